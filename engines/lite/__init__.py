@@ -1,0 +1,64 @@
+"""Lite: keyframes carried along the motion, over a small network's blind result. It runs on any CPU."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+from pydantic import Field
+
+from engines.contract import Engine, Options, Request, Restore, Setup, Spans, Weights
+from engines.errors import UserError
+from engines.pixels import Picture
+from engines.propagation import blend, sightings
+
+
+class LiteOptions(Options):
+    tolerance: float = Field(
+        default=1,
+        ge=0.25,
+        le=4,
+        title="Tolerance",
+        description="How much a frame may differ from a keyframe and still follow it. Lower it if you see ghosts.",
+    )
+
+
+def _load(setup: Setup[LiteOptions]) -> Restore:
+    from engines.network import load_network
+
+    network = load_network(setup.weights)
+
+    def restore(request: Request) -> Iterator[Picture]:
+        seen = sightings(request.frames, request.keyframes)
+        for index, (frame, nearest) in enumerate(zip(request.frames, seen, strict=True)):
+            blind = network.enlarge(frame, request.scale)
+            if index in request.keyframes:
+                guided = request.keyframes[index]
+            else:
+                guided = blend(frame, blind, nearest, setup.options.tolerance)
+            yield cv2.addWeighted(blind, 1 - request.guidance, guided, request.guidance, 0)
+
+    return restore
+
+
+def _files(weights: Path) -> list[Path]:
+    if weights.suffix != ".safetensors" or not weights.is_file():
+        raise UserError(f"{weights} is not a .safetensors file.")
+    return [weights]
+
+
+LITE = Engine(
+    name="lite",
+    title="Lite",
+    guided=True,
+    segments=Spans(length=33),
+    weights=Weights(
+        licence="Apache-2.0",
+        remedy="Leave out --model to use the bundled weights.",
+        files=_files,
+        bundled=Path(__file__).with_name("blind.safetensors"),
+    ),
+    options=LiteOptions,
+    dtypes=("float32",),
+    load=_load,
+    revision=1,
+)

@@ -1,0 +1,68 @@
+"""The one pixel convention, and the operations on it that several parts need."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[Any]
+"""float32 RGB in 0..1, shaped [height, width, 3]."""
+
+Plane = NDArray[Any]
+"""One float32 value per pixel, shaped [height, width]."""
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+    @staticmethod
+    def of(picture: Picture) -> "Size":
+        return Size(picture.shape[1], picture.shape[0])
+
+    def times(self, scale: int) -> "Size":
+        return Size(self.width * scale, self.height * scale)
+
+    def within(self, longest: int) -> "Size":
+        """The same shape, reduced if need be so that no side exceeds `longest`."""
+        factor = min(1, longest / max(self))
+        return Size(max(1, round(self.width * factor)), max(1, round(self.height * factor)))
+
+    def __str__(self) -> str:
+        return f"{self.width}×{self.height}"
+
+
+def resize(picture: Picture, size: Size) -> Picture:
+    """Reduce by area or enlarge bicubically."""
+    if Size.of(picture) == size:
+        return picture
+    shrinking = size.width < picture.shape[1]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def blur(picture: Picture, sigma: float) -> Picture:
+    return cv2.GaussianBlur(picture, (0, 0), sigma)
+
+
+def luma(picture: Picture) -> Plane:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def with_color_of(picture: Picture, colored: Picture) -> Picture:
+    """The brightness of `picture` with the color of `colored`."""
+    return colored + (luma(picture) - luma(colored))[..., None]
+
+
+def keep_gray(picture: Picture, source: Picture) -> Picture:
+    """Hold a restored picture's colors near the range that its source has.
+
+    A gray source has no range, so gray stays gray, and there is no threshold for faintly tinted film to flicker across.
+    """
+    present = cv2.cvtColor(source, cv2.COLOR_RGB2YCrCb)
+    brightness, *chroma = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
+    for channel, plane in enumerate(chroma, start=1):
+        low, high = present[..., channel].min(), present[..., channel].max()
+        margin = (high - low) / 4  # sharpening rightly deepens the color of small things
+        plane.clip(low - margin, high + margin, out=plane)
+    return cv2.cvtColor(cv2.merge([brightness, *chroma]), cv2.COLOR_YCrCb2RGB)

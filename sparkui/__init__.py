@@ -1,0 +1,7 @@
+"""SparkUI restores old films from a few finished keyframes."""
+
+from engines.errors import UserError
+from sparkui.api import restore
+from sparkui.render.progress import Progress
+
+__all__ = ["Progress", "UserError", "restore"]

@@ -1,0 +1,115 @@
+"""The Python API."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+from engines.contract import Dtype
+from engines.errors import UserError
+from sparkui.files import home
+from sparkui.media import open_source
+from sparkui.project.document import Document, Take
+from sparkui.project.folder import Project, is_project
+from sparkui.render.export import check_destination, export
+from sparkui.render.film import Film, default_scale
+from sparkui.render.importing import import_keyframe
+from sparkui.render.models import choose_engine, choose_upscaler, resolve_engine
+from sparkui.render.picking import pick
+from sparkui.render.plan import make_plan
+from sparkui.render.progress import Report, quiet
+from sparkui.render.run import render
+
+log = logging.getLogger("sparkui")
+
+
+def restore(
+    source: str | Path,
+    output: str | Path,
+    *,
+    engine: str | None = None,
+    model: str | Path | None = None,
+    keyframes: str | Iterable[int] | None = None,
+    references: Mapping[int, str | Path] | None = None,
+    upscaler: str | None = None,
+    guidance: float | None = None,
+    seed: int = 0,
+    dtype: Dtype | None = None,
+    scale: int | None = None,
+    color_only: bool | None = None,
+    options: Mapping[str, object] | None = None,
+    fps: Fraction | float | str | None = None,
+    codec: str | None = None,
+    overwrite: bool = False,
+    raw: bool = False,
+    progress: Report = quiet,
+) -> Path:
+    """Restore a video, a picture, a folder of pictures or a project, and return the path written.
+
+    The arguments are those of `sparkui restore`; see docs/command-line.md. None means the project's own setting, or
+    the default. A project is never changed. Raises UserError, before rendering wherever the fault can be known then.
+    """
+    path = Path(source)
+    film, document = _open(path, _frame_rate(fps))
+    destination = check_destination(output, film.source.path, codec, overwrite)
+    given = {
+        "engine": engine,
+        "model": model and str(model),
+        "upscaler": upscaler,
+        "guidance": guidance,
+        "dtype": dtype,
+        "scale": scale,
+        "color_only": color_only,
+        "raw": raw,
+    }
+    take = document.take.with_settings(**{name: value for name, value in given.items() if value is not None})
+    take = take.with_options(resolve_engine(take.settings.engine)[0].name, options or {})
+    choice = choose_engine(take.settings)
+    choose_upscaler(take.settings)
+    if not choice.engine.guided and (references or keyframes not in (None, "none")):
+        raise UserError(
+            f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
+        )
+    log.info(choice.summary)
+
+    imported = film.cache / "keyframes"
+    take = take.with_keyframes(
+        import_keyframe(film, at, Path(file), imported) for at, file in (references or {}).items()
+    )
+    shots = film.shots(film.find_cuts(progress) if document.cuts is None else document.cuts)
+    if keyframes is not None or not is_project(path):
+        take = pick(film, shots, take.only_imported(), _as_rule(keyframes), seed, progress)
+    plan = make_plan(film, shots, take)
+    render(plan, progress)
+    export(plan, destination, progress)
+    return destination.path
+
+
+def _open(path: Path, fps: Fraction | None) -> tuple[Film, Document]:
+    """A film that is not a project gets a cache, and a document that is never saved."""
+    if is_project(path):
+        if fps:
+            raise UserError(f"{path} is a project, with its own timing. Leave out --fps.")
+        project = Project(path)
+        return Film.of(project), project.read()
+    source = open_source(path, fps)
+    cache = home() / "cache" / source.fingerprint
+    return Film(source, cache, cache), Document(
+        source=str(path), take=Take().with_settings(scale=default_scale(source))
+    )
+
+
+def _as_rule(keyframes: str | Iterable[int] | None) -> str:
+    if keyframes is None:
+        return "auto"
+    return keyframes if isinstance(keyframes, str) else ",".join(map(str, keyframes)) or "none"
+
+
+def _frame_rate(fps: Fraction | float | str | None) -> Fraction | None:
+    if fps is None:
+        return None
+    with suppress(ValueError, ZeroDivisionError):
+        if 0 < (rate := Fraction(str(fps)).limit_denominator(1001)) <= 1000:
+            return rate
+    raise UserError(f"{fps} is not a frame rate. Give one such as 18, 23.976 or 24000/1001.")

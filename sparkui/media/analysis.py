@@ -1,0 +1,75 @@
+"""One pass over the film that finds its cuts and how sharp each frame is."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+from scenedetect import AdaptiveDetector, FrameTimecode
+
+from engines.pixels import Picture, Plane, Size, blur, luma, resize
+from sparkui.media.pictures import to_levels
+
+# The detector averages the change in hue, saturation and brightness. Gray film has only the last,
+# so its default of 15 is cut to a third. The confirmation deals with the false alarms.
+LEAST_CHANGE = 5
+LEAST_LIKENESS = 0.63  # frames of one shot score from about 0.8, and unrelated pictures about 0.4
+THUMBNAIL = Size(96, 72)
+BLOCK, REACH = 18, 8  # in the thumbnail's pixels
+FLAT = 0.01  # a block with less contrast has no pattern to compare
+
+
+@dataclass(frozen=True)
+class Analysis:
+    cuts: list[int]  # the first frame of each shot but the first
+    sharpness: list[float]
+
+
+def analyze(frames: Iterable[Picture]) -> Analysis:
+    # No least shot length: a flash that was refused as a cut must not hide a real one just after it.
+    detector = AdaptiveDetector(min_content_val=LEAST_CHANGE, min_scene_len=0)
+    delay = detector.event_buffer_length
+    recent: deque[Plane] = deque(maxlen=delay + 2)
+    cuts, sharpness = [], []
+
+    def watch(position: int, small: Picture) -> None:
+        recent.append(cv2.resize(luma(small), THUMBNAIL, interpolation=cv2.INTER_AREA))
+        bgr = cv2.cvtColor(to_levels(small, deep=False), cv2.COLOR_RGB2BGR)
+        for cut in detector.process_frame(FrameTimecode(position + delay, fps=24.0), bgr):
+            if _likeness(recent[0], recent[1]) < LEAST_LIKENESS:
+                cuts.append(cut.frame_num - delay)
+
+    for index, frame in enumerate(frames):
+        sharpness.append(_sharpness(frame))
+        small = resize(frame, Size.of(frame).within(256))
+        # The detector judges a frame by its neighbors, so the first and the last frame are repeated for it.
+        for position in range(-delay if index == 0 else index, index + 1):
+            watch(position, small)
+    for position in range(len(sharpness), len(sharpness) + delay):
+        watch(position, small)
+    return Analysis(cuts, sharpness)
+
+
+def _likeness(before: Plane, after: Plane) -> float:
+    """How well the patterns of one thumbnail are found in the next, whatever the exposure, from -1 to 1.
+
+    Only the middle is compared, because black bars and vignettes are alike in every shot.
+    """
+    scores = []
+    for top, left in product(range(9, 63, BLOCK), range(12, 84, BLOCK)):
+        block = np.s_[top : top + BLOCK, left : left + BLOCK]
+        patterned = [thumbnail[block].std() > FLAT for thumbnail in (before, after)]
+        if all(patterned):
+            around = after[top - REACH : top + BLOCK + REACH, left - REACH : left + BLOCK + REACH]
+            scores.append(cv2.matchTemplate(around, before[block], cv2.TM_CCOEFF_NORMED).max())
+        elif any(patterned):
+            scores.append(0)
+    return float(np.median(scores)) if scores else 1
+
+
+def _sharpness(frame: Picture) -> float:
+    """Mean fine contrast. Unsquared, so that a few specks of dust do not outweigh a sharp picture."""
+    smooth = blur(luma(resize(frame, Size.of(frame).within(960))), 0.8)
+    return float(np.abs(cv2.Laplacian(smooth, cv2.CV_32F)).mean())

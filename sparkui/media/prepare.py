@@ -1,0 +1,26 @@
+"""Preparation: the stage between reading a frame and anything else seeing it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from engines.pixels import Picture, Size, resize
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Stands frames upright and makes their pixels square. Its fields are part of every cache key."""
+
+    size: Size
+    quarter_turns: int = 0  # counterclockwise
+
+    @staticmethod
+    def to_display(stored: Size, pixel_shape: Fraction, degrees: int) -> "Preparation":
+        # Stretch the short way and never squeeze, so that no detail is lost.
+        size = Size(round(stored.width * max(1, pixel_shape)), round(stored.height / min(1, pixel_shape)))
+        turns = round(degrees / 90) % 4
+        return Preparation(Size(size.height, size.width) if turns % 2 else size, turns)
+
+    def apply(self, picture: Picture) -> Picture:
+        return resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)

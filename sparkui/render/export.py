@@ -1,0 +1,83 @@
+"""Write a result where the user asks. The destination is checked before rendering and appears only when complete."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from engines.errors import UserError
+from sparkui.files import scratch_beside
+from sparkui.media.writing import CODECS, CONTAINERS, Codec, write_frames, write_video
+from sparkui.render.plan import Plan
+from sparkui.render.progress import Report, counted
+from sparkui.render.result import result_frame
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    codec: Codec | None  # None for a folder of PNG frames
+
+
+def check_destination(
+    output: str | Path, source: Path, codec: str | None = None, overwrite: bool = False
+) -> Destination:
+    path = Path(output).resolve()
+    if path.exists() and any(source.samefile(replaced) for replaced in (path, *_frames_in(path))):
+        raise UserError(
+            f"Writing to {output} would put the result onto its source, {source.name}. Choose another name."
+        )
+    # A Path drops its trailing slash, so a name with no suffix means a folder too.
+    is_folder = str(output).endswith(("/", os.sep)) or not path.suffix
+    if path.exists() and path.is_dir() != is_folder:
+        raise UserError(f"{output} is a {'file' if is_folder else 'folder'} already. Choose another name.")
+    if is_folder and codec:
+        raise UserError(f"{output} is a folder, which gets PNG frames. Leave out --codec, or name a video file.")
+    destination = Destination(path, None if is_folder else _video_codec(path, codec))
+    if not overwrite and (path.is_file() or _frames_in(path)):
+        raise UserError(f"{output} exists already. Choose another name, or pass --overwrite to replace it.")
+    nearest = next(folder for folder in path.parents if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UserError(
+            f"{output} cannot be written, as {nearest} is not a folder that you may write to. Choose another."
+        )
+    return destination
+
+
+def export(plan: Plan, destination: Destination, report: Report) -> None:
+    """`plan` must have been rendered."""
+    source, path = plan.film.source, destination.path
+    pictures = counted(map(partial(result_frame, plan), range(len(source))), "Exporting", len(source), report)
+    with scratch_beside(path) as scratch:
+        if destination.codec:
+            write_video(scratch, pictures, plan.size, source, destination.codec)
+        else:
+            write_frames(scratch, pictures, source.deep)
+        if path.is_dir():
+            _replace_frames(path, scratch)
+        else:
+            scratch.replace(path)
+
+
+def _video_codec(file: Path, name: str | None) -> Codec:
+    container = CONTAINERS.get(file.suffix.lower())
+    if container is None:
+        raise UserError(
+            f"{file.name} is not a format that can be written. End it in {', '.join(CONTAINERS)}, or / for PNG frames."
+        )
+    if name not in (None, *container.codecs):
+        raise UserError(f"{file.name} cannot hold {name}. Use --codec {' or '.join(container.codecs)}.")
+    return CODECS[name or container.codecs[0]]
+
+
+def _frames_in(folder: Path) -> list[Path]:
+    """The frames of an earlier export. Nothing else in a folder is ever touched."""
+    return [file for file in folder.glob("*.png") if re.fullmatch(r"\d{6,}", file.stem)]
+
+
+def _replace_frames(folder: Path, written: Path) -> None:
+    for file in _frames_in(folder):
+        file.unlink()
+    for file in _frames_in(written):
+        file.rename(folder / file.name)

@@ -1,0 +1,51 @@
+"""Divide a shot into segments, and decide which frames guide each. Arithmetic on frame numbers, nothing else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from engines.contract import Spans, Windows
+from engines.errors import UserError
+
+
+@dataclass(frozen=True)
+class Run:
+    frames: range
+    keyframes: tuple[int, ...]  # may include frames that have none yet, for one to be derived
+
+
+def lay_out(shot: range, keyframes: Sequence[int], rule: Spans | Windows) -> list[Run]:
+    """Cover `shot` with overlapping runs. Unless `keyframes`, which is sorted, is empty, each run gets at least one."""
+    if isinstance(rule, Spans):
+        return _spans(shot, keyframes, rule)
+    starts = range(shot.start, max(shot.stop - rule.overlap, shot.start + 1), rule.length - rule.overlap)
+    windows = [range(start, min(start + rule.length, shot.stop)) for start in starts]
+    return [Run(window, _within(window, keyframes) or ((window.start,) if keyframes else ())) for window in windows]
+
+
+def check_slots(run: Run, rule: Spans | Windows) -> None:
+    if isinstance(rule, Windows):
+        for first, second in pairwise(run.keyframes):
+            if (first - run.frames.start) // rule.slot == (second - run.frames.start) // rule.slot:
+                raise UserError(
+                    f"The keyframes at frames {first} and {second} are too close for this engine, "
+                    f"which holds one in every {rule.slot} frames. Remove one of them."
+                )
+
+
+def _spans(shot: range, keyframes: Sequence[int], rule: Spans) -> list[Run]:
+    """Neighbors share one frame, a keyframe, where both give the same picture."""
+    if len(shot) == 1:
+        return [Run(shot, tuple(keyframes))]
+    fillers = []
+    for start, end in pairwise(sorted({shot[0], *keyframes, shot[-1]})):
+        parts = math.ceil((end - start) / (rule.length - 1))
+        fillers += [start + (end - start) * part // parts for part in range(1, parts)]
+    guides = {*keyframes, *fillers} if keyframes else set()
+    joins = sorted({shot[0], *keyframes, *fillers, shot[-1]})
+    return [Run(range(a, b + 1), tuple(end for end in (a, b) if end in guides)) for a, b in pairwise(joins)]
+
+
+def _within(frames: range, keyframes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(frame for frame in keyframes if frame in frames)
