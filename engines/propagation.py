@@ -16,13 +16,13 @@ from engines.pixels import Picture, Plane, Size, blur, luma, resize
 
 # Lengths are in source pixels, and errors are squared differences on the 0..1 scale.
 LIGHT_SIGMA = 3.0  # a change this smooth is taken for light, and followed
-ERROR_SIGMA = 1.5
+ERROR_SIGMA = 2.5
 LEAST_NOISE = (1.0 / 255) ** 2
 MOST_NOISE = (6.0 / 255) ** 2  # so that a frame unlike the keyframe everywhere is not taken for a grainy one
 LIGHT_ERROR = 0.05  # the share of a change of light that counts as error, since it may be something moving in
-TEXTURE_ERROR = 0.05  # the share of local contrast that the picture beneath is expected to get wrong
+TEXTURE_ERROR = 0.1  # the share of local contrast that the picture beneath is expected to get wrong
 NOISE_ERROR = 2.0
-DRIFT = 0.01
+DRIFT = 0.02
 LOOK_SIGMA = 1.0
 FILL_SIGMA = 4.0
 

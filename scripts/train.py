@@ -76,7 +76,7 @@ def make_batch(photographs: list[Picture], scale: int, random: np.random.Generat
     return _as_batch(sources), _as_batch(truths)
 
 
-def train(network: Network, photographs: list[Picture], steps: int, seed: int) -> None:
+def train(network: Network, photographs: list[Picture], steps: int, seed: int, bfloat16: bool) -> None:
     random = np.random.default_rng(seed)
     for head in network.heads.parameters():
         nn.init.zeros_(head)  # start from bicubic
@@ -94,7 +94,7 @@ def train(network: Network, photographs: list[Picture], steps: int, seed: int) -
     for step in range(1, steps + 1):
         scale = int(random.choice(SCALES, p=SCALE_ODDS))
         sources, truths = make_batch(photographs, scale, random)
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
             loss = nn.functional.smooth_l1_loss(network(sources, scale), truths, beta=0.01)
         network.zero_grad()
         torch.autograd.backward(loss)
@@ -125,10 +125,11 @@ def main() -> None:
     for name in ("--channels", "--blocks", "--steps"):
         parser.add_argument(name, type=int, required=True)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bfloat16", action="store_true", help="faster on CPUs that have it, far slower on the rest")
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
     network = Network(arguments.channels, arguments.blocks)
-    train(network, read_photographs(arguments.photographs), arguments.steps, arguments.seed)
+    train(network, read_photographs(arguments.photographs), arguments.steps, arguments.seed, arguments.bfloat16)
     save_network(network, arguments.weights)
 
 
