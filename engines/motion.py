@@ -52,12 +52,11 @@ def _as_guide(frame: Picture) -> NDArray[np.uint8]:
     size = Size(*(max(side, SHORTEST_SIDE) for side in Size.of(frame).times(2).within(LONGEST_SIDE)))
     brightness = resize(luma(frame), size)
     evened = (brightness - brightness.mean()) / (brightness.std() + 0.02)
-    guide: NDArray[np.uint8] = (128 + 50 * evened).clip(0, 255).round().astype(np.uint8)
-    return guide
+    return (128 + 50 * evened).clip(0, 255).round().astype(np.uint8)
 
 
 def _estimate(estimator: cv2.DISOpticalFlow, guide: Plane, origin: Plane) -> Flow:
-    return estimator.calc(guide, origin, None)
+    return estimator.calc(guide, origin, None)  # type: ignore[call-overload]  # the stubs demand a first guess
 
 
 def _compose(step: Flow, onward: Flow) -> Flow:
@@ -69,7 +68,7 @@ def _mismatch(guide: Plane, origin: Plane, flow: Flow) -> Plane:
 
 
 def _positions(flow: Flow, size: Size) -> Flow:
-    stretched = flow * (np.array(size, np.float32) / np.array(Size.of(flow), np.float32))
+    stretched: Flow = flow * (np.array(size, np.float32) / np.array(Size.of(flow), np.float32))
     return cv2.add(cv2.resize(stretched, size), _grid(size))
 
 

@@ -34,8 +34,7 @@ class Network(nn.Module):
     @torch.inference_mode()
     def enlarge(self, picture: Picture, scale: int) -> Picture:
         enlarged = self(torch.from_numpy(picture)[None].permute(0, 3, 1, 2), scale)
-        result: Picture = enlarged.clamp_(0, 1)[0].permute(1, 2, 0).contiguous().numpy()
-        return result
+        return enlarged.clamp_(0, 1)[0].permute(1, 2, 0).contiguous().numpy()
 
 
 def save_network(network: Network, file: Path) -> None:

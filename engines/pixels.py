@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 from numpy.typing import NDArray
 
 Picture = NDArray[Any]

@@ -66,7 +66,7 @@ def sightings(frames: Sequence[Picture], keyframes: Mapping[int, Picture]) -> It
 
 
 def carry(keyframe: Picture, frames: Sequence[Picture], beneath: Picture) -> Picture:
-    """The keyframe of the first of `frames` as it would look on the last, over `beneath` where it cannot be followed."""
+    """The keyframe of the first of `frames` as it would look on the last, over `beneath` where it is lost."""
     (flow,) = deque(track(frames), maxlen=1)
     return blend(frames[-1], beneath, [Sighting(keyframe, frames[0], flow, len(frames) - 1)])
 
@@ -106,8 +106,7 @@ def _odds(match: _Match, distance: int, texture: Plane, tolerance: float) -> Pla
     """How much more a warped keyframe is trusted than the picture beneath, from the error expected of each."""
     beneath_error = NOISE_ERROR * match.noise + TEXTURE_ERROR * texture
     keyframe_error = match.error / tolerance + DRIFT * distance * beneath_error
-    odds: Plane = match.visible * (beneath_error / keyframe_error) ** 2
-    return odds
+    return match.visible * (beneath_error / keyframe_error) ** 2
 
 
 def _look(seen: Sequence[Sighting], matches: Sequence[_Match], tolerance: float) -> Picture:

@@ -34,7 +34,7 @@ def read_photographs(folder: Path) -> list[Picture]:
 
 def pick_patch(photograph: Picture, side: int, random: np.random.Generator) -> Picture:
     top, left = (random.integers(length - side) for length in photograph.shape[:2])
-    patch = np.rot90(photograph[top : top + side, left : left + side], random.integers(4))
+    patch = np.rot90(photograph[top : top + side, left : left + side], int(random.integers(4)))
     patch = np.ascontiguousarray(patch[:, :: random.choice((1, -1))], np.float32) / 255
     if random.random() < 0.25:
         patch = luma(patch)[..., None].repeat(3, axis=2)

@@ -103,13 +103,11 @@ def _step(networks: Networks, source: Tensor, *conditions: Tensor) -> Tensor:
 def _encode(networks: Networks, video: Tensor) -> Tensor:
     """Latents are kept in float32 between the networks, since bfloat16 would round the step's coefficients."""
     signed = (_pad(video, PATCH * LATENT_PIXELS) * 2 - 1).to(networks.prompt)
-    latents: Tensor = networks.vae.encode(signed).latent_dist.mode().float() * networks.vae.config.scaling_factor
-    return latents
+    return networks.vae.encode(signed).latent_dist.mode().float() * networks.vae.config.scaling_factor
 
 
 def _decode(networks: Networks, latents: Tensor) -> Tensor:
-    video: Tensor = networks.vae.decode((latents / networks.vae.config.scaling_factor).to(networks.prompt)).sample
-    return video
+    return networks.vae.decode((latents / networks.vae.config.scaling_factor).to(networks.prompt)).sample
 
 
 def _pad(video: Tensor, multiple: int) -> Tensor:

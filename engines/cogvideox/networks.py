@@ -21,8 +21,8 @@ END_OF_TEXT = 1
 
 @dataclass(frozen=True)
 class Networks:
-    vae: diffusers.AutoencoderKLCogVideoX
-    transformer: diffusers.CogVideoXTransformer3DModel
+    vae: Any  # diffusers' classes hide their methods from type checkers
+    transformer: Any
     prompt: Tensor  # the empty prompt's embedding, on the networks' device and in their dtype
     signal: float  # the schedule's cumulative alpha at TIMESTEP
 
@@ -46,8 +46,7 @@ def _embed_empty_prompt(folder: Path, dtype: torch.dtype) -> Tensor:
     """T5 runs once, on the CPU, and is gone before the transformer loads. The models were trained with no mask."""
     tokens = torch.zeros(1, PROMPT_LENGTH, dtype=torch.long)
     tokens[0, 0] = END_OF_TEXT
-    embedding: Tensor = _load(transformers.T5EncoderModel, folder / "text_encoder", dtype)(tokens)[0]
-    return embedding
+    return _load(transformers.T5EncoderModel, folder / "text_encoder", dtype)(tokens)[0]
 
 
 def _load(network: Any, folder: Path, dtype: torch.dtype) -> Any:

@@ -18,7 +18,8 @@ class Preparation:
     @staticmethod
     def to_display(stored: Size, pixel_shape: Fraction, degrees: int) -> "Preparation":
         # Stretch the short way and never squeeze, so that no detail is lost.
-        size = Size(round(stored.width * max(1, pixel_shape)), round(stored.height / min(1, pixel_shape)))
+        wider, taller = (pixel_shape, Fraction(1)) if pixel_shape > 1 else (Fraction(1), 1 / pixel_shape)
+        size = Size(round(stored.width * wider), round(stored.height * taller))
         turns = round(degrees / 90) % 4
         return Preparation(Size(size.height, size.width) if turns % 2 else size, turns)
 

@@ -2,33 +2,37 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer, OutputContainer
 
+Packet: TypeAlias = "av.Packet[Any]"
+
 
 def add_sound(
     source: InputContainer, output: OutputContainer, copied: frozenset[str], origin: Fraction
-) -> Iterator[av.Packet]:
+) -> Iterator[Packet]:
     """Give `output` a track for each of the source's, and return their packets in order, timed from `origin`.
 
     Tracks whose codec is in `copied` are kept byte for byte. The others become AAC.
     """
+    tracks = {track.index: track for track in source.streams.audio}
     copies, conversions = {}, {}
-    for track in source.streams.audio:
+    for track in tracks.values():
         if track.codec_context.codec.canonical_name in copied:
             copies[track.index] = added = output.add_stream_from_template(track)
         else:
             conversions[track.index] = added = _add_aac(output, track)
         added.metadata.update({name: text for name, text in track.metadata.items() if name in ("language", "title")})
 
-    def packets() -> Iterator[av.Packet]:
-        for packet in source.demux(*source.streams.audio):
+    def packets() -> Iterator[Packet]:
+        for packet in source.demux(*tracks.values()):
             index = packet.stream.index
             if packet.pts is not None and packet.time_base:
                 packet.pts = packet.dts = packet.pts - round(origin / packet.time_base)
             if index in conversions:
-                for samples in packet.decode():
+                for samples in tracks[index].decode(packet):
                     yield from conversions[index].encode(samples)
             elif packet.size:
                 packet.stream = copies[index]

@@ -15,7 +15,7 @@ from av.container import OutputContainer
 from engines.pixels import Picture, Size
 from sparkui.media.color import to_frame
 from sparkui.media.pictures import encode, to_levels
-from sparkui.media.sound import add_sound
+from sparkui.media.sound import Packet, add_sound
 from sparkui.media.source import Source
 from sparkui.media.video import open_container
 
@@ -67,7 +67,7 @@ def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Sou
         output = stack.enter_context(av.open(str(file.absolute()), "w", container_options=dict(container.options)))
         origin = source.times[0]
         stream = _add_video(output, size, source, codec)
-        sound: Iterable[av.Packet] = ()
+        sound: Iterable[Packet] = ()
         if source.has_sound:
             sound = add_sound(stack.enter_context(open_container(source.path)), output, container.sound, origin)
         # Merged by time, so that the muxer never has to hold one track back for the other.
@@ -90,9 +90,10 @@ def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec
     return stream
 
 
-def _encode(stream: av.VideoStream, pictures: Iterable[Picture], source: Source, codec: Codec) -> Iterator[av.Packet]:
+def _encode(stream: av.VideoStream, pictures: Iterable[Picture], source: Source, codec: Codec) -> Iterator[Packet]:
     tick = stream.codec_context.time_base
-    assert tick and stream.pix_fmt
+    assert tick
+    assert stream.pix_fmt
     for picture, time in zip(pictures, source.times, strict=True):
         extra = [(0, -side % codec.size_multiple) for side in picture.shape[:2]]
         frame = to_frame(np.pad(picture, [*extra, (0, 0)], mode="edge"), stream.pix_fmt, source.deep, source.color)
@@ -102,5 +103,5 @@ def _encode(stream: av.VideoStream, pictures: Iterable[Picture], source: Source,
     yield from stream.encode(None)
 
 
-def _seconds(packet: av.Packet) -> Fraction:
+def _seconds(packet: Packet) -> Fraction:
     return (packet.dts or 0) * (packet.time_base or Fraction(0))

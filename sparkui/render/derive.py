@@ -61,7 +61,7 @@ def enlarge_step(film: Film, settings: Settings, frame: int) -> Enlarge:
 
 
 def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Mapping[int, Keyframe]) -> Recipe:
-    """A picture for each of `frames`, which are sorted and in one shot. `keyframes` are those that the user has there."""
+    """A picture for each of `frames`, which are sorted and in one shot. `keyframes` are those of the take."""
     recipe, imported = Recipe(), set()
     for frame in frames:
         keyframe = keyframes.get(frame)
