@@ -49,6 +49,10 @@ class Made(Record):
     upscaler: str
     scale: int
 
+    @staticmethod
+    def under(settings: Settings) -> "Made":
+        return Made(upscaler=settings.upscaler, scale=settings.scale)
+
 
 class Keyframe(Record):
     time: Fraction
@@ -63,7 +67,7 @@ class Keyframe(Record):
         """A picked keyframe is waiting for the upscaler, as is one that was restored under other settings."""
         if self.imported:
             return "imported"
-        return "restored" if self.made == Made(upscaler=settings.upscaler, scale=settings.scale) else "picked"
+        return "restored" if self.made == Made.under(settings) else "picked"
 
 
 class Take(Record):
@@ -74,6 +78,10 @@ class Take(Record):
 
     def keyframe_at(self, time: Fraction) -> Keyframe | None:
         return next((keyframe for keyframe in self.keyframes if keyframe.time == time), None)
+
+    def picked(self) -> tuple[Fraction, ...]:
+        """The times of the keyframes that are waiting for the upscaler."""
+        return tuple(keyframe.time for keyframe in self.keyframes if keyframe.state(self.settings) == "picked")
 
     def with_settings(self, **changes: object) -> Self:
         return self.but(settings=self.settings.but(**changes))
@@ -91,6 +99,11 @@ class Take(Record):
         """Frames that have a keyframe keep it."""
         taken = {keyframe.time for keyframe in self.keyframes}
         return self.with_keyframes(Keyframe(time=time) for time in times if time not in taken)
+
+    def with_restored(self, restored: Keyframe) -> Self:
+        """Unless the user removed that keyframe, or imported a picture for it, while the upscaler ran."""
+        present = self.keyframe_at(restored.time)
+        return self.with_keyframes([restored]) if present and not present.imported else self
 
     def without_keyframe(self, time: Fraction) -> Self:
         return self.but(keyframes=[keyframe for keyframe in self.keyframes if keyframe.time != time])

@@ -21,6 +21,10 @@ class Project:
     folder: Path
 
     @property
+    def file(self) -> Path:
+        return self.folder / DOCUMENT
+
+    @property
     def cache(self) -> Path:
         return self.folder / "cache"
 
@@ -36,8 +40,12 @@ class Project:
     def source(self) -> Path:
         return self.folder / self.read().source
 
+    def list_exports(self) -> list[Path]:
+        """The newest first, without any that is still being written."""
+        return sorted(self.exports.glob("[!.]*"), key=lambda file: file.stat().st_mtime_ns, reverse=True)
+
     def read(self) -> Document:
-        file = self.folder / DOCUMENT
+        file = self.file
         try:
             content = json.loads(file.read_bytes())
             if content["version"] > VERSION:
@@ -47,7 +55,7 @@ class Project:
             raise UserError(f"{file} is damaged. Put back a copy of it, or open the film as a new project.") from error
 
     def write(self, document: Document) -> None:
-        write_atomically(self.folder / DOCUMENT, document.model_dump_json(indent=1).encode())
+        write_atomically(self.file, document.model_dump_json(indent=1).encode())
 
     def edit(self, change: Callable[[Document], Document]) -> None:
         """Apply `change` to the document as it is now, so that pages and the worker never undo each other's edits."""
