@@ -25,7 +25,7 @@ CHORDS = ((262, 330, 392), (175, 220, 262), (196, 247, 294))  # in hertz, one to
 def camera(photograph: Picture, x: float, y: float, width: float, degrees: float = 0) -> Picture:
     """The view that is centered on (x, y) and takes in `width` of the photograph's pixels."""
     matrix = cv2.getRotationMatrix2D((x, y), degrees, SCENE.width / width)
-    matrix[:, 2] += (SCENE.width / 2 - x, SCENE.height / 2 - y)
+    matrix[:, 2] += np.array(SCENE) / 2 - (x, y)
     return cv2.warpAffine(photograph, matrix, SCENE, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
 
 
