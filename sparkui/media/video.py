@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import chain, dropwhile, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 from pathlib import Path
+from zlib import crc32
 
 import av
 from av.container import InputContainer
@@ -30,6 +31,7 @@ class _Index:
 
     stamps: list[int | None]  # in the stream's time base
     iframes: list[int]
+    entries: dict[int, int]  # the stamp of each packet that decoding can start from, with its checksum
 
     @property
     def is_timed(self) -> bool:
@@ -60,7 +62,7 @@ def open_video(path: Path) -> Source:
             pixel_shape, has_sound = stream.sample_aspect_ratio or Fraction(1), bool(container.streams.audio)
         index = _index_packets(path)
         if index.stamps[: len(opening_stamps)] != opening_stamps or not index.is_timed:
-            index = _index_frames(path)
+            index = _index_frames(path, index.entries)
     except (av.FFmpegError, StopIteration) as error:
         raise UserError(f"{path} is not a video, or is damaged or cut short. Copy or export the film again.") from error
     if index.is_timed:
@@ -92,19 +94,24 @@ def _open_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 
 def _index_packets(path: Path) -> _Index:
     """Fast, and right wherever each packet is one frame with its time."""
+    frames, entries = [], {}
     with _open_stream(path) as (container, stream):
-        packets = [(p.pts, p.is_keyframe) for p in container.demux(stream) if p.size and not p.is_discard]
-    packets.sort(key=lambda packet: packet[0] or 0)
-    return _as_index(packets)
+        for packet in container.demux(stream):
+            if packet.size and not packet.is_discard:
+                frames.append((packet.pts, packet.is_keyframe))
+                if packet.is_keyframe and packet.pts is not None:
+                    entries[packet.pts] = crc32(packet)
+    return _as_index(sorted(frames, key=lambda frame: frame[0] or 0), entries)
 
 
-def _index_frames(path: Path) -> _Index:
+def _index_frames(path: Path, entries: dict[int, int]) -> _Index:
     with _open_stream(path) as (container, stream):
-        return _as_index([(frame.pts, frame.key_frame) for frame in container.decode(stream)])
+        return _as_index([(frame.pts, frame.key_frame) for frame in container.decode(stream)], entries)
 
 
-def _as_index(frames: list[tuple[int | None, bool]]) -> _Index:
-    return _Index([stamp for stamp, _ in frames], [number for number, (_, intra) in enumerate(frames) if intra])
+def _as_index(frames: list[tuple[int | None, bool]], entries: dict[int, int]) -> _Index:
+    iframes = [number for number, (_, intra) in enumerate(frames) if intra]
+    return _Index([stamp for stamp, _ in frames], iframes, entries)
 
 
 def _decode_by_time(path: Path, index: _Index, start: int) -> Iterator[Picture]:
@@ -114,7 +121,7 @@ def _decode_by_time(path: Path, index: _Index, start: int) -> Iterator[Picture]:
     entries = [index.stamps[number] for number in index.iframes[: bisect_right(index.iframes, start)] if number]
     for entry in [*reversed(entries[-SEEKS_TO_TRY:]), None]:
         with _open_stream(path) as (container, stream), _naming_damage(path):
-            for frame in _frames_from(container, stream, entry, index.stamps[wanted] or 0):
+            for frame in _frames_from(container, stream, index, entry, index.stamps[wanted] or 0):
                 if frame.pts != index.stamps[wanted]:
                     break
                 yield to_picture(frame)
@@ -125,15 +132,16 @@ def _decode_by_time(path: Path, index: _Index, start: int) -> Iterator[Picture]:
 
 
 def _frames_from(
-    container: InputContainer, stream: av.VideoStream, entry: int | None, target: int
+    container: InputContainer, stream: av.VideoStream, index: _Index, entry: int | None, target: int
 ) -> Iterator[av.VideoFrame]:
     """Frames from the one stamped `target`, or none if seeking to `entry` does not land before it."""
     packets = container.demux(stream)
     if entry is not None:
         container.seek(entry, stream=stream)
-        packets = dropwhile(lambda packet: not packet.is_keyframe, packets)
-        first = next(packets, None)
-        if first is None or first.pts is None or first.pts > target:
+        # Just after a seek, a program stream may stamp packets with their neighbors' times.
+        timely = takewhile(lambda packet: (packet.pts or 0) <= target, (p for p in packets if p.is_keyframe))
+        first = next((packet for packet in timely if index.entries.get(packet.pts or 0) == crc32(packet)), None)
+        if first is None:
             return
         packets = chain([first], packets)
     frames = (frame for packet in packets for frame in stream.decode(packet))
