@@ -103,7 +103,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in ("app", "restore", "--help"):
         arguments.insert(0, "app")
-    api.log.addHandler(logging.StreamHandler())
+    api.log.handlers = [logging.StreamHandler()]
     api.log.setLevel(logging.INFO)
     try:
         cli(arguments, prog_name="sparkui")

@@ -14,7 +14,7 @@ from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.opening import opening_panel
 from sparkui.web.panels.settings import settings_panel
 from sparkui.web.panels.status import fault, status_bar
-from sparkui.web.viewer import Place, Viewer, describe_film
+from sparkui.web.viewer import Place, describe_film, make_viewer
 
 SECONDS_BETWEEN_REDRAWS = 1
 
@@ -24,7 +24,7 @@ def build_page(library: Library) -> gr.Blocks:
         with gr.Row(elem_id="header"):
             open_button = gr.Button("Open…", size="md", scale=0, min_width=90)
             title = text("SparkUI", elem_id="title")
-        viewer = Viewer(elem_id="viewer")
+        viewer = make_viewer()
         wiring = Wiring(library, viewer)
         # Every tab is built at once, since buttons on one read controls on another.
         with gr.Tabs(elem_id="side"):
@@ -56,7 +56,8 @@ def build_page(library: Library) -> gr.Blocks:
             except (UserError, OSError) as error:
                 return {opening: gr.update(visible=True), status: fault(describe(error))}
 
-        def redraw(place: Place) -> Values:
+        def redraw(value: object) -> Values:
+            place = Place.model_validate(value)
             if not place.project:
                 return {status: gr.skip()}
             try:

@@ -11,8 +11,8 @@ from sparkui.web.routes import STATIC, project_url
 
 # Gradio offers an event only if its name is quoted in this script.
 MOUNT = """
-const { mount } = await import(new URL("viewer/viewer.js", document.baseURI));
-mount(element, props, watch, () => trigger("rest"));
+import(new URL("viewer/viewer.js", document.baseURI))
+  .then(({ mount }) => mount(element, props, watch, () => trigger("rest")));
 """
 
 
@@ -23,20 +23,20 @@ class Place(BaseModel):
     frame: int = 0
 
 
-class Viewer(gr.HTML):
-    """Its value is the Place. Its `film` property, from `describe_film`, is what it draws."""
+def make_viewer() -> gr.HTML:
+    """Its value is the Place. Its `film` property, from `describe_film`, is what it draws.
 
-    def __init__(self, film: dict[str, Any] | None = None, **properties: Any) -> None:
+    It is no subclass, because Gradio writes a stub file into the package for each of those.
+    """
+    return gr.HTML(
+        Place().model_dump(),
+        film=None,
         # The template must not depend on properties, or each update would reset the canvases.
-        fixed: dict[str, Any] = {
-            "html_template": (STATIC / "viewer.html").read_text(encoding="utf-8"),
-            "js_on_load": f"(async () => {{{MOUNT}}})()",
-            "apply_default_css": False,
-        }
-        super().__init__(film=film, **properties | fixed)
-
-    def preprocess(self, payload: Any) -> Any:
-        return Place.model_validate(payload or {})
+        html_template=(STATIC / "viewer.html").read_text(encoding="utf-8"),
+        js_on_load=MOUNT,
+        apply_default_css=False,
+        elem_id="viewer",
+    )
 
 
 def describe_film(now: Snapshot) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -16,7 +17,7 @@ from sparkui.project.folder import Project
 from sparkui.render.jobs import Job
 from sparkui.render.snapshot import Snapshot
 from sparkui.web.library import Library
-from sparkui.web.viewer import Viewer
+from sparkui.web.viewer import Place
 
 Values = dict[Any, Any]
 """By component: what the user has set, or updates to send."""
@@ -49,7 +50,7 @@ class Wiring:
     """Panels say what their controls do and what they show. The page then redraws everything after every action."""
 
     library: Library
-    viewer: Viewer
+    viewer: gr.HTML
     actions: list[Dependency] = field(default_factory=list)
     outputs: list[Block] = field(default_factory=list)
     painters: list[Callable[[Scene], Values]] = field(default_factory=list)
@@ -57,7 +58,7 @@ class Wiring:
     def on(self, *events: Any, reading: Iterable[Component] = ()) -> Callable[[Callable[[Press], None]], None]:
         def register(action: Callable[[Press], None]) -> None:
             def handle(values: Values) -> None:
-                place = values[self.viewer]
+                place = Place.model_validate(values[self.viewer])
                 with errors_as_toasts():
                     action(Press(self.library.find(place.project), place.frame, values))
 
@@ -87,6 +88,18 @@ def errors_as_toasts() -> Iterator[None]:
         yield
     except (UserError, OSError) as error:
         raise gr.Error(html.escape(describe(error)), duration=20, print_exception=False) from error
+
+
+@contextmanager
+def uploaded(location: str) -> Iterator[Path]:
+    """An uploaded file. Errors call it by its name alone, and it is removed after use, as Gradio would keep it."""
+    file = Path(location)
+    try:
+        yield file
+    except UserError as error:
+        raise UserError(str(error).replace(location, file.name)) from error
+    finally:
+        file.unlink(missing_ok=True)
 
 
 def text(value: str = "", **properties: Any) -> gr.HTML:

@@ -2,7 +2,6 @@
 
 import random
 from fractions import Fraction
-from pathlib import Path
 
 import gradio as gr
 
@@ -12,7 +11,7 @@ from sparkui.render.jobs import submit
 from sparkui.render.picking import checked_frame
 from sparkui.render.snapshot import snapshot
 from sparkui.render.tasks import Pick, RestoreKeyframes
-from sparkui.web.panels import Press, Scene, Values, Wiring, text
+from sparkui.web.panels import Press, Scene, Values, Wiring, text, uploaded
 from sparkui.web.routes import project_url
 
 STATES = {
@@ -60,11 +59,8 @@ def _this_frame(wiring: Wiring) -> None:
 
     @wiring.on(replace.upload, reading=[replace])
     def _import(press: Press) -> None:
-        file = Path(press.values[replace])
-        try:
+        with uploaded(press.values[replace]) as file:
             keyframe = import_keyframe(snapshot(press.project).film, press.frame, file, press.project.keyframes)
-        finally:
-            file.unlink(missing_ok=True)
         press.project.edit_take(lambda take: take.with_keyframes([keyframe]))
 
     @wiring.shows(state, thumbnail, add, remove, restore, download, replace)

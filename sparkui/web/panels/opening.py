@@ -1,13 +1,12 @@
 """The panel that opens an upload, the sample or an earlier project."""
 
 from datetime import datetime
-from pathlib import Path
 
 import gradio as gr
 
 from sparkui.render.opening import open_copy, open_sample
 from sparkui.web.library import Library, project_id
-from sparkui.web.panels import errors_as_toasts, links, text
+from sparkui.web.panels import errors_as_toasts, links, text, uploaded
 
 # A page shows one project for as long as it lives, so that no late reply can be taken for another's.
 GO_TO_PROJECT = "(id) => { location.href = `?project=${id}` }"
@@ -23,12 +22,9 @@ def opening_panel(library: Library, button: gr.Button, page: gr.Blocks) -> gr.Co
         recent = links(elem_id="recent")
     opened = gr.Textbox(visible="hidden")
 
-    def open_upload(file: str) -> str:
-        try:
-            with errors_as_toasts():
-                return project_id(open_copy(Path(file)))
-        finally:
-            Path(file).unlink(missing_ok=True)  # Gradio would keep its own copy for good
+    def open_upload(location: str) -> str:
+        with errors_as_toasts(), uploaded(location) as file:
+            return project_id(open_copy(file))
 
     def open_the_sample() -> str:
         with errors_as_toasts():
@@ -44,9 +40,9 @@ def opening_panel(library: Library, button: gr.Button, page: gr.Blocks) -> gr.Co
             for project in library.projects()
         ]
 
-    uploaded = upload.upload(open_upload, upload, opened, show_progress_on=upload, api_visibility="private")
-    uploaded.failure(lambda: None, None, upload, api_visibility="private")
-    for event in (uploaded, sample.click(open_the_sample, None, opened, api_visibility="private")):
+    received = upload.upload(open_upload, upload, opened, show_progress_on=upload, api_visibility="private")
+    received.failure(lambda: None, None, upload, api_visibility="private")
+    for event in (received, sample.click(open_the_sample, None, opened, api_visibility="private")):
         event.success(None, opened, js=GO_TO_PROJECT)
     gr.on([page.load, button.click], list_recent, None, recent, api_visibility="private")
     button.click(lambda: gr.update(visible=True), None, panel, api_visibility="private")
