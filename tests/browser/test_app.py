@@ -1,0 +1,150 @@
+import urllib.error
+import urllib.request
+
+import cv2
+import numpy as np
+import pytest
+from films import (
+    HEIGHT,
+    WIDTH,
+    colorfulness,
+    gray,
+    number_of,
+    numbered_frames,
+    psnr,
+    read_video,
+    save_picture,
+    save_video,
+    sound_packets,
+)
+from PIL import Image
+from playwright.sync_api import expect
+
+from sparkui.project.folder import list_projects
+
+pytestmark = pytest.mark.browser
+
+
+def number_shown(picture):
+    return number_of(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+
+
+def test_the_sample_is_restored_compared_and_exported(screen):
+    page = screen.page
+    screen.press("Open the sample")
+    expect(screen.status).to_contain_text("in 3 shots")
+    screen.wait_for(24, "keyframe")
+    assert page.evaluate("document.documentElement.scrollHeight") <= 900
+
+    screen.press("Propagate")
+    expect(screen.status).to_contain_text("left")
+    screen.press("Cancel")
+    expect(screen.status).to_contain_text("Cancelled")
+
+    screen.go_to(30)
+    screen.press("Propagate")
+    expect(screen.button("Cancel")).to_be_enabled()
+    page.reload()
+    expect(screen.status).to_contain_text("Rendered 120 frames with Lite. The result is up to date.")
+    screen.wait_for(30, "result")
+    source, result = screen.halves()
+    assert colorfulness(source) < 1 < 15 < colorfulness(result)
+    screen.press("Side by side")
+    source, result = screen.halves()
+    assert colorfulness(source) < 1 < 15 < colorfulness(result)
+    screen.press("Result")
+    screen.press("1:1")
+    guided = screen.picture()
+
+    screen.tab("Export")
+    screen.press("Export film")
+    expect(screen.status).to_contain_text("Exported sample-restored.mp4")
+    file = screen.download("sample-restored.mp4")
+    frames = read_video(file)
+    assert frames.shape == (120, 480, 640, 3)
+    assert np.argmax([psnr(frame, guided) for frame in frames]) == 30
+    assert psnr(frames[30], guided) > 35
+    assert colorfulness(frames[48]) < 1 < 15 < colorfulness(frames[47])
+    assert sound_packets(file) == sound_packets(list_projects()[0].source)
+
+    screen.tab("Restore")
+    page.get_by_label("number input for Guidance").fill("0")
+    screen.wait_for(30, "stale")
+    screen.press("Propagate")
+    screen.wait_for(30, "result")
+    blind = screen.picture()
+    assert colorfulness(blind) < 1
+    assert psnr(gray(blind), gray(guided)) < 30
+
+
+def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
+    page = screen.page
+    screen.upload(save_video(tmp_path / "Opa's reel #1.mp4", numbered_frames(50), options={"g": "12", "crf": "10"}))
+    expect(screen.status).to_contain_text("Picked 3 keyframes")
+    screen.press("Clear")
+    expect(page.locator("#keyframe-count")).to_contain_text(": 0")
+
+    timeline = page.locator(".timeline").bounding_box()
+    page.mouse.move(timeline["x"] + 20, timeline["y"] + 25)
+    page.mouse.down()
+    page.mouse.move(timeline["x"] + timeline["width"] * 0.51, timeline["y"] + 25, steps=30)
+    page.mouse.up()
+    for key, frame in [("Shift", 25), ("ArrowLeft", 24), ("End", 49), ("Home", 0), ("ArrowRight", 1)]:
+        page.keyboard.press(key)
+        screen.wait_for(frame)
+        assert number_shown(screen.picture()) == frame
+
+    screen.press("Add")
+    expect(screen.keyframe).to_contain_text("Frame 1 is picked")
+    screen.press("Remove")
+    expect(screen.keyframe).to_contain_text("Frame 1 is not a keyframe")
+    screen.go_to(37)
+    screen.press("Restore")
+    expect(screen.keyframe).to_contain_text("Frame 37 has been restored")
+    picture = np.array(Image.open(screen.download("Download")))
+    assert (picture.shape, number_of(picture)) == ((256, 384, 3), 37)
+
+    screen.give_file(screen.button("Replace picture"), save_picture(tmp_path / "cropped.png", picture[:100]))
+    expect(screen.toast).to_contain_text("cropped.png is 384×100")
+    picture[100:160, 150:230] = (0, 255, 0)
+    screen.give_file(screen.button("Replace picture"), save_picture(tmp_path / "painted.png", picture))
+    expect(screen.keyframe).to_contain_text("Frame 37 has a picture of your own")
+    page.reload()
+    screen.wait_for(37, "keyframe")
+    screen.press("Result")
+    screen.press("1:1")
+    assert np.array_equal(screen.picture(), picture)
+
+    screen.tab("Restore")
+    page.get_by_label("×2").check()
+    screen.press("Propagate")
+    expect(screen.status).to_contain_text("up to date")
+    screen.go_to(40, "result")
+    assert screen.picture().shape == (128, 192, 3)
+    assert screen.picture()[65, 95] == pytest.approx((0, 255, 0), abs=20)
+    screen.press("Fit")
+    screen.press("Side by side")
+    assert [number_shown(half) for half in screen.halves()] == [40, 40]
+
+
+def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
+    (tmp_path / "notes.mp4").write_text("Reel 3 is missing.")
+    screen.upload(tmp_path / "notes.mp4")
+    expect(screen.toast).to_contain_text("notes.mp4 is not a video")
+    expect(screen.toast).not_to_contain_text(str(tmp_path))
+    screen.upload(video)
+    expect(screen.status).to_contain_text("Picked")
+    screen.tab("Restore")
+    screen.choose("Engine", "SparkVSR")
+    expect(screen.status).to_contain_text("SparkVSR has no weights")
+    screen.choose("Engine", "Lite")
+    expect(screen.status).to_contain_text("Press Propagate")
+
+    list_projects()[0].source.unlink()
+    expect(screen.status).to_contain_text("film.mp4 does not exist")
+
+
+def test_only_this_machines_names_are_answered(address):
+    assert urllib.request.urlopen(address).status == 200
+    with pytest.raises(urllib.error.HTTPError, match="400"):
+        urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "films.example"}))

@@ -1,0 +1,129 @@
+"""Make films whose every frame is known, and read results back, without the product's own reader or writer."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import Interpolation
+from PIL import Image
+from skimage import data
+
+WIDTH, HEIGHT = 96, 64
+PATCH = (200, 60, 30)
+BEEP = 0.25  # seconds after the first frame
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+def pan(photograph, count, scale=1, step=2):
+    """A slow pan. At any scale it shows the same views, so scale 4 is the truth behind scale 1."""
+    views = [photograph[40 : 40 + 4 * HEIGHT, step * n : step * n + 4 * WIDTH] for n in range(count)]
+    size = (WIDTH * scale, HEIGHT * scale)
+    return np.stack([cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in views])
+
+
+def gray(frames):
+    return (frames @ np.array([0.299, 0.587, 0.114])).round().astype(np.uint8)[..., None].repeat(3, axis=-1)
+
+
+def two_shots(first, second):
+    return gray(np.concatenate([pan(data.astronaut(), first), pan(data.coffee(), second)]))
+
+
+def numbered_frames(count):
+    """Each shows its number in binary along the top, and PATCH at the bottom left."""
+    frames = pan(data.coffee(), count, step=1)
+    for number, frame in enumerate(frames):
+        frame[:8] = np.repeat([40 + 170 * (number >> bit & 1) for bit in range(6)], 16)[None, :, None]
+        frame[-16:, :32] = PATCH
+    return frames
+
+
+def number_of(frame):
+    """Takes levels or pictures, at any scale."""
+    scale = frame.shape[1] // WIDTH
+    bits = frame[4 * scale, 8 * scale :: 16 * scale, 1] > frame.max() / 2
+    return int(bits @ (1 << np.arange(6)))
+
+
+def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", times=None, sound=None, **settings):
+    """`times` are in seconds. `settings` may give `matrix`, `tagged`, `pixel_shape`, `degrees` and `sound_start`."""
+    times = times or [Fraction(number, 25) for number in range(len(frames))]
+    with av.open(str(file), "w") as output:
+        stream = output.add_stream(codec, 25, options or ({"crf": "10"} if codec == "libx264" else {"qmax": "2"}))
+        stream.height, stream.width = frames.shape[1:3]
+        stream.pix_fmt = pixels
+        if settings.get("tagged"):
+            stream.codec_context.colorspace = {"ITU709": 1, "ITU601": 6}[settings["matrix"]]
+        if "pixel_shape" in settings:
+            stream.codec_context.sample_aspect_ratio = settings["pixel_shape"]
+        if "degrees" in settings:
+            stream.set_display_rotation(settings["degrees"])
+        packets = _beep(output, sound, times[0], settings.get("sound_start", times[0]), times[-1]) if sound else []
+        for levels, time in zip(frames, times, strict=True):
+            frame = av.VideoFrame.from_ndarray(levels, format="rgb24" if levels.dtype == np.uint8 else "rgb48le")
+            frame = frame.reformat(format=pixels, dst_colorspace=settings.get("matrix"), interpolation=EXACT)
+            frame.pts, frame.time_base = int(time * 25), Fraction(1, 25)
+            packets += stream.encode(frame)
+        output.mux(sorted(packets + stream.encode(None), key=lambda packet: (packet.dts or 0) * packet.time_base))
+    return file
+
+
+def _beep(output, codec, first_frame, start, end):
+    stream = output.add_stream(codec, 48000, layout="mono")
+    since = np.arange(int((end - start) * 48000)) / 48000 + float(start - first_frame) - BEEP
+    wave = 0.8 * np.sin(6283 * since) * ((since > 0) & (since < 0.1))
+    samples = av.AudioFrame.from_ndarray(wave[None].astype(np.float32), "flt", "mono")
+    samples.sample_rate, samples.time_base, samples.pts = 48000, Fraction(1, 48000), int(start * 48000)
+    return stream.encode(samples) + stream.encode(None)
+
+
+def save_folder(folder, frames):
+    folder.mkdir()
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).save(folder / f"scan {number + 1}.png")
+    return folder
+
+
+def save_picture(file, levels):
+    Image.fromarray(levels).save(file)
+    return file
+
+
+def read_folder(folder):
+    return np.stack([np.asarray(Image.open(file)) for file in sorted(folder.glob("*.png"))])
+
+
+def read_video(file, pixels="rgb24"):
+    with av.open(str(file)) as container:
+        return np.stack([frame.to_ndarray(format=pixels, interpolation=EXACT) for frame in container.decode(video=0)])
+
+
+def frame_times(file):
+    with av.open(str(file)) as container:
+        return [frame.time for frame in container.decode(video=0)]
+
+
+def beep_delay(file):
+    """Seconds from the first frame to the first loud sound."""
+    with av.open(str(file)) as container:
+        as_float = av.AudioResampler("flt", "mono")
+        for block in (block for frame in container.decode(audio=0) for block in as_float.resample(frame)):
+            loud = np.flatnonzero(np.abs(block.to_ndarray()[0]) > 0.3)
+            if loud.size:
+                return block.time + loud[0] / block.sample_rate - frame_times(file)[0]
+    return None
+
+
+def sound_packets(file):
+    with av.open(str(file)) as container:
+        return [bytes(packet) for packet in container.demux(audio=0) if packet.size]
+
+
+def psnr(frames, truth):
+    return 10 * np.log10(255**2 / np.mean((frames.astype(float) - truth) ** 2))
+
+
+def colorfulness(frames):
+    """The mean spread between a pixel's channels, in levels."""
+    return np.ptp(frames[..., :3].astype(float), axis=-1).mean()

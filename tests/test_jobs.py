@@ -1,0 +1,66 @@
+import time
+from zipfile import ZipFile
+
+import psutil
+import pytest
+
+from sparkui import UserError
+from sparkui.render.jobs import cancel, current_job, submit
+from sparkui.render.opening import open_sample
+from sparkui.render.progress import quiet
+from sparkui.render.tasks import Export, Pick, Propagate, perform
+
+
+def wait_for(project, condition=lambda job: not job.running):
+    for _ in range(2400):
+        if condition(job := current_job(project)):
+            return job
+        time.sleep(0.05)
+    pytest.fail(f"The job is still {job}")
+
+
+def test_a_job_does_the_take_that_it_was_given(project):
+    take = project.read().take.with_settings(scale=1).with_picks([0])
+    project.edit_take(lambda _: take)
+    submit(project, Propagate(take=take))
+    project.edit_take(lambda take: take.with_settings(guidance=2))
+    assert wait_for(project).message == "Rendered 12 frames with Lite."
+    document = project.read()
+    assert (document.propagated.settings.guidance, document.take.settings.guidance) == (1, 2)
+    assert document.take.picked() == ()
+
+
+def test_a_cancelled_job_stops_and_leaves_nothing_half_written():
+    project = open_sample()
+    submit(project, Export(take=project.read().take, suffix=".mp4"))
+    with pytest.raises(UserError, match="job running"):
+        submit(project, Pick(rule="auto"))
+    job = wait_for(project, lambda job: job.seconds_left and job.progress.stage == "Rendering")
+    cancel(project)
+    assert current_job(project).state == "cancelled"
+    assert not psutil.pid_exists(job.pid)
+    assert not list(project.folder.rglob(".partial*"))
+    assert project.list_exports() == []
+
+
+def test_a_killed_worker_is_noticed_and_blocks_nothing(project):
+    submit(project, Propagate(take=project.read().take))
+    psutil.Process(current_job(project).pid).kill()
+    assert "interrupted" in wait_for(project).message
+    submit(project, Pick(rule="every:6"))
+    assert wait_for(project).message == "Picked 2 keyframes in 1 shot."
+
+
+def test_a_failed_job_gives_the_remedy(project):
+    submit(project, Propagate(take=project.read().take.with_settings(engine="sparkvsr")))
+    job = wait_for(project)
+    assert job.state == "failed"
+    assert "hf download" in job.message
+
+
+def test_an_export_never_replaces_an_earlier_one(project):
+    for suffix in (".zip", ".mkv", ".mkv"):
+        perform(project, Export(take=project.read().take.with_settings(scale=1), suffix=suffix), quiet)
+    names = {file.name for file in project.exports.iterdir()}
+    assert names == {"film-restored.zip", "film-restored.mkv", "film-restored-2.mkv"}
+    assert ZipFile(project.exports / "film-restored.zip").namelist() == [f"{n:06}.png" for n in range(12)]
