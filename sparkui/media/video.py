@@ -1,7 +1,7 @@
 """A video file as a source, with frame-exact access through an index of its timestamps."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -55,7 +55,7 @@ def open_video(path: Path) -> Source:
         raise UserError(f"{path} is empty. Copy or export the film again.")
     try:
         with _open_stream(path) as (container, stream):
-            opening = container.decode(stream)
+            opening = _decode(stream, container.demux(stream))
             first = next(opening)
             opening_stamps = [first.pts, *(frame.pts for frame in islice(opening, FRAMES_TO_VERIFY))]
             rate, time_base = stream.guessed_rate or Fraction(25), stream.time_base or Fraction(1)
@@ -106,7 +106,7 @@ def _index_packets(path: Path) -> _Index:
 
 def _index_frames(path: Path, entries: dict[int, int]) -> _Index:
     with _open_stream(path) as (container, stream):
-        return _as_index([(frame.pts, frame.key_frame) for frame in container.decode(stream)], entries)
+        return _as_index([(frame.pts, frame.key_frame) for frame in _decode(stream, container.demux(stream))], entries)
 
 
 def _as_index(frames: list[tuple[int | None, bool]], entries: dict[int, int]) -> _Index:
@@ -144,13 +144,19 @@ def _frames_from(
         if first is None:
             return
         packets = chain([first], packets)
-    frames = (frame for packet in packets for frame in stream.decode(packet))
-    yield from dropwhile(lambda frame: (frame.pts or 0) < target, frames)
+    yield from dropwhile(lambda frame: (frame.pts or 0) < target, _decode(stream, packets))
+
+
+def _decode(stream: av.VideoStream, packets: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
+    for packet in packets:
+        if packet.size:  # Theora marks a repeated frame with an empty packet, which a decoder takes for the end
+            yield from stream.decode(packet)
+    yield from stream.decode(None)
 
 
 def _decode_by_count(path: Path, _index: _Index, start: int) -> Iterator[Picture]:
     with _open_stream(path) as (container, stream), _naming_damage(path):
-        yield from map(to_picture, islice(container.decode(stream), start, None))
+        yield from map(to_picture, islice(_decode(stream, container.demux(stream)), start, None))
 
 
 @contextmanager
