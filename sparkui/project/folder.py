@@ -60,7 +60,9 @@ class Project:
     def edit(self, change: Callable[[Document], Document]) -> None:
         """Apply `change` to the document as it is now, so that pages and the worker never undo each other's edits."""
         with self.lock():
-            self.write(change(self.read()))
+            document = self.read()
+            if (changed := change(document)) != document:
+                self.write(changed)
 
     def edit_take(self, change: Callable[[Take], Take]) -> None:
         self.edit(lambda document: document.but(take=change(document.take)))

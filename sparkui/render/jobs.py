@@ -56,7 +56,7 @@ def current_job(project: Project) -> Job | None:
     job = _read(project)
     # The second reading catches a worker that finished and left just after the first.
     if job and job.running and not _worker(job) and (job := _read(project)) and job.running and not _worker(job):
-        return job.but(state="failed", message="The job was interrupted. Start it again; finished work is kept.")
+        return job.but(state="failed", message="It was interrupted. Start it again; finished work is kept.")
     return job
 
 

@@ -45,6 +45,9 @@ class Press:
     values: Values
 
 
+Action = Callable[[Press], None]
+
+
 @dataclass
 class Wiring:
     """Panels say what their controls do and what they show. The page then redraws everything after every action."""
@@ -55,8 +58,10 @@ class Wiring:
     outputs: list[Block] = field(default_factory=list)
     painters: list[Callable[[Scene], Values]] = field(default_factory=list)
 
-    def on(self, *events: Any, reading: Iterable[Component] = ()) -> Callable[[Callable[[Press], None]], None]:
-        def register(action: Callable[[Press], None]) -> None:
+    def on(self, *events: Any, reading: Iterable[Component] = (), live: bool = False) -> Callable[[Action], None]:
+        """A `live` action follows controls as they are typed in or dragged, and gets their values unchecked."""
+
+        def register(action: Action) -> None:
             def handle(values: Values) -> None:
                 place = Place.model_validate(values[self.viewer])
                 with errors_as_toasts():
@@ -67,8 +72,8 @@ class Wiring:
                     events,
                     handle,
                     {self.viewer, *reading},
-                    # A slider must deliver its last value, while a button pressed twice must act once.
-                    trigger_mode="always_last" if events[0].event_name == "input" else "once",
+                    preprocess=not live,
+                    trigger_mode="always_last" if live else "once",
                     concurrency_id="actions",  # one at a time, in the order asked
                     show_progress="hidden",
                     api_visibility="private",

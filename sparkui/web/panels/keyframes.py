@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import gradio as gr
 
+from engines.errors import UserError
 from sparkui.project.document import Take
 from sparkui.render.importing import import_keyframe
 from sparkui.render.jobs import submit
@@ -92,8 +93,10 @@ def _whole_film(wiring: Wiring) -> None:
 
     @wiring.on(pick.click, reading=[rule, number])
     def _pick(press: Press) -> None:
-        chosen = RULES[press.values[rule]].format(press.values[number])
-        submit(press.project, Pick(rule=chosen, seed=random.getrandbits(32)))
+        pattern, n = RULES[press.values[rule]], press.values[number] or 0
+        if "{}" in pattern and n < 1:
+            raise UserError("N must be 1 or more. Type a number of frames.")
+        submit(press.project, Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
 
     @wiring.on(restore.click)
     def _restore(press: Press) -> None:

@@ -1,6 +1,7 @@
 """The panel for engine, scale and guidance. An engine's own controls are made from its options."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import gradio as gr
 from gradio.components import Component
 
 from engines.contract import SCALES, AnyEngine
+from engines.errors import UserError
 from engines.registry import ENGINES
 from sparkui.project.document import Settings, Take
 from sparkui.render.models import read_options, resolve_engine
@@ -50,9 +52,8 @@ def settings_panel(wiring: Wiring) -> Controls:
     engine = gr.Dropdown(choices, label="Engine", filterable=False)
     summary = text(elem_id="engine-summary", elem_classes="hint")
     scale = gr.Radio([(f"×{scale}", scale) for scale in SCALES], label="Scale", elem_id="scale")
-    guidance = gr.Slider(
-        0, 4, 1, step=0.05, label="Guidance", info="0 is blind, 1 follows the keyframes, and more exaggerates them."
-    )
+    explanation = "0 is blind, 1 follows the keyframes, and more exaggerates them."
+    guidance = gr.Slider(0, 4, 1, step=0.05, label="Guidance", info=explanation)
     color_only = gr.Checkbox(label="Take only color from the keyframes")
     groups, options = {}, {}
     for name, each in ENGINES.items():
@@ -61,9 +62,10 @@ def settings_panel(wiring: Wiring) -> Controls:
             options[name] = {option: _control(schema) for option, schema in fields.items()}
     controls = Controls({"engine": engine, "scale": scale, "guidance": guidance, "color_only": color_only}, options)
 
-    @wiring.on(*(control.input for control in controls.all), reading=controls.all)  # type: ignore[attr-defined]
+    @wiring.on(*(control.change for control in controls.all), reading=controls.all, live=True)  # type: ignore[attr-defined]
     def _save(press: Press) -> None:
-        controls.save(press)
+        with suppress(UserError):  # a number that is still being typed
+            controls.save(press)
 
     @wiring.shows(summary, guidance, color_only, *groups.values())
     def _show(scene: Scene) -> Values:

@@ -46,8 +46,10 @@ def _status(scene: Scene) -> dict[str, object]:
     job, now = scene.job, scene.now
     if job and job.running:
         return _progress(job)
-    if now.fault or (job and job.state == "failed"):
-        return fault(now.fault or (job.message if job else ""))
+    if now.fault:
+        return fault(now.fault)
+    if job and job.state == "failed":
+        return fault(f"The last job failed. {job.message}")
     complete = rendered_runs(now.plan) == [(0, len(now.film.source))]
     advice = "The result is up to date." if complete else "Press Propagate to carry the keyframes through the film."
     return {"text": f"{job.message if job else ''} {advice}"}
