@@ -6,18 +6,30 @@ Declarations import no torch: listing engines, drawing their controls and planni
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from engines.pixels import Picture
+from engines.hardware import Dtype, Hardware
+from engines.pixels import Picture, Size
 
 SCALES = (1, 2, 3, 4)
-Dtype = Literal["float32", "bfloat16", "float16"]
+
+Array = NDArray[Any]
+Remember = Callable[[str, Callable[[], Array]], Array]
+"""Gives the array that was kept under a name, after making and keeping it if there is none."""
+
+
+def forget(_name: str, make: Callable[[], Array]) -> Array:
+    return make()
 
 
 class Options(BaseModel):
-    """An engine's own settings. Each field becomes an `--option`, a control, and part of the cache key."""
+    """An engine's own settings. Each field becomes an `--option`, a control, and part of the cache key.
+
+    The key is made from the repr, so a field that only affects speed or memory says `repr=False`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -33,6 +45,7 @@ class Request:
     keyframes: Mapping[int, Picture]  # by position in `frames`, at the result's size
     scale: int
     guidance: float
+    remember: Remember = forget  # shared by all requests for these frames under this setup
 
 
 Restore = Callable[[Request], Iterator[Picture]]
@@ -48,8 +61,12 @@ class Setup(Generic[OptionsT]):
 
     weights: Path
     options: OptionsT
+    size: Size  # of the source
+    scale: int
     dtype: Dtype | None = None  # None leaves it to the engine
     raw: bool = False  # the model as published, with nothing of ours added
+    hardware: Hardware | None = None  # given to engines that have a `fit`
+    remember: Remember = forget  # shared by everything that uses these weights
 
 
 @dataclass(frozen=True)
@@ -69,11 +86,37 @@ class Windows:
 
 
 @dataclass(frozen=True)
+class Fit:
+    """How an engine means to use the hardware."""
+
+    segments: Spans | Windows
+    key: str  # stands in cache keys for whatever in it changes the look of the result
+    summary: str
+    seconds_per_frame: float  # of a segment, with nothing cached
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str  # within the weights' folder
+    sha256: str
+    url: str | None = None  # None if it is in the download's repository
+
+
+@dataclass(frozen=True)
+class Download:
+    repository: str  # on the Hugging Face hub
+    revision: str
+    files: tuple[RemoteFile, ...]
+
+
+@dataclass(frozen=True)
 class Weights:
+    size: str
     licence: str
     remedy: str  # a sentence that tells the user how to get them
     files: Callable[[Path], list[Path]]  # lists the files at a location; raises UserError if they are not these weights
     bundled: Path | None = None
+    download: Download | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +130,7 @@ class Engine(Generic[OptionsT]):
     dtypes: tuple[Dtype, ...]
     load: Callable[[Setup[OptionsT]], Restore]
     revision: int  # raise it when the same request would give other pixels, to retire cached results
+    fit: Callable[[Setup[OptionsT]], Fit] | None = None  # plans memory; raises UserError if no plan will do
 
 
 AnyEngine = Engine[Any]

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import cv2
+import numpy as np
 from numpy.typing import NDArray
 
 Picture = NDArray[Any]
@@ -32,6 +33,28 @@ class Size(NamedTuple):
         return f"{self.width}×{self.height}"
 
 
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def size(self) -> Size:
+        return Size(self.width, self.height)
+
+    def is_within(self, size: Size) -> bool:
+        return (
+            0 <= self.left < self.left + self.width <= size.width
+            and 0 <= self.top < self.top + self.height <= size.height
+        )
+
+    def crop(self, picture: Picture, scale: int = 1) -> Picture:
+        """`picture` is `scale` times the size that the box was measured on."""
+        left, top, width, height = (length * scale for length in self)
+        return np.ascontiguousarray(picture[top : top + height, left : left + width])
+
+
 def resize(picture: Picture, size: Size) -> Picture:
     """Reduce by area or enlarge bicubically."""
     if Size.of(picture) == size:
@@ -46,6 +69,10 @@ def blur(picture: Picture, sigma: float) -> Picture:
 
 def luma(picture: Picture) -> Plane:
     return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def psnr(picture: Picture, truth: Picture) -> float:
+    return float(-10 * np.log10(np.mean((picture.clip(0, 1) - truth) ** 2)))
 
 
 def with_color_of(picture: Picture, colored: Picture) -> Picture:

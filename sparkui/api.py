@@ -6,8 +6,9 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
-from engines.contract import Dtype
 from engines.errors import UserError
+from engines.hardware import Dtype
+from engines.pixels import Box
 from sparkui.files import home
 from sparkui.media import open_source
 from sparkui.project.document import Document, Take
@@ -17,7 +18,7 @@ from sparkui.render.film import Film, default_scale
 from sparkui.render.importing import import_keyframe
 from sparkui.render.models import choose_engine, choose_upscaler, resolve_engine
 from sparkui.render.picking import pick
-from sparkui.render.plan import make_plan
+from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, quiet
 from sparkui.render.run import render
 
@@ -38,6 +39,9 @@ def restore(
     dtype: Dtype | None = None,
     scale: int | None = None,
     color_only: bool | None = None,
+    match_color: bool | None = None,
+    preview: range | None = None,
+    box: tuple[int, int, int, int] | None = None,
     options: Mapping[str, object] | None = None,
     fps: Fraction | float | str | None = None,
     codec: str | None = None,
@@ -61,11 +65,12 @@ def restore(
         "dtype": dtype,
         "scale": scale,
         "color_only": color_only,
+        "match_color": match_color,
         "raw": raw,
     }
     take = document.take.with_settings(**{name: value for name, value in given.items() if value is not None})
     take = take.with_options(resolve_engine(take.settings.engine)[0].name, options or {})
-    choice = choose_engine(take.settings)
+    choice = choose_engine(take.settings, film.source.size)
     choose_upscaler(take.settings)
     if not choice.engine.guided and (references or keyframes not in (None, "none")):
         raise UserError(
@@ -80,8 +85,8 @@ def restore(
     shots = film.shots(film.find_cuts(progress) if document.cuts is None else document.cuts)
     if keyframes is not None or not is_project(path):
         take = pick(film, shots, take.only_imported(), _as_rule(keyframes), seed, progress)
-    plan = make_plan(film, shots, take)
-    render(plan, progress)
+    narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
+    plan = render(film, shots, take, progress, narrowing)
     export(plan, destination, progress)
     return destination.path
 

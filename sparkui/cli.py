@@ -1,6 +1,7 @@
 """The command line."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,15 @@ import typer
 from rich.console import Console
 from typer import Argument, Option
 
-from engines.contract import Dtype
 from engines.errors import UserError, describe
+from engines.hardware import Dtype
+from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
+from sparkui.render.checking import check_weights
+from sparkui.render.models import named_engine
 from sparkui.render.progress import Progress, Report
+from sparkui.render.weights import adopt_weights, describe_fit, describe_weights, get_weights
 
 cli = typer.Typer(
     help="Restore old films from a few finished keyframes. With no command, `sparkui [INPUT]` starts the web app.",
@@ -24,6 +29,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+models = typer.Typer(help="List, download and check the engines' weights.", rich_markup_mode=None)
+cli.add_typer(models, name="models")
 
 INPUT = "A video, a picture, a folder of numbered pictures, or a project."
 
@@ -47,7 +54,7 @@ def restore(
         str, Option("--output", "-o", help=".mp4 for H.264, .mkv for lossless FFV1, or FOLDER/ for PNG.")
     ],
     engine: Annotated[str | None, Option(help=f"auto (default), {', '.join(ENGINES)}.")] = None,
-    model: Annotated[Path | None, Option(help="Where the engine's weights are.")] = None,
+    model: Annotated[str | None, Option(metavar="FOLDER_OR_HUB_ID", help="The engine's weights.")] = None,
     keyframes: Annotated[
         str | None, Option(help="Frames for the upscaler: auto (default), iframes, every:N, random:N, none or 0,48,96.")
     ] = None,
@@ -64,6 +71,13 @@ def restore(
         int | None, Option(help="1 to 4. Default: the most that keeps the short side within 1440.")
     ] = None,
     color_only: Annotated[bool | None, Option("--color-only", help="Take only color from the keyframes.")] = None,
+    match_color: Annotated[
+        bool | None, Option("--match-color", help="Hold broad color and level to the source and the keyframes.")
+    ] = None,
+    preview: Annotated[str | None, Option(metavar="FIRST-LAST", help="Only these frames, approximately.")] = None,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Only this region, in the source's pixels, approximately.")
+    ] = None,
     option: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="An engine's own setting. Repeatable.")
     ] = None,
@@ -89,6 +103,9 @@ def restore(
             dtype=dtype,
             scale=scale,
             color_only=color_only,
+            match_color=match_color,
+            preview=_frames(preview) if preview else None,
+            box=_box(box) if box else None,
             options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),
             fps=fps,
             codec=codec,
@@ -99,9 +116,49 @@ def restore(
     typer.echo(f"Wrote {written}")
 
 
+@models.callback(invoke_without_command=True)
+def _list_by_default(context: typer.Context) -> None:
+    if not context.invoked_subcommand:
+        list_models()
+
+
+@models.command("list")
+def list_models() -> None:
+    """What is installed, with sizes and licences."""
+    for name, engine in ENGINES.items():
+        typer.echo(f"{name}: {describe_weights(engine)}")
+
+
+@models.command()
+def fit(name: str) -> None:
+    """Say whether an engine fits this machine, and how fast it would be. This needs no weights."""
+    typer.echo(describe_fit(named_engine(name)))
+
+
+@models.command()
+def get(
+    name: str,
+    place: Annotated[Path | None, Option("--from", metavar="FOLDER", help="Use these weights, where they are.")] = None,
+) -> None:
+    """Download an engine's weights, or go on with a download that stopped."""
+    engine = named_engine(name)
+    typer.echo(f"Size: {engine.weights.size}. Licence: {engine.weights.licence}.")
+    with _progress_bars() as report:
+        outcome = adopt_weights(engine, place) if place else get_weights(engine, report)
+    typer.echo(outcome)
+
+
+@models.command()
+def check(name: str) -> None:
+    """Restore a known sequence, and say whether the result is right."""
+    with _progress_bars() as report:
+        outcome = check_weights(named_engine(name), report)
+    typer.echo(outcome)
+
+
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in ("app", "restore", "--help"):
+    if not arguments or arguments[0] not in ("app", "restore", "models", "--help"):
         arguments.insert(0, "app")
     api.log.handlers = [logging.StreamHandler()]
     api.log.setLevel(logging.INFO)
@@ -122,6 +179,18 @@ def _references(texts: list[str]) -> dict[int, Path]:
     return references
 
 
+def _frames(text: str) -> range:
+    if not (found := re.fullmatch(r"(\d+)-(\d+)", text)):
+        raise UserError(f"--preview {text} is not a range of frames. Write it as 24-40.")
+    return range(int(found[1]), int(found[2]) + 1)
+
+
+def _box(text: str) -> Box:
+    if not re.fullmatch(r"\d+(, ?\d+){3}", text):
+        raise UserError(f"--box {text} is not a region. Write it as LEFT,TOP,WIDTH,HEIGHT.")
+    return Box(*map(int, text.split(",")))
+
+
 def _pair(text: str, option: str, form: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -140,12 +209,17 @@ def _progress_bars() -> Iterator[Report]:
         speed_estimate_period=600,  # large engines deliver a window of frames at a time
     )
     tasks: dict[str, rich.progress.TaskID] = {}
+    notes = {""}
 
     def report(progress: Progress) -> None:
+        if progress.note not in notes:
+            notes.add(progress.note)
+            bars.console.print(progress.note, markup=False, highlight=False, soft_wrap=True)
         if progress.stage not in tasks:
             bars.start()
             tasks[progress.stage] = bars.add_task(progress.stage, total=progress.total)
-        bars.update(tasks[progress.stage], completed=progress.done, description=f"{progress.stage} {progress.detail}")
+        description = f"{progress.stage} {progress.detail}"
+        bars.update(tasks[progress.stage], completed=progress.done, total=progress.total, description=description)
 
     try:
         yield report

@@ -1,14 +1,18 @@
 """Where SparkUI keeps things, and how it writes them so that a crash leaves nothing half done."""
 
 import hashlib
+import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import platformdirs
+
+from engines.contract import Array, Remember
 
 
 def home() -> Path:
@@ -57,3 +61,16 @@ def store(folder: Path, content: bytes, suffix: str) -> Path:
     file = folder / (hashlib.sha256(content).hexdigest()[:24] + suffix)
     write_atomically(file, content)
     return file
+
+
+def remembering(folder: Path) -> Remember:
+    """Lets an engine keep arrays in `folder`."""
+
+    def remember(name: str, make: Callable[[], Array]) -> Array:
+        file = folder / f"{digest(name)}.npy"
+        if not file.exists():
+            np.save(content := io.BytesIO(), make())
+            write_atomically(file, content.getvalue())
+        return np.load(file)
+
+    return remember

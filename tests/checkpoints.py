@@ -6,6 +6,9 @@ from pathlib import Path
 
 from safetensors import safe_open
 
+from engines.hardware import GB, Hardware
+
+CPU = Hardware("cpu", 8 * GB, None, "float32", 1e11)
 PARITY = Path(__file__).parent / "data/parity"
 
 TEXT_ENCODER = {

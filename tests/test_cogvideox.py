@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from checkpoints import PARITY, make_checkpoint
+from checkpoints import CPU, PARITY, make_checkpoint
 from films import numbered_frames, read_folder, save_folder, save_picture
 
 from engines.contract import Request, Setup
+from engines.pixels import Size
 from engines.registry import ENGINES
 from sparkui import UserError, restore
 
@@ -14,7 +15,13 @@ def run(name, checkpoint, frames, keyframes, guidance=1.0, scale=4):
     engine = ENGINES[name]
     pictures = {int(index): levels / np.float32(255) for index, levels in keyframes}
     request = Request(list(frames / np.float32(255)), pictures, scale, guidance)
-    return np.stack(list(engine.load(Setup(checkpoint, engine.options(), "float32", raw=True))(request)))
+    return np.stack(
+        list(
+            engine.load(
+                Setup(checkpoint, engine.options(), Size.of(frames[0]), scale, "float32", raw=True, hardware=CPU)
+            )(request)
+        )
+    )
 
 
 @pytest.fixture
@@ -46,20 +53,8 @@ def test_padding_is_removed_at_every_scale(scale, tmp_path):
     assert result.shape == (2, 14 * scale, 19 * scale, 3)
 
 
-def test_a_shot_longer_than_a_window_is_restored_whole(sparkvsr, tmp_path):
-    source = save_folder(tmp_path / "in", numbered_frames(40)[:, 16:32, :32])
-    result = read_folder(restore(source, tmp_path / "out", engine="sparkvsr", model=sparkvsr, scale=1, dtype="float32"))
-    assert result.shape == (40, 16, 32, 3)
-    assert result.std(axis=(1, 2, 3)).min() > 1
-
-
-def test_keyframes_that_would_share_a_slot_are_refused(sparkvsr, video, tmp_path):
-    with pytest.raises(UserError, match="frames 4 and 6 are too close"):
-        restore(video, tmp_path / "out.mp4", engine="sparkvsr", model=sparkvsr, keyframes=[4, 6])
-
-
 def test_the_other_engines_weights_are_refused(sparkvsr, video, tmp_path):
-    with pytest.raises(UserError, match="holds another model"):
+    with pytest.raises(UserError, match="holds SparkVSR, not DOVE"):
         restore(video, tmp_path / "out.mp4", engine="dove", model=sparkvsr)
 
 

@@ -13,7 +13,7 @@ from sparkui.render.tasks import Export, Pick, Propagate, perform
 
 def wait_for(project, condition=lambda job: not job.running):
     for _ in range(2400):
-        if condition(job := current_job(project)):
+        if condition(job := current_job(project.folder)):
             return job
         time.sleep(0.05)
     pytest.fail(f"The job is still {job}")
@@ -22,7 +22,7 @@ def wait_for(project, condition=lambda job: not job.running):
 def test_a_job_does_the_take_that_it_was_given(project):
     take = project.read().take.with_settings(scale=1).with_picks([0])
     project.edit_take(lambda _: take)
-    submit(project, Propagate(take=take))
+    submit(project.folder, Propagate(take=take))
     project.edit_take(lambda take: take.with_settings(guidance=2))
     assert wait_for(project).message == "Rendered 12 frames with Lite."
     document = project.read()
@@ -32,30 +32,30 @@ def test_a_job_does_the_take_that_it_was_given(project):
 
 def test_a_cancelled_job_stops_and_leaves_nothing_half_written():
     project = open_sample()
-    submit(project, Export(take=project.read().take, suffix=".mp4"))
-    with pytest.raises(UserError, match="job running"):
-        submit(project, Pick(rule="auto"))
+    submit(project.folder, Export(take=project.read().take, suffix=".mp4"))
+    with pytest.raises(UserError, match="job is running"):
+        submit(project.folder, Pick(rule="auto"))
     job = wait_for(project, lambda job: job.seconds_left and job.progress.stage == "Rendering")
-    cancel(project)
-    assert current_job(project).state == "cancelled"
+    cancel(project.folder)
+    assert current_job(project.folder).state == "cancelled"
     assert not psutil.pid_exists(job.pid)
     assert not list(project.folder.rglob(".partial*"))
     assert project.list_exports() == []
 
 
 def test_a_killed_worker_is_noticed_and_blocks_nothing(project):
-    submit(project, Propagate(take=project.read().take))
-    psutil.Process(current_job(project).pid).kill()
+    submit(project.folder, Propagate(take=project.read().take))
+    psutil.Process(current_job(project.folder).pid).kill()
     assert "interrupted" in wait_for(project).message
-    submit(project, Pick(rule="every:6"))
+    submit(project.folder, Pick(rule="every:6"))
     assert wait_for(project).message == "Picked 2 keyframes in 1 shot."
 
 
 def test_a_failed_job_gives_the_remedy(project):
-    submit(project, Propagate(take=project.read().take.with_settings(engine="sparkvsr")))
+    submit(project.folder, Propagate(take=project.read().take.with_settings(engine="sparkvsr")))
     job = wait_for(project)
     assert job.state == "failed"
-    assert "hf download" in job.message
+    assert "models get sparkvsr" in job.message
 
 
 def test_an_export_never_replaces_an_earlier_one(project):

@@ -2,41 +2,52 @@
 
 from functools import partial
 
+from engines.cogvideox import variant
 from engines.cogvideox.checkpoint import checkpoint_files
+from engines.cogvideox.planner import default_windows, fit, plan_memory
+from engines.cogvideox.published import SPARKVSR_DOWNLOAD
 from engines.cogvideox.variant import CogVideoXOptions, Variant
-from engines.contract import Engine, Restore, Setup, Weights, Windows
+from engines.contract import Download, Engine, Restore, Setup, Weights
 
 
-def _load(variant: Variant, setup: Setup[CogVideoXOptions]) -> Restore:
+def _load(model: Variant, setup: Setup[CogVideoXOptions]) -> Restore:
     from engines.cogvideox.inference import restore
-    from engines.cogvideox.networks import load_networks
+    from engines.cogvideox.networks import Networks, open_checkpoint
 
-    return partial(restore, load_networks(setup), variant)
+    checkpoint = open_checkpoint(setup.weights, setup.remember)
+    return partial(restore, Networks(checkpoint, plan_memory(model, setup), setup.options.compile), model)
 
 
-def _engine(variant: Variant, remedy: str) -> Engine[CogVideoXOptions]:
+def _engine(model: Variant, size: str, remedy: str, download: Download | None = None) -> Engine[CogVideoXOptions]:
     return Engine(
-        name=variant.title.lower(),
-        title=variant.title,
-        guided=variant.guided,
-        segments=Windows(length=33, overlap=9, slot=4),
+        name=model.title.lower(),
+        title=model.title,
+        guided=model.guided,
+        segments=default_windows(),
+        fit=partial(fit, model),
         weights=Weights(
-            licence="built on weights under the CogVideoX License; commercial use needs registration",
+            size=size,
+            licence="unconfirmed, and built on the CogVideoX License, under which commercial use needs registration",
             remedy=remedy,
-            files=partial(checkpoint_files, variant),
+            files=partial(checkpoint_files, model),
+            download=download,
         ),
         options=CogVideoXOptions,
         dtypes=("bfloat16", "float16", "float32"),
-        load=partial(_load, variant),
+        load=partial(_load, model),
         revision=1,
     )
 
 
 SPARKVSR = _engine(
-    Variant("SparkVSR", guided=True, source_multiple=4),
-    remedy="Download the 42 GB folder with `hf download JiongzeYu/SparkVSR --local-dir FOLDER`.",
+    variant.SPARKVSR,
+    size="23 GB",
+    remedy="Download them on the Models tab, or with `sparkui models get sparkvsr`.",
+    download=SPARKVSR_DOWNLOAD,
 )
 DOVE = _engine(
-    Variant("DOVE", guided=False, source_multiple=16),
-    remedy="Download and unpack the folder from the Google Drive link at github.com/zhengchen1999/DOVE.",
+    variant.DOVE,
+    size="up to 42 GB",
+    remedy="Download and unpack https://drive.google.com/file/d/1Nl3XoJndMtpu6KPFcskUTkI0qWBiSXF2, "
+    "then run `sparkui models get dove --from FOLDER`.",
 )

@@ -1,36 +1,76 @@
-"""Recognize a published checkpoint folder, without loading it."""
+"""Recognize a published checkpoint folder from its configs and headers, without loading it."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-from engines.cogvideox.variant import Variant
+from safetensors import SafetensorError, safe_open
+
+from engines.cogvideox.published import PROMPT
+from engines.cogvideox.variant import DOVE, SPARKVSR, Variant
 from engines.errors import UserError
 
-# The tokenizer is not among them: the only prompt is the empty one, whose tokens are known.
-NETWORKS = {"transformer": "diffusion_pytorch_model", "vae": "diffusion_pytorch_model", "text_encoder": "model"}
+STEMS = {"transformer": "diffusion_pytorch_model", "vae": "diffusion_pytorch_model", "text_encoder": "model"}
 SCHEDULER = "scheduler/scheduler_config.json"
 
 
 def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
+    """The tokenizer is not among them: the only prompt is the empty one, whose tokens are known."""
     if not folder.is_dir():
         raise UserError(f"there is no folder {folder}.")
+    _check_kind(variant, folder)
+    networks = ["transformer", "vae", *(["text_encoder"] if has_text_encoder(folder) else [])]
     files = [folder / SCHEDULER]
-    for network, stem in NETWORKS.items():
-        index = folder / network / f"{stem}.safetensors.index.json"
-        shards = sorted(set(_read_json(index)["weight_map"].values())) if index.exists() else [f"{stem}.safetensors"]
-        files += [folder / network / name for name in ("config.json", *shards)]
+    for network in networks:
+        files += [folder / network / "config.json", *shards(folder / network)]
+    if not has_text_encoder(folder):
+        if not (folder / PROMPT.name).exists():
+            raise UserError(f"{folder} has neither a text_encoder nor {PROMPT.name}, which is at {PROMPT.url}.")
+        files.append(folder / PROMPT.name)
     for file in files:
-        if not file.is_file():
-            raise UserError(f"{folder} lacks {file.relative_to(folder)}.")
-    channels = _read_json(folder / "transformer/config.json").get("in_channels")
-    if channels != variant.input_channels:
-        raise UserError(f"{folder} holds another model, with {channels} input channels for {variant.input_channels}.")
+        if file.suffix == ".json":
+            read_json(file)
+        else:
+            tensor_names(file)
     return files
 
 
-def _read_json(file: Path) -> Any:
+def has_text_encoder(folder: Path) -> bool:
+    return any(folder.glob("text_encoder/*.safetensors"))
+
+
+def shards(network: Path) -> list[Path]:
+    stem = STEMS[network.name]
+    index = network / f"{stem}.safetensors.index.json"
+    names = set(read_json(index)["weight_map"].values()) if index.exists() else {f"{stem}.safetensors"}
+    return [network / name for name in sorted(names)]
+
+
+def tensor_names(file: Path) -> list[str]:
+    """Opening a file compares its length with its header, and so finds one that is cut short."""
     try:
-        return json.loads(file.read_bytes())
+        with safe_open(_existing(file), "numpy") as tensors:
+            return tensors.keys()
+    except SafetensorError as error:
+        raise UserError(f"{file} is cut short or damaged.") from error
+
+
+def read_json(file: Path) -> Any:
+    try:
+        return json.loads(_existing(file).read_bytes())
     except ValueError as error:
         raise UserError(f"{file} is damaged.") from error
+
+
+def _check_kind(variant: Variant, folder: Path) -> None:
+    config = read_json(folder / "transformer/config.json")
+    is_version = config.get("patch_size_t") and config.get("use_rotary_positional_embeddings")
+    held = [other for other in (SPARKVSR, DOVE) if is_version and other.input_channels == config.get("in_channels")]
+    if held != [variant]:
+        raise UserError(f"{folder} holds {held[0].title if held else 'another model'}, not {variant.title}.")
+
+
+def _existing(file: Path) -> Path:
+    if not file.is_file():
+        raise UserError(f"{file} is missing.")
+    return file

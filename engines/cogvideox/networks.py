@@ -1,60 +1,91 @@
-"""Load the networks of a published checkpoint folder."""
+"""The networks of a checkpoint. Each is loaded when it is first needed, so that work found in the cache loads none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import diffusers
 import torch
 import transformers
-from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor
 
-from engines.cogvideox.variant import CogVideoXOptions
-from engines.contract import Setup
+from engines.cogvideox.checkpoint import SCHEDULER, has_text_encoder, read_json, shards
+from engines.cogvideox.planner import MemoryPlan
+from engines.cogvideox.published import PROMPT
+from engines.cogvideox.transformer import load_transformer, signal_at_timestep
+from engines.cogvideox.vae import flatten_time
+from engines.cogvideox.variant import PROMPT_LENGTH
+from engines.contract import Array, Remember
 from engines.errors import UserError
+from engines.tensors import Tensors, fill, open_tensors
 
-TIMESTEP = 399  # the models were trained to see the enlarged source as a picture with this much noise
-PROMPT_LENGTH = 226
 END_OF_TEXT = 1
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    configs: dict[str, Any]  # of the vae, the transformer and the scheduler
+    tensors: Callable[[str], Tensors]  # of the vae or the transformer
+    prompt: Callable[[], Array]  # the empty prompt's embedding
+
+
+def open_checkpoint(folder: Path, remember: Remember) -> Checkpoint:
+    configs = {network: read_json(folder / network / "config.json") for network in ("vae", "transformer")}
+    return Checkpoint(
+        configs | {"scheduler": read_json(folder / SCHEDULER)},
+        tensors=lambda network: open_tensors(shards(folder / network)),
+        prompt=partial(remember, "prompt", partial(_embed_empty_prompt, folder)),
+    )
+
+
+@dataclass(frozen=True)
 class Networks:
-    vae: Any  # diffusers' classes hide their methods from type checkers
-    transformer: Any
-    prompt: Tensor  # the empty prompt's embedding, on the networks' device and in their dtype
-    signal: float  # the schedule's cumulative alpha at TIMESTEP
+    checkpoint: Checkpoint
+    plan: MemoryPlan
+    compiled: bool = False
+
+    @cached_property
+    def dtype(self) -> torch.dtype:
+        return getattr(torch, self.plan.dtype)
+
+    @cached_property
+    def signal(self) -> float:
+        return signal_at_timestep(self.checkpoint.configs["scheduler"])
+
+    @cached_property
+    def prompt(self) -> Tensor:
+        return torch.from_numpy(self.checkpoint.prompt())[None].to(self.plan.device, self.dtype)
+
+    @cached_property
+    def transformer(self) -> Any:
+        config, tensors = self.checkpoint.configs["transformer"], self.checkpoint.tensors("transformer")
+        return load_transformer(config, tensors, self.plan, self.compiled)
+
+    @cached_property
+    def vae(self) -> Any:
+        with torch.device("meta"):
+            vae = diffusers.AutoencoderKLCogVideoX.from_config(self.checkpoint.configs["vae"])
+        tensors = self.checkpoint.tensors("vae")
+        tensors.check(vae)
+        for name, half in vae.named_children():
+            fill(half, tensors, name, self.plan.device, self.dtype)
+        flatten_time(vae)
+        return vae
 
 
-def load_networks(setup: Setup[CogVideoXOptions]) -> Networks:
-    for library in (diffusers, transformers):
-        library.utils.logging.disable_progress_bar()
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    dtype = getattr(torch, setup.dtype or "bfloat16")
-    prompt = _embed_empty_prompt(setup.weights, dtype).to(device)
-    vae = _load(diffusers.AutoencoderKLCogVideoX, setup.weights / "vae", dtype).to(device)
-    transformer = _load(diffusers.CogVideoXTransformer3DModel, setup.weights / "transformer", dtype).to(device)
-    if setup.options.vae_tiling and not setup.raw:
-        vae.enable_tiling()
-    scheduler = diffusers.CogVideoXDDIMScheduler.from_pretrained(setup.weights / "scheduler")
-    return Networks(vae, transformer, prompt, float(scheduler.alphas_cumprod[TIMESTEP]))
-
-
-@torch.inference_mode()
-def _embed_empty_prompt(folder: Path, dtype: torch.dtype) -> Tensor:
-    """T5 runs once, on the CPU, and is gone before the transformer loads. The models were trained with no mask."""
+@torch.no_grad()
+def _embed_empty_prompt(folder: Path) -> Array:
+    """A folder's own T5 runs once, on the CPU, and its result is kept. The models were trained with no mask."""
+    if not has_text_encoder(folder):
+        return load_file(folder / PROMPT.name)["prompt_embedding"].float().numpy()
+    transformers.utils.logging.disable_progress_bar()
+    t5: Any = transformers.T5EncoderModel
+    encoder, report = t5.from_pretrained(folder / "text_encoder", use_safetensors=True, output_loading_info=True)
+    if report["missing_keys"]:
+        raise UserError(f"The text encoder in {folder} lacks {min(report['missing_keys'])}. Download it again.")
     tokens = torch.zeros(1, PROMPT_LENGTH, dtype=torch.long)
     tokens[0, 0] = END_OF_TEXT
-    return _load(transformers.T5EncoderModel, folder / "text_encoder", dtype)(tokens)[0]
-
-
-def _load(network: Any, folder: Path, dtype: torch.dtype) -> Any:
-    try:
-        loaded, report = network.from_pretrained(folder, dtype=dtype, use_safetensors=True, output_loading_info=True)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise UserError(f"The weights in {folder} are damaged or incomplete. Download them again.") from error
-    # The libraries only warn of missing tensors, and would go on with random ones.
-    if report["missing_keys"]:
-        raise UserError(f"The weights in {folder} lack {min(report['missing_keys'])}. Download them again.")
-    return loaded
+    return encoder(tokens)[0][0].float().numpy()

@@ -1,12 +1,19 @@
-"""How SparkVSR and DOVE differ, and the options that they share."""
+"""How SparkVSR and DOVE differ, and the options and constants that they share."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from engines.contract import Options
 
 LATENT_CHANNELS = 16
+FRAMES_PER_LATENT = 4
+FRAME_GROUP = 8  # the VAE takes one frame more than this at first, and then this many at a time
+LATENT_PIXELS = 8
+PATCH = 2  # the transformer takes this many latents along each axis as one token
+CELL = PATCH * LATENT_PIXELS  # so pictures are cut at multiples of this many pixels
+PROMPT_LENGTH = 226
 
 
 @dataclass(frozen=True)
@@ -21,9 +28,27 @@ class Variant:
         return LATENT_CHANNELS * (2 if self.guided else 1)
 
 
+SPARKVSR = Variant("SparkVSR", guided=True, source_multiple=4)
+DOVE = Variant("DOVE", guided=False, source_multiple=16)
+
+
 class CogVideoXOptions(Options):
-    vae_tiling: bool = Field(
-        default=True,
-        title="VAE tiling",
-        description="Encode and decode in tiles. It is slower, but large frames do not fit without it.",
+    window: Annotated[Literal["auto", "17", "25", "33", "49", "65", "97"], BeforeValidator(str)] = Field(
+        default="auto",
+        title="Window",
+        description="Frames restored together. Automatic is 33, or fewer if memory is short.",
+    )
+    memory: float = Field(
+        default=0,
+        ge=0,
+        le=192,
+        title="Memory limit",
+        description="The most to plan for, in GB. At 0, all that is free.",
+        repr=False,
+    )
+    compile: bool = Field(
+        default=False,
+        title="Compile",
+        description="Compile the transformer. It delays the start, so it can pay only on long renders.",
+        repr=False,
     )

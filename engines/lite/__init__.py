@@ -52,6 +52,7 @@ LITE = Engine(
     guided=True,
     segments=Spans(length=33),
     weights=Weights(
+        size="under 1 MB",
         licence="Apache-2.0",
         remedy="Leave out --model to use the bundled weights.",
         files=_files,

@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from engines.contract import SCALES, Dtype
+from engines.contract import SCALES
 from engines.errors import UserError
+from engines.hardware import Dtype
 
 VERSION = 1
 
@@ -39,6 +40,7 @@ class Settings(Record):
     scale: int = Field(default=max(SCALES), ge=min(SCALES), le=max(SCALES))
     guidance: float = Field(default=1.0, ge=0, le=4)
     color_only: bool = False
+    match_color: bool = False
     dtype: Dtype | None = None
     raw: bool = False
 

@@ -59,16 +59,13 @@ class Project:
 
     def edit(self, change: Callable[[Document], Document]) -> None:
         """Apply `change` to the document as it is now, so that pages and the worker never undo each other's edits."""
-        with self.lock():
+        with FileLock(self.folder / ".lock"):
             document = self.read()
             if (changed := change(document)) != document:
                 self.write(changed)
 
     def edit_take(self, change: Callable[[Take], Take]) -> None:
         self.edit(lambda document: document.but(take=change(document.take)))
-
-    def lock(self) -> FileLock:
-        return FileLock(self.folder / ".lock")
 
 
 def is_project(path: Path) -> bool:

@@ -60,6 +60,12 @@ def enlarge_step(film: Film, settings: Settings, frame: int) -> Enlarge:
     return Enlarge(_picture(film, "enlarge", *key), frame)
 
 
+def moving_steps(film: Film, settings: Settings, origin: int, picture: Path, frame: int) -> list[Step]:
+    """Move the keyframe of `origin` to `frame`. The last step gives the picture."""
+    beneath = enlarge_step(film, settings, frame)
+    return [beneath, _carry_step(film, frame, beneath.path, origin, picture)]
+
+
 def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Mapping[int, Keyframe]) -> Recipe:
     """A picture for each of `frames`, which are sorted and in one shot. `keyframes` are those of the take."""
     recipe, imported = Recipe(), set()
@@ -84,9 +90,8 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
             if frame in imported:
                 last = _Carried(beneath, 0)
             elif last:
-                path = _picture(film, "carry", frame, beneath.name, origin, last.picture.name)
-                recipe.steps.append(Carry(path, frame, beneath, origin, last.picture))
-                carried[frame] = last = _Carried(path, last.distance + abs(frame - origin))
+                recipe.steps.append(step := _carry_step(film, frame, beneath, origin, last.picture))
+                carried[frame] = last = _Carried(step.path, last.distance + abs(frame - origin))
             origin = frame
         return carried
 
@@ -98,6 +103,10 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
         recipe.pictures[frame] = path = _picture(film, "mix", earlier.picture.name, later.picture.name, share)
         recipe.steps.append(Mix(path, earlier.picture, later.picture, share))
     return recipe
+
+
+def _carry_step(film: Film, frame: int, beneath: Path, origin: int, picture: Path) -> Carry:
+    return Carry(_picture(film, "carry", frame, beneath.name, origin, picture.name), frame, beneath, origin, picture)
 
 
 def _picture(film: Film, *inputs: object) -> Path:

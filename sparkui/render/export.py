@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -48,7 +48,9 @@ def check_destination(
 def export(plan: Plan, destination: Destination, report: Report) -> None:
     """`plan` must have been rendered."""
     source, path = plan.film.source, destination.path
-    pictures = counted(map(partial(result_frame, plan), range(len(source))), "Exporting", len(source), report)
+    if len(plan.frames) < len(source):  # a preview, which is silent
+        source = replace(source, times=source.times[plan.frames.start : plan.frames.stop], has_sound=False)
+    pictures = counted(map(partial(result_frame, plan), plan.frames), "Exporting", len(plan.frames), report)
     with scratch_beside(path) as scratch:
         if destination.codec:
             write_video(scratch, pictures, plan.size, source, destination.codec)

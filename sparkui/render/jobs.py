@@ -1,5 +1,6 @@
-"""Jobs: a task, the worker process that does it, and its state on disk. A project has one at a time.
+"""Jobs: a task, the worker process that does it, and its state on disk.
 
+A job belongs to a folder, a project's or the one for models, which has one at a time.
 No page and no server holds any of it, so any of them can watch or cancel a job that another began.
 """
 
@@ -12,11 +13,11 @@ from threading import Thread
 from typing import Literal
 
 import psutil
+from filelock import FileLock
 
 from engines.errors import UserError
 from sparkui.files import home, write_atomically
 from sparkui.project.document import Record
-from sparkui.project.folder import Project
 from sparkui.render.progress import Progress
 from sparkui.render.tasks import Task
 
@@ -37,53 +38,57 @@ class Job(Record):
         return self.state == "running"
 
 
-def submit(project: Project, task: Task) -> None:
-    with project.lock():
-        if (job := current_job(project)) and job.running:
-            raise UserError("This project has a job running. Wait for it, or cancel it.")
+def submit(folder: Path, task: Task) -> None:
+    with job_lock(folder):
+        if (job := current_job(folder)) and job.running:
+            raise UserError("Another job is running. Wait for it, or cancel it.")
         worker = psutil.Popen(
-            [sys.executable, "-m", "sparkui.render.worker", str(project.folder.resolve())],
+            [sys.executable, "-m", "sparkui.render.worker", str(folder.resolve())],
             cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
             env=os.environ | {"SPARKUI_HOME": str(home())},
             stdin=subprocess.DEVNULL,
         )
-        save_job(project, Job(task=task, pid=worker.pid, started=worker.create_time()))
+        save_job(folder, Job(task=task, pid=worker.pid, started=worker.create_time()))
     Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
 
 
-def current_job(project: Project) -> Job | None:
+def current_job(folder: Path) -> Job | None:
     """The job that is running, or else the last one."""
-    job = _read(project)
+    job = _read(folder)
     # The second reading catches a worker that finished and left just after the first.
-    if job and job.running and not _worker(job) and (job := _read(project)) and job.running and not _worker(job):
+    if job and job.running and not _worker(job) and (job := _read(folder)) and job.running and not _worker(job):
         return job.but(state="failed", message="It was interrupted. Start it again; finished work is kept.")
     return job
 
 
-def cancel(project: Project) -> None:
-    job = current_job(project)
+def cancel(folder: Path) -> None:
+    job = current_job(folder)
     if job and job.running and (worker := _worker(job)):
         with suppress(psutil.NoSuchProcess):
             worker.terminate()
             if psutil.wait_procs([worker], timeout=SECONDS_TO_TIDY)[1]:
                 worker.kill()
                 worker.wait(SECONDS_TO_TIDY)
-        with project.lock():
-            if (last := _read(project)) and last.running and last.pid == job.pid:
-                save_job(project, last.but(state="cancelled", message="Cancelled. Finished work is kept."))
+        with job_lock(folder):
+            if (last := _read(folder)) and last.running and last.pid == job.pid:
+                save_job(folder, last.but(state="cancelled", message="Cancelled. Finished work is kept."))
 
 
-def save_job(project: Project, job: Job) -> None:
-    write_atomically(_file(project), job.model_dump_json().encode())
+def job_lock(folder: Path) -> FileLock:
+    return FileLock(folder / ".job-lock")
 
 
-def _file(project: Project) -> Path:
-    return project.cache / "job.json"
+def save_job(folder: Path, job: Job) -> None:
+    write_atomically(_file(folder), job.model_dump_json().encode())
 
 
-def _read(project: Project) -> Job | None:
+def _file(folder: Path) -> Path:
+    return folder / "cache/job.json"
+
+
+def _read(folder: Path) -> Job | None:
     try:
-        return Job.model_validate_json(_file(project).read_bytes())
+        return Job.model_validate_json(_file(folder).read_bytes())
     except (FileNotFoundError, ValueError):  # like all of the cache, it may be deleted, or left by another version
         return None
 

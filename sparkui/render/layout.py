@@ -1,7 +1,7 @@
 """Divide a shot into segments, and decide which frames guide each. Arithmetic on frame numbers, nothing else."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,14 +24,43 @@ def lay_out(shot: range, keyframes: Sequence[int], rule: Spans | Windows) -> lis
     return [Run(window, _within(window, keyframes) or ((window.start,) if keyframes else ())) for window in windows]
 
 
+def seat(shot: range, keyframes: Sequence[int], imported: Set[int], rule: Spans | Windows) -> dict[int, int]:
+    """For each frame at which the engine takes a keyframe, the keyframe that is to be carried there.
+
+    Each gets the nearer of the two slots beside it that is free, the user's own pictures first. An upscaler's keyframe
+    that gets neither is left out.
+    """
+    slots = shot[:: rule.slot if isinstance(rule, Windows) else 1]
+
+    def choices(frame: int) -> list[int]:
+        before = (frame - shot.start) // slots.step
+        return sorted(
+            (s for s in slots[before : before + 2] if abs(s - frame) < slots.step), key=lambda s: abs(s - frame)
+        )
+
+    seats: dict[int, int] = {}
+    for frame in sorted(keyframes, key=lambda frame: (frame not in imported, abs(choices(frame)[0] - frame))):
+        if free := [slot for slot in choices(frame) if slot not in seats]:
+            seats[free[0]] = frame
+        elif frame in imported:
+            first, second = sorted((frame, seats[choices(frame)[0]]))
+            raise _too_close(first, second, slots.step)
+    return seats
+
+
 def check_slots(run: Run, rule: Spans | Windows) -> None:
+    """For keyframes that are left where they are."""
     if isinstance(rule, Windows):
         for first, second in pairwise(run.keyframes):
             if (first - run.frames.start) // rule.slot == (second - run.frames.start) // rule.slot:
-                raise UserError(
-                    f"The keyframes at frames {first} and {second} are too close for this engine, "
-                    f"which holds one in every {rule.slot} frames. Remove one of them."
-                )
+                raise _too_close(first, second, rule.slot)
+
+
+def _too_close(first: int, second: int, slot: int) -> UserError:
+    return UserError(
+        f"The keyframes at frames {first} and {second} are too close for this engine, "
+        f"which holds one in every {slot} frames. Remove one of them."
+    )
 
 
 def _spans(shot: range, keyframes: Sequence[int], rule: Spans) -> list[Run]:

@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from engines.contract import AnyEngine, Options, Setup, Upscaler
 from engines.errors import UserError
+from engines.hardware import GB
+from engines.pixels import Size
 from engines.registry import ENGINES, UPSCALERS
-from sparkui.files import digest, fingerprint, home
+from sparkui.files import digest, fingerprint, home, remembering
 from sparkui.project.document import Settings, explain
+from sparkui.render.weights import installed_weights, is_installed, named_weights
 
-SPARKVSR_GPU_BYTES = 20 * 2**30  # 11 GB of bfloat16 weights, and room to work
+SPARKVSR_GPU_BYTES = 7 * GB  # an 8 GB card, the smallest that has a checked plan
 
 T = TypeVar("T")
 
@@ -27,29 +29,29 @@ class Choice:
     summary: str  # which engine, and why if it was not named
 
 
-def choose_engine(settings: Settings) -> Choice:
+def choose_engine(settings: Settings, source: Size) -> Choice:
     engine, summary = resolve_engine(settings.engine)
     if settings.model and settings.engine == "auto":
         raise UserError("--model does not say which engine the weights are for. Name it with --engine.")
     if settings.dtype not in (None, *engine.dtypes):
         raise UserError(f"{engine.title} does not run in {settings.dtype}. Use {' or '.join(engine.dtypes)}.")
-    weights = Path(settings.model) if settings.model else installed_weights(engine)
+    weights = named_weights(engine, settings.model) if settings.model else installed_weights(engine)
     try:
-        files = engine.weights.files(weights)
+        identity = fingerprint(engine.weights.files(weights))
     except UserError as error:
-        placing = "" if engine.weights.bundled else f" Keep it at {installed_weights(engine)}, or name it with --model."
-        raise UserError(f"{engine.title} has no weights: {error} {engine.weights.remedy}{placing}") from error
+        raise UserError(f"{engine.title} has no weights: {error} {engine.weights.remedy}") from error
     options = read_options(engine, settings.options.get(engine.name, {}))
-    key = digest(engine.name, engine.revision, fingerprint(files), options.model_dump(), settings.dtype, settings.raw)
-    return Choice(engine, Setup(weights, options, settings.dtype, settings.raw), key, summary)
+    remember = remembering(home() / "cache" / identity)
+    setup = Setup(weights, options, source, settings.scale, settings.dtype, settings.raw, remember=remember)
+    return Choice(engine, setup, digest(engine.name, engine.revision, identity, options, settings.raw), summary)
 
 
 def resolve_engine(name: str) -> tuple[AnyEngine, str]:
     """The engine for a name or for `auto`, and a sentence that says so."""
     if name != "auto":
-        engine = _named(ENGINES, name, "engine")
+        engine = named_engine(name)
         return engine, f"Using {engine.title}."
-    if not installed_weights(ENGINES["sparkvsr"]).is_dir():
+    if not is_installed(ENGINES["sparkvsr"]):
         return ENGINES["lite"], "Using Lite, because SparkVSR's weights are not installed."
     if _gpu_bytes() < SPARKVSR_GPU_BYTES:
         return ENGINES["lite"], "Using Lite, because there is no GPU that can hold SparkVSR."
@@ -60,8 +62,8 @@ def choose_upscaler(settings: Settings) -> Upscaler:
     return _named(UPSCALERS, settings.upscaler, "upscaler")
 
 
-def installed_weights(engine: AnyEngine) -> Path:
-    return engine.weights.bundled or home() / "models" / engine.name
+def named_engine(name: str) -> AnyEngine:
+    return _named(ENGINES, name, "engine")
 
 
 def read_options(engine: AnyEngine, values: Mapping[str, object]) -> Options:
@@ -84,4 +86,6 @@ def _named(choices: Mapping[str, T], name: str, kind: str) -> T:
 def _gpu_bytes() -> int:
     import torch
 
+    if torch.backends.mps.is_available():
+        return torch.mps.recommended_max_memory() - 10 * GB  # it cannot offload the weights
     return torch.cuda.get_device_properties().total_memory if torch.cuda.is_available() else 0

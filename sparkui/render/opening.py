@@ -32,10 +32,14 @@ def open_copy(file: Path) -> Project:
     return _create(file, keep_copy=True)
 
 
-def open_sample() -> Project:
-    # A wheel carries the sample inside the package, and a checkout beside it.
+def sample_folder() -> Path:
+    """A wheel carries the sample inside the package, and a checkout beside it."""
     package = Path(__file__).parents[1]
-    folder = next(folder for folder in (package / "sample", package.parent / "assets/sample") if folder.is_dir())
+    return next(folder for folder in (package / "sample", package.parent / "assets/sample") if folder.is_dir())
+
+
+def open_sample() -> Project:
+    folder = sample_folder()
     project = open_copy(folder / "sample.mp4")
     keyframe = import_keyframe(Film.of(project), SAMPLE_KEYFRAME, folder / "keyframe.jpg", project.keyframes)
     project.edit_take(lambda take: take.with_keyframes([keyframe]))

@@ -13,6 +13,7 @@ class Progress:
     done: int
     total: int
     detail: str = ""
+    note: str = ""  # sentences for the user, repeated for as long as they hold
 
 
 Report = Callable[[Progress], None]
@@ -27,3 +28,9 @@ def counted(items: Iterable[T], stage: str, total: int, report: Report) -> Itera
     for done, item in enumerate(items, start=1):
         yield item
         report(Progress(stage, done, total))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.2g} s" if seconds > 0.1 else "0.1 s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

@@ -1,51 +1,48 @@
-"""Do whatever work of a plan is not in the cache yet."""
+"""Render a take: do whatever work of its plan is not in the cache yet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
-from engines.contract import Request, Restore, Upscale, Upscaler
-from engines.pixels import Picture, keep_gray, resize, with_color_of
+from engines.contract import Upscale, Upscaler
+from engines.errors import OutOfMemory, UserError
+from engines.pixels import Picture, keep_gray, resize
 from engines.propagation import carry
-from sparkui.files import scratch_beside, write_atomically
+from sparkui.files import write_atomically
 from sparkui.media.pictures import encode, read_picture, to_levels
-from sparkui.media.writing import write_frames
-from sparkui.project.document import Settings
+from sparkui.project.document import Settings, Take
+from sparkui.render.budget import measure_budget, save_budget
 from sparkui.render.derive import Carry, Enlarge, Mix, Step
 from sparkui.render.film import Film
-from sparkui.render.models import choose_upscaler
-from sparkui.render.plan import Plan, Segment
-from sparkui.render.progress import Progress, Report
+from sparkui.render.models import choose_upscaler, resolve_engine
+from sparkui.render.plan import Plan, Segment, make_plan
+from sparkui.render.preview import Preview, narrow
+from sparkui.render.progress import Progress, Report, duration
+from sparkui.render.segments import SegmentWriter, restore_segment
 
-STEP_COST = 3  # making a keyframe takes about as long as rendering this many frames
+STEP_COST = 3  # making a keyframe takes about as long as Lite takes for this many frames
+SHRINK = 0.75
+LEAST_MEMORY = 2**20
 
 
-def render(plan: Plan, report: Report) -> None:
-    pending = [(shot, item) for shot, work in enumerate(plan.work, start=1) for item in work if not item.path.exists()]
-    total = sum(len(item.frames) if isinstance(item, Segment) else STEP_COST for _, item in pending)
-    done, restore = 0, None
+def render(film: Film, shots: Sequence[range], take: Take, report: Report, preview: Preview | None = None) -> Plan:
+    def planned() -> Plan:
+        plan = make_plan(film, shots, take)
+        return narrow(plan, preview) if preview else plan
 
-    def advance(amount: int, shot: int) -> None:
-        nonlocal done
-        done += amount
-        report(Progress("Rendering", done, total, f"shot {shot} of {len(plan.work)}"))
-
-    def counting(pictures: Iterator[Picture], shot: int) -> Iterator[Picture]:
-        for picture in pictures:
-            yield picture
-            advance(1, shot)
-
-    for shot, item in pending:
-        advance(0, shot)
-        if isinstance(item, Segment):
-            restore = restore or plan.choice.engine.load(plan.choice.setup)
-            with scratch_beside(item.path) as scratch:
-                write_frames(scratch, counting(_restore_segment(plan, item, restore), shot), plan.film.source.deep)
-                _publish(scratch, item.path)
-        else:
-            make_picture(plan.film, plan.settings, item)
-            advance(STEP_COST, shot)
+    if resolve_engine(take.settings.engine)[0].fit:
+        with suppress(UserError):  # a finished film must export however little memory is free now
+            if not _pending(plan := planned()):
+                return plan
+        measure_budget(film, take.settings.dtype)
+    plan, preface = planned(), ""
+    while True:
+        with suppress(OutOfMemory):
+            _do_work(plan, report, preface)
+            return plan
+        plan, preface = _smaller(plan, planned), "Memory ran out, so trying a smaller plan. "
 
 
 def make_picture(film: Film, settings: Settings, step: Step) -> None:
@@ -63,25 +60,60 @@ def make_picture(film: Film, settings: Settings, step: Step) -> None:
     write_atomically(step.path, encode(to_levels(picture, source.deep)))
 
 
-def _restore_segment(plan: Plan, segment: Segment, restore: Restore) -> Iterator[Picture]:
-    settings, start = plan.settings, segment.frames.start
-    frames = list(plan.film.source.read(segment.frames))
-    keyframes = {frame - start: resize(read_picture(file), plan.size) for frame, file in segment.keyframes.items()}
-    request = Request(frames, keyframes, settings.scale, settings.guidance)
-    pictures = restore(request)
-    if keyframes and settings.color_only:
-        pictures = map(with_color_of, restore(replace(request, keyframes={})), pictures)
-    if not (segment.painted or settings.raw):
-        pictures = map(keep_gray, pictures, frames)
-    return pictures
+def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
+    """Cut the budget until the plan changes. Planning raises an error of its own once nothing fits."""
+    budget = failed.choice.setup.hardware
+    while budget and budget.memory > LEAST_MEMORY:
+        save_budget(failed.film, budget := replace(budget, memory=int(SHRINK * budget.memory)))
+        if (plan := planned()).fit != failed.fit:
+            return plan
+    remedy = "Leave out --raw" if failed.settings.raw else "Close other programs"
+    raise UserError(f"{failed.choice.engine.title} ran out of memory at {failed.size}. {remedy}, or lower the scale.")
 
 
-def _publish(scratch: Path, folder: Path) -> None:
-    try:
-        scratch.rename(folder)
-    except OSError:
-        if not folder.is_dir():  # if it is, another run has just rendered the same segment
-            raise
+def _pending(plan: Plan) -> list[tuple[int, Step | Segment]]:
+    """Each with the number of its shot."""
+    pending = {item.path: (shot, item) for shot, work in enumerate(plan.work, start=1) for item in work}
+    return [each for path, each in pending.items() if not path.exists()]
+
+
+def _do_work(plan: Plan, report: Report, preface: str) -> None:
+    pending, step_cost = _pending(plan), 0 if plan.fit else STEP_COST  # beside a large engine, steps take no time
+    total = sum(len(item.frames) if isinstance(item, Segment) else step_cost for _, item in pending)
+    note = preface + " ".join([*_estimate(plan, total), *plan.notes])
+    done, restore = 0, None
+
+    def advance(amount: int, shot: int) -> None:
+        nonlocal done
+        done += amount
+        report(Progress("Rendering", done, total, f"shot {shot} of {len(plan.work)}", note))
+
+    def counting(pictures: Iterator[Picture], shot: int) -> Iterator[Picture]:
+        for picture in pictures:
+            yield picture
+            advance(1, shot)
+
+    with ThreadPoolExecutor(1) as thread:
+        writer = SegmentWriter(plan, thread)
+        for shot, item in pending:
+            advance(0, shot)
+            if isinstance(item, Segment):
+                restore = restore or plan.choice.engine.load(plan.choice.setup)
+                request, pictures = restore_segment(plan, item, restore)
+                writer.write(item, request, counting(pictures, shot))
+            else:
+                make_picture(plan.film, plan.settings, item)
+                advance(step_cost, shot)
+        writer.wait()
+
+
+def _estimate(plan: Plan, frames: int) -> list[str]:
+    if not plan.fit:
+        return []
+    return [
+        f"Plan: {plan.fit.summary}.",
+        f"Roughly {duration(frames * plan.fit.seconds_per_frame)}, less what is cached.",
+    ]
 
 
 @cache

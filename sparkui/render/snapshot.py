@@ -12,9 +12,11 @@ from sparkui.media.cursor import Cursor
 from sparkui.media.pictures import read_picture
 from sparkui.project.document import Document, Keyframe, Take
 from sparkui.project.folder import Project
+from sparkui.render.budget import budget_file
 from sparkui.render.film import Film
 from sparkui.render.plan import Plan, make_plan
 from sparkui.render.result import is_rendered, result_frame
+from sparkui.render.weights import models_folder
 
 Shown = Literal["result", "keyframe", "stale"]
 
@@ -67,7 +69,9 @@ class Snapshot:
 
 def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown: the film is indexed, and the take planned, only after a change."""
-    return _snapshot(project, _revision(project.file), _revision(project.source))
+    film, cursor = _open(project, _revision(project.source))
+    watched = (project.file, budget_file(film), models_folder() / "cache")  # the last changes as weights arrive
+    return _snapshot(project, film, cursor, tuple(map(_revision, watched)))
 
 
 def _revision(path: Path) -> object:
@@ -77,9 +81,8 @@ def _revision(path: Path) -> object:
 
 
 @lru_cache(maxsize=4)
-def _snapshot(project: Project, _document_revision: object, source_revision: object) -> Snapshot:
+def _snapshot(project: Project, film: Film, cursor: Cursor, _revisions: object) -> Snapshot:
     document = project.read()
-    film, cursor = _open(project, source_revision)
 
     def try_plan(take: Take) -> tuple[Plan | None, str]:
         try:

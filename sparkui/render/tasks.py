@@ -1,4 +1,4 @@
-"""The long things that can be done to a project. Each is a record, so that it can be handed to a worker."""
+"""The long things that can be done to a project or to weights. Each is a record, to be handed to a worker."""
 
 from fractions import Fraction
 from itertools import count
@@ -11,14 +11,16 @@ from pydantic import Field
 from sparkui.files import scratch_beside, store
 from sparkui.project.document import Keyframe, Made, Record, Settings, Take
 from sparkui.project.folder import Project
+from sparkui.render.checking import check_weights
 from sparkui.render.derive import enlarge_step
 from sparkui.render.export import Destination, check_destination, export
 from sparkui.render.film import Film
-from sparkui.render.models import choose_engine
+from sparkui.render.models import choose_engine, named_engine
 from sparkui.render.picking import pick
-from sparkui.render.plan import Plan, make_plan
+from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
 from sparkui.render.run import make_picture, render
+from sparkui.render.weights import describe_fit, get_weights
 
 
 class Pick(Record):
@@ -44,10 +46,27 @@ class Export(Record):
     suffix: Literal[".mp4", ".mkv", ".zip"]  # a .zip holds PNG frames
 
 
-Task = Annotated[Pick | RestoreKeyframes | Propagate | Export, Field(discriminator="kind")]
+Tending = Literal["fit", "get", "check"]
 
 
-def perform(project: Project, task: Task, report: Report) -> str:
+class TendWeights(Record):
+    kind: Literal["weights"] = "weights"
+    action: Tending
+    engine: str
+
+
+ProjectTask = Pick | RestoreKeyframes | Propagate | Export
+Task = Annotated[ProjectTask | TendWeights, Field(discriminator="kind")]
+
+
+def tend(task: TendWeights, report: Report) -> str:
+    engine = named_engine(task.engine)
+    if task.action == "fit":
+        return describe_fit(engine)
+    return get_weights(engine, report) if task.action == "get" else check_weights(engine, report)
+
+
+def perform(project: Project, task: ProjectTask, report: Report) -> str:
     """Do `task`, and say what came of it."""
     film = Film.of(project)
     match task:
@@ -63,7 +82,8 @@ def perform(project: Project, task: Task, report: Report) -> str:
             return f"Restored {_some(len(restored), 'keyframe')}."
         case Propagate():
             plan = _propagate(project, film, task.take, report)
-            return f"Rendered {_some(len(film.source), 'frame')} with {plan.choice.engine.title}."
+            rendered = f"Rendered {_some(len(film.source), 'frame')} with {plan.choice.engine.title}."
+            return " ".join([rendered, *plan.notes])
         case Export():
             plan = _propagate(project, film, task.take, report)
             return f"Exported {_export(project, plan, task.suffix, report).name}."
@@ -94,10 +114,9 @@ def _restore_keyframes(
 
 def _propagate(project: Project, film: Film, take: Take, report: Report) -> Plan:
     shots = _shots(project, film, report)
-    if choose_engine(take.settings).engine.guided and take.settings.guidance > 0:
+    if choose_engine(take.settings, film.source.size).engine.guided and take.settings.guidance > 0:
         take = take.with_keyframes(_restore_keyframes(project, film, take.settings, take.picked(), report))
-    plan = make_plan(film, shots, take)
-    render(plan, report)
+    plan = render(film, shots, take, report)
     project.edit(lambda document: document.but(propagated=take))
     return plan
 

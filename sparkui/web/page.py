@@ -11,6 +11,7 @@ from sparkui.web.library import Library, project_id
 from sparkui.web.panels import Scene, Values, Wiring, text
 from sparkui.web.panels.exporting import export_panel
 from sparkui.web.panels.keyframes import keyframe_panel
+from sparkui.web.panels.models import models_panel
 from sparkui.web.panels.opening import opening_panel
 from sparkui.web.panels.settings import settings_panel
 from sparkui.web.panels.status import fault, status_bar
@@ -34,6 +35,8 @@ def build_page(library: Library) -> gr.Blocks:
                 controls = settings_panel(wiring)
             with gr.Tab("Export", render_children=True):
                 export_panel(wiring, controls)
+            with gr.Tab("Models", render_children=True):
+                models_panel(page)
         with gr.Row(elem_id="footer"):
             status = status_bar(wiring, controls)
         opening = opening_panel(library, open_button, page)
@@ -62,7 +65,7 @@ def build_page(library: Library) -> gr.Blocks:
                 return {status: gr.skip()}
             try:
                 project = library.find(place.project)
-                job = current_job(project)  # first, so that a finished job is never shown without its work
+                job = current_job(project.folder)  # first, so that a finished job is never shown without its work
                 scene = Scene(snapshot(project), place.frame, job)
                 return {part: update for paint in wiring.painters for part, update in paint(scene).items()}
             except (UserError, OSError) as error:
@@ -87,5 +90,5 @@ def build_page(library: Library) -> gr.Blocks:
 
 def _find_shots_once(project: Project) -> None:
     """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
-    if project.read().cuts is None and current_job(project) is None:
-        submit(project, Pick(rule="auto"))
+    if project.read().cuts is None and current_job(project.folder) is None:
+        submit(project.folder, Pick(rule="auto"))

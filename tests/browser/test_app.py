@@ -144,6 +144,19 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
     expect(screen.status).to_contain_text("film.mp4 does not exist")
 
 
+def test_weights_are_described_and_checked(screen):
+    state, status = (screen.page.locator(f"#weights-{name}") for name in ("state", "status"))
+    screen.press("Close")
+    screen.tab("Models")
+    expect(state).to_contain_text("Not installed")
+    expect(screen.button("Check")).to_be_disabled()
+    screen.press("Will it fit?")
+    expect(status).to_contain_text("at 1440×1080")
+    screen.page.get_by_role("radio", name="Lite").check()
+    screen.press("Check")
+    expect(status).to_contain_text("Lite works")
+
+
 def test_only_this_machines_names_are_answered(address):
     assert urllib.request.urlopen(address).status == 200
     with pytest.raises(urllib.error.HTTPError, match="400"):

@@ -23,7 +23,7 @@ def export_panel(wiring: Wiring, controls: Controls) -> None:
 
     @wiring.on(start.click, reading=[suffix, *controls.all])
     def _export(press: Press) -> None:
-        submit(press.project, Export(take=controls.save(press), suffix=press.values[suffix]))
+        submit(press.project.folder, Export(take=controls.save(press), suffix=press.values[suffix]))
 
     @wiring.shows(summary, start, downloads, folder)
     def _show(scene: Scene) -> Values:

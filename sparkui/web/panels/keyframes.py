@@ -56,7 +56,7 @@ def _this_frame(wiring: Wiring) -> None:
     def _restore(press: Press) -> None:
         time = _time(press)
         press.project.edit_take(lambda take: take.with_picks([time]))
-        submit(press.project, RestoreKeyframes(settings=press.project.read().take.settings, times=(time,)))
+        submit(press.project.folder, RestoreKeyframes(settings=press.project.read().take.settings, times=(time,)))
 
     @wiring.on(replace.upload, reading=[replace])
     def _import(press: Press) -> None:
@@ -96,12 +96,12 @@ def _whole_film(wiring: Wiring) -> None:
         pattern, n = RULES[press.values[rule]], press.values[number] or 0
         if "{}" in pattern and n < 1:
             raise UserError("N must be 1 or more. Type a number of frames.")
-        submit(press.project, Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
+        submit(press.project.folder, Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
 
     @wiring.on(restore.click)
     def _restore(press: Press) -> None:
         take = press.project.read().take
-        submit(press.project, RestoreKeyframes(settings=take.settings, times=take.picked()))
+        submit(press.project.folder, RestoreKeyframes(settings=take.settings, times=take.picked()))
 
     @wiring.on(clear.click)
     def _clear(press: Press) -> None:

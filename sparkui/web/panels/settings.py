@@ -55,12 +55,14 @@ def settings_panel(wiring: Wiring) -> Controls:
     explanation = "0 is blind, 1 follows the keyframes, and more exaggerates them."
     guidance = gr.Slider(0, 4, 1, step=0.05, label="Guidance", info=explanation)
     color_only = gr.Checkbox(label="Take only color from the keyframes")
+    match_color = gr.Checkbox(label="Match color to the source and keyframes")
     groups, options = {}, {}
     for name, each in ENGINES.items():
         with gr.Column(visible="hidden") as groups[name]:
             fields = each.options.model_json_schema()["properties"]
             options[name] = {option: _control(schema) for option, schema in fields.items()}
-    controls = Controls({"engine": engine, "scale": scale, "guidance": guidance, "color_only": color_only}, options)
+    shared: dict[str, Component] = {"engine": engine, "scale": scale, "guidance": guidance}
+    controls = Controls(shared | {"color_only": color_only, "match_color": match_color}, options)
 
     @wiring.on(*(control.change for control in controls.all), reading=controls.all, live=True)  # type: ignore[attr-defined]
     def _save(press: Press) -> None:
@@ -71,8 +73,9 @@ def settings_panel(wiring: Wiring) -> Controls:
     def _show(scene: Scene) -> Values:
         chosen, why = resolve_engine(scene.now.document.take.settings.engine)
         blind = "" if chosen.guided else " It is blind, so keyframes and guidance do nothing."
+        fit = scene.now.plan and scene.now.plan.fit
         return {
-            summary: f"{why}{blind} Licence: {chosen.weights.licence}.",
+            summary: f"{why}{blind}{f' Plan: {fit.summary}.' if fit else ''}",
             **{control: gr.update(interactive=chosen.guided) for control in (guidance, color_only)},
             **{group: gr.update(visible=name == chosen.name or "hidden") for name, group in groups.items()},
         }

@@ -1,0 +1,165 @@
+"""Fit the networks into the memory that there is, giving up as little as possible.
+
+Speed goes first: weights are offloaded and the VAE is tiled. Then the transformer is tiled, which narrows what it
+sees. Only if weights or frames do not fit at all are the weights cut to 8 bits, and last the window is shortened.
+"""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Literal
+
+from engines.cogvideox.costs import Costs, count_tokens, read_costs
+from engines.cogvideox.variant import CELL, CogVideoXOptions, Variant
+from engines.contract import Fit, Setup, Windows
+from engines.errors import UserError
+from engines.hardware import GB, Dtype, Hardware
+from engines.pixels import Size
+from engines.tiling import Tiling, best_tiling
+
+Storage = Dtype | Literal["float8_e4m3fn"]
+
+WINDOWS = (33, 25, 17)  # SparkVSR was trained on 33 frames, and attention makes longer windows no cheaper
+WINDOW_OVERLAP = 5  # leaves a stride that is a multiple of 4, so that all windows have their slots on the same frames
+VAE_OVERLAP, TRANSFORMER_OVERLAP = 4, 8  # in cells
+SHORTEST_VAE_TILE, SHORTEST_TRANSFORMER_TILE = 15, 24  # in cells
+USABLE = 0.85  # of free memory; the rest is for the allocator's gaps and the libraries' workspaces
+EFFICIENCY = 0.7  # of the speed of a plain matrix product
+OFFLOAD_BYTES_A_SECOND = 6e9
+HOST_BYTES_A_PIXEL = 30  # of each frame: one window being decoded, one being written, the source and the keyframes
+BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float8_e4m3fn": 1}
+
+
+@dataclass(frozen=True)
+class MemoryPlan:
+    device: str
+    dtype: Dtype
+    storage: Storage  # of the transformer's weights
+    offload: bool  # they stay on the host, and visit the device a block at a time
+    window: int
+    encoder: Tiling
+    transformer: Tiling
+    decoder: Tiling
+    peak: int  # bytes on the device
+    seconds: float  # for a whole window with nothing cached
+
+
+def default_windows(length: int = WINDOWS[0]) -> Windows:
+    return Windows(length, WINDOW_OVERLAP, slot=4)
+
+
+def fit(variant: Variant, setup: Setup[CogVideoXOptions]) -> Fit:
+    plan = plan_memory(variant, setup)
+    summary = _placement(plan) if setup.raw else describe(plan, canvas_cells(variant, setup.size, setup.scale))
+    return Fit(default_windows(plan.window), f"{plan.dtype} {plan.storage}", summary, plan.seconds / plan.window)
+
+
+def describe(plan: MemoryPlan, cells: Size) -> str:
+    encoder, transformer, decoder = (len(each.cover(cells)) for each in (plan.encoder, plan.transformer, plan.decoder))
+    tiles = f"tiles: {encoder} to encode, {transformer} to restore, {decoder} to decode"
+    return f"{_placement(plan)}, windows of {plan.window} frames; {tiles}; {plan.peak / GB:.1f} GB"
+
+
+def _placement(plan: MemoryPlan) -> str:
+    weights = f"{8 * BYTES[plan.storage]}-bit weights{' offloaded' if plan.offload else ''}"
+    return f"{plan.device.upper()} in {plan.dtype}, {weights}"
+
+
+def plan_memory(variant: Variant, setup: Setup[CogVideoXOptions]) -> MemoryPlan:
+    hardware, costs, options = setup.hardware, read_costs(setup.weights), setup.options
+    assert hardware, "planning needs the hardware to have been measured"
+    memory = min(hardware.memory, int(options.memory * GB) or hardware.memory)
+    dtype = setup.dtype or hardware.dtype
+    problem = _Problem(costs, hardware, memory, canvas_cells(variant, setup.size, setup.scale), dtype)
+    if setup.raw:
+        return problem.as_published()
+    storages: list[Storage] = [setup.dtype] if setup.dtype == "float32" else []
+    storages += ["float16" if dtype == "float16" else "bfloat16"]
+    storages += [] if hardware.device == "mps" else ["float8_e4m3fn"]
+    for window in WINDOWS if options.window == "auto" else [int(options.window)]:
+        for storage in storages:
+            offloads = (False, True) if hardware.host_memory else (False,)
+            if plans := [plan for offload in offloads if (plan := problem.solve(window, storage, offload))]:
+                return min(plans, key=lambda plan: (plan.transformer.area(problem.cells), plan.seconds))
+    host = f" and {hardware.host_memory / GB:.1f} GB of system memory" if hardware.host_memory else ""
+    raise UserError(
+        f"{variant.title} does not fit at {setup.size.times(setup.scale)} in {memory / GB:.1f} GB on the "
+        f"{hardware.device.upper()}{host}. Close other programs, lower the scale, or use Lite."
+    )
+
+
+def canvas_cells(variant: Variant, source: Size, scale: int) -> Size:
+    """The size of an enlarged frame with its padding."""
+    return Size(*(math.ceil((side + -side % variant.source_multiple) * scale / CELL) for side in source))
+
+
+@dataclass(frozen=True)
+class _Problem:
+    costs: Costs
+    hardware: Hardware
+    memory: int
+    cells: Size
+    dtype: Dtype
+
+    def solve(self, window: int, storage: Storage, offload: bool) -> MemoryPlan | None:
+        """The largest tiles that fit beside the weights, if any do."""
+        area = math.prod(self.cells)
+        on_host = HOST_BYTES_A_PIXEL * CELL**2 * area * window + (self._transformer_bytes(storage) if offload else 0)
+        room = USABLE * self.memory - self._weight_bytes(storage, offload)
+        if self.hardware.host_memory is None:
+            room -= on_host
+        elif on_host > self.hardware.host_memory:
+            return None
+        encoder, decoder = (
+            best_tiling(self.cells, int(room / (cost.values * BYTES[self.dtype])), VAE_OVERLAP, SHORTEST_VAE_TILE)
+            for cost in (self.costs.encoder, self.costs.decoder)
+        )
+        most = bisect_right(range(1, area + 1), room, key=lambda cells: self._restoring_bytes(window, cells))
+        transformer = best_tiling(self.cells, most, TRANSFORMER_OVERLAP, SHORTEST_TRANSFORMER_TILE)
+        if not (encoder and transformer and decoder):
+            return None
+        return self._plan(window, storage, offload, encoder, transformer, decoder)
+
+    def as_published(self) -> MemoryPlan:
+        """Nothing that changes a pixel: no tiles, and no narrower weights."""
+        whole = Tiling(self.cells, 0)
+        plan = self._plan(WINDOWS[0], self.dtype, False, whole, whole, whole)
+        if plan.peak > USABLE * self.memory and self.hardware.host_memory:
+            return self._plan(WINDOWS[0], self.dtype, True, whole, whole, whole)
+        return plan
+
+    def _plan(
+        self, window: int, storage: Storage, offload: bool, encoder: Tiling, transformer: Tiling, decoder: Tiling
+    ) -> MemoryPlan:
+        vae = ((self.costs.encoder, encoder), (self.costs.decoder, decoder))
+        working = max(
+            self._restoring_bytes(window, self._largest(transformer)),
+            *(cost.values * BYTES[self.dtype] * self._largest(tiling) for cost, tiling in vae),
+        )
+        passes = len(transformer.cover(self.cells))
+        tokens = count_tokens(window, transformer.area(self.cells) / passes)
+        operations = passes * self.costs.transformer.operations(tokens)
+        operations += sum(cost.operations * tiling.area(self.cells) * window for cost, tiling in vae)
+        seconds = operations / (EFFICIENCY * self.hardware.speed)
+        seconds += passes * self._transformer_bytes(storage) / OFFLOAD_BYTES_A_SECOND if offload else 0
+        peak = int(self._weight_bytes(storage, offload) + working)
+        return MemoryPlan(
+            self.hardware.device, self.dtype, storage, offload, window, encoder, transformer, decoder, peak, seconds
+        )
+
+    def _largest(self, tiling: Tiling) -> int:
+        return max(tile.cells for tile in tiling.cover(self.cells))
+
+    def _transformer_bytes(self, storage: Storage) -> int:
+        return self.costs.transformer.layers * self.costs.transformer.block_weights * BYTES[storage]
+
+    def _weight_bytes(self, storage: Storage, offload: bool) -> int:
+        """On the device. The block that is running is there in the compute dtype, however the others are kept."""
+        running = self.costs.encoder.weights + self.costs.decoder.weights + self.costs.transformer.block_weights
+        return running * BYTES[self.dtype] + (0 if offload else self._transformer_bytes(storage))
+
+    def _restoring_bytes(self, window: int, cells: int) -> float:
+        tokens, cost = count_tokens(window, cells), self.costs.transformer
+        # MPS may hold every attention score, before and after the softmax, where CUDA and CPUs fuse them away.
+        scores = 2 * 4 * cost.heads * tokens**2 if self.hardware.device == "mps" else 0
+        return tokens * cost.token_bytes(BYTES[self.dtype]) + scores

@@ -1,0 +1,85 @@
+"""What this machine has to offer a large engine. Planning reads the record; only `measure` needs torch."""
+
+import gc
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import psutil
+
+from engines.errors import OutOfMemory
+
+Dtype = Literal["float32", "bfloat16", "float16"]
+GB = 2**30  # as graphics cards are sold
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str  # cuda, mps or cpu
+    memory: int  # free bytes on the device
+    host_memory: int | None  # None where the device's memory is the host's
+    dtype: Dtype  # the narrowest that it is fast in
+    speed: float  # operations a second
+
+
+def measure(dtype: Dtype | None = None) -> Hardware:
+    """The speed is measured in `dtype`, or else in the device's own."""
+    import torch
+
+    gc.collect()  # an engine that has just been let go may still hold memory
+    memory = free = psutil.virtual_memory().available
+    own: Dtype
+    if torch.cuda.is_available():
+        torch.cuda.empty_cache()
+        device, memory = "cuda", torch.cuda.mem_get_info()[0]
+        own = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    elif torch.backends.mps.is_available():
+        torch.mps.empty_cache()
+        device, own, memory = "mps", "bfloat16", min(free, torch.mps.recommended_max_memory())
+    else:
+        device, own = "cpu", "bfloat16" if _speed("cpu", "bfloat16") > 1.5 * _speed("cpu", "float32") else "float32"
+    return Hardware(device, memory, free if device == "cuda" else None, own, _speed(device, dtype or own))
+
+
+def peak_memory(device: str) -> int:
+    """The most that this process has held on `device`."""
+    if device == "cuda":
+        import torch
+
+        return torch.cuda.max_memory_reserved()
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+@contextmanager
+def noticing_out_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise OutOfMemory from error
+    except RuntimeError as error:
+        # Only CUDA's allocator has an exception of its own. MPS, the CPU and CUDA's libraries say it in words.
+        if any(words in str(error) for words in ("out of memory", "DefaultCPUAllocator", "ALLOC_FAILED")):
+            raise OutOfMemory from error
+        raise
+
+
+def _speed(device: str, dtype: Dtype) -> float:
+    """Multiply ever larger matrices, until one takes long enough to time."""
+    import torch
+
+    for side in (256, 512, 1024, 2048, 4096):
+        matrix, times = torch.full((side, side), 0.01, device=device, dtype=getattr(torch, dtype)), []
+        for _ in range(3):
+            began = time.perf_counter()
+            (matrix @ matrix)[0, 0].item()
+            times.append(time.perf_counter() - began)
+        if min(times) > 0.01:
+            break
+    return 2 * side**3 / min(times)

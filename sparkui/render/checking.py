@@ -1,0 +1,89 @@
+"""Prove an installation: degrade a known sequence, restore it, and compare the result with the truth."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engines.contract import AnyEngine
+from engines.errors import UserError
+from engines.hardware import GB, peak_memory
+from engines.pixels import Picture, Size, blur, psnr, resize
+from sparkui.media import open_source
+from sparkui.media.pictures import read_picture
+from sparkui.media.writing import frame_name, write_frames
+from sparkui.project.document import Take
+from sparkui.render.film import Film
+from sparkui.render.importing import import_keyframe
+from sparkui.render.opening import sample_folder
+from sparkui.render.progress import Report
+from sparkui.render.result import result_frame
+from sparkui.render.run import render
+from sparkui.render.weights import installed_weights
+
+FRAMES, SIZE, SCALE = 9, Size(128, 80), 4
+MOST_LOSS = 3  # in dB: invented detail looks right, but can score a little below bicubic
+MOST_SHIFT = 5  # in 8-bit levels
+
+
+@dataclass(frozen=True)
+class Findings:
+    psnr: float
+    bicubic_psnr: float
+    shift: float  # of the mean, in the channel where it is largest
+    seconds: float
+    peak_bytes: int
+
+    @property
+    def is_sound(self) -> bool:
+        return self.psnr > self.bicubic_psnr - MOST_LOSS and abs(self.shift) < MOST_SHIFT
+
+    def __str__(self) -> str:
+        return (
+            f"PSNR {self.psnr:.1f} dB, beside {self.bicubic_psnr:.1f} for bicubic; level shift {self.shift:+.1f}; "
+            f"{FRAMES} frames of {SIZE.times(SCALE)} in {self.seconds:.1f} s, loading included; "
+            f"peak memory {self.peak_bytes / GB:.1f} GB."
+        )
+
+
+def check_weights(engine: AnyEngine, report: Report) -> str:
+    from sparkui.render.download import altered_files
+
+    findings, download = _restore_known_sequence(engine, report), engine.weights.download
+    altered = altered_files(download, installed_weights(engine), report) if download else []
+    names = ", ".join(file.name for file in altered)
+    remark = f" These files are not the published ones: {names}." if altered else ""
+    if not findings.is_sound:
+        raise UserError(f"{engine.title} gives wrong pictures: {findings}{remark} {engine.weights.remedy}")
+    return f"{engine.title} works: {findings}{remark}"
+
+
+def _restore_known_sequence(engine: AnyEngine, report: Report) -> Findings:
+    """A guided engine gets the true first frame as its keyframe, and that frame is not scored."""
+    truth, frames = _known_sequence()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_frames(folder / "source", frames, deep=False)
+        write_frames(folder / "truth", truth[:1], deep=False)
+        film = Film(open_source(folder / "source"), folder, folder)
+        keyframe = import_keyframe(film, 0, folder / "truth" / frame_name(0), folder)
+        take = Take().with_settings(engine=engine.name, scale=SCALE).with_keyframes([keyframe])
+        began = time.perf_counter()
+        plan = render(film, [range(FRAMES)], take, report)
+        seconds = time.perf_counter() - began
+        result = np.stack([result_frame(plan, frame) for frame in range(1, FRAMES)])
+    expected, bicubic = np.stack(truth[1:]), np.stack([resize(frame, SIZE.times(SCALE)) for frame in frames[1:]])
+    shifts = 255 * (result - expected).mean(axis=(0, 1, 2), dtype=np.float64)
+    hardware = plan.choice.setup.hardware
+    peak = peak_memory(hardware.device if hardware else "cpu")
+    return Findings(psnr(result, expected), psnr(bicubic, expected), max(shifts, key=abs), seconds, peak)
+
+
+def _known_sequence() -> tuple[list[Picture], list[Picture]]:
+    """A pan over the sample's keyframe, and the same made small, soft and grainy."""
+    photograph, (width, height) = read_picture(sample_folder() / "keyframe.jpg"), SIZE.times(SCALE)
+    truth = [photograph[2 * n : 2 * n + height, 5 * n : 5 * n + width].copy() for n in range(FRAMES)]
+    grain = np.random.default_rng(0).normal(0, 3 / 255, (FRAMES, SIZE.height, SIZE.width, 1)).astype(np.float32)
+    return truth, [resize(blur(picture, 1.2), SIZE) + noise for picture, noise in zip(truth, grain, strict=True)]

@@ -1,0 +1,105 @@
+"""The engines' weights on this machine: where they are, what state they are in, and getting them."""
+
+import re
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from engines import hardware
+from engines.contract import AnyEngine, Setup
+from engines.errors import UserError
+from engines.pixels import Size
+from sparkui.files import home, write_atomically
+from sparkui.render.progress import Report, duration
+
+TYPICAL_SOURCE, TYPICAL_SCALE = Size(360, 270), 4
+
+
+def models_folder() -> Path:
+    return home() / "models"
+
+
+def installed_weights(engine: AnyEngine) -> Path:
+    pointer = _pointer(engine)
+    if pointer.exists():
+        return Path(pointer.read_text(encoding="utf-8-sig").strip())
+    return engine.weights.bundled or models_folder() / engine.name
+
+
+def named_weights(engine: AnyEngine, model: str) -> Path:
+    """A path, or the id of a hub repository that has been downloaded. Nothing is fetched."""
+    if Path(model).exists() or not engine.fit or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+        return Path(model)
+    from huggingface_hub import try_to_load_from_cache
+
+    if isinstance(index := try_to_load_from_cache(model, "model_index.json"), str):
+        return Path(index).parent
+    if engine.weights.download and model == engine.weights.download.repository:
+        return installed_weights(engine)
+    raise UserError(f"{model} is neither a folder nor a downloaded hub model. Check it, or run `hf download {model}`.")
+
+
+def is_installed(engine: AnyEngine) -> bool:
+    return not weights_fault(engine)
+
+
+def weights_fault(engine: AnyEngine) -> str:
+    """What is wrong with the installed weights, or nothing."""
+    try:
+        engine.weights.files(installed_weights(engine))
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+def describe_weights(engine: AnyEngine) -> str:
+    weights, place = engine.weights, installed_weights(engine)
+    if fault := weights_fault(engine):
+        state = f"{f'Not ready: {fault}' if place.exists() else 'Not installed.'} {weights.remedy}"
+    else:
+        state = "Bundled." if place == weights.bundled else f"Installed at {place}."
+    return f"{state} Size: {weights.size}. Licence: {weights.licence}."
+
+
+def describe_fit(engine: AnyEngine) -> str:
+    """Whether it will run here, and how fast. This needs no weights."""
+    if not engine.fit:
+        return f"{engine.title} runs on any CPU."
+    weights, found = installed_weights(engine), hardware.measure()
+    fit = engine.fit(Setup(weights, engine.options(), TYPICAL_SOURCE, TYPICAL_SCALE, hardware=found))
+    size = TYPICAL_SOURCE.times(TYPICAL_SCALE)
+    return f"{engine.title} fits at {size}, taking roughly {duration(fit.seconds_per_frame)} a frame: {fit.summary}."
+
+
+def get_weights(engine: AnyEngine, report: Report) -> str:
+    from sparkui.render.download import download  # the hub's client is slow to import
+
+    if engine.weights.bundled:
+        return f"{engine.title}'s weights are bundled."
+    if not engine.weights.download:
+        raise UserError(f"SparkUI cannot download {engine.title}. {engine.weights.remedy}")
+    folder = models_folder() / engine.name
+    try:
+        with FileLock(folder.with_suffix(".lock"), blocking=False):
+            download(engine.weights.download, folder, report)
+    except Timeout as error:
+        raise UserError(f"{engine.title} is being downloaded already. Wait for that to finish.") from error
+    _pointer(engine).unlink(missing_ok=True)
+    return f"{engine.title} is installed at {folder}."
+
+
+def adopt_weights(engine: AnyEngine, place: Path) -> str:
+    """Use weights where they are."""
+    try:
+        engine.weights.files(place)
+    except UserError as error:
+        raise UserError(
+            f"{engine.title} cannot use those weights: {error} Name its complete, unpacked folder."
+        ) from error
+    write_atomically(_pointer(engine), str(place.resolve()).encode())
+    return f"{engine.title} will use {place.resolve()}. Leave it there."
+
+
+def _pointer(engine: AnyEngine) -> Path:
+    """A file that holds a path, because Windows lets few users make links."""
+    return models_folder() / f"{engine.name}.location"

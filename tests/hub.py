@@ -1,0 +1,50 @@
+"""A stand-in for the hub on loopback, which serves one folder."""
+
+import hashlib
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+
+@dataclass
+class Hub:
+    files: dict[str, bytes]  # by the address's path
+    address: str = ""
+    fetched: list[tuple[str, int]] = field(default_factory=list)  # each path, and the byte that it was asked from
+
+
+@contextmanager
+def serving(files):
+    hub = Hub(files)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            content = hub.files.get(self.path)
+            if content is None:
+                self.send_error(404)
+                return None
+            start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")[0])
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", str(len(content) - start))
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            if start:
+                self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+            self.end_headers()
+            return start
+
+        def do_GET(self):
+            if (start := self.do_HEAD()) is not None:
+                hub.fetched.append((self.path, start))
+                self.wfile.write(hub.files[self.path][start:])
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        hub.address = f"http://127.0.0.1:{server.server_port}"
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield hub
+        finally:
+            server.shutdown()
