@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.pixels import Picture, Size, resize
+from engines.pixels import Picture, Size, psnr, resize
 from sparkui import restore
 from sparkui.media import open_source
 from sparkui.media.pictures import encode, to_levels
@@ -19,10 +19,6 @@ COLUMNS = ("blind", "upscaler", "automatic", "true keys")
 def read(path: Path) -> list[Picture]:
     source = open_source(path)
     return list(source.read(range(len(source))))
-
-
-def psnr(picture: Picture, truth: Picture) -> float:
-    return float(-10 * np.log10(np.mean((picture.clip(0, 1) - truth) ** 2)))
 
 
 def score(clip: Path, scratch: Path) -> list[float]:

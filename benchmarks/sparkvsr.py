@@ -1,0 +1,79 @@
+"""Time SparkVSR against the baseline in one run, with random weights, and try the plans under a memory cap on CUDA."""
+
+import argparse
+import gc
+import time
+from dataclasses import replace
+
+import torch
+from contenders import baseline, loop, ours, plan_for
+from plans import MACHINES, TAKEN
+from plans import SIZE as CAPPED_SIZE
+from random_weights import SMALL_TRANSFORMER, random_checkpoint
+
+from engines.cogvideox import published
+from engines.cogvideox.networks import Checkpoint
+from engines.contract import Request, Restore
+from engines.errors import OutOfMemory
+from engines.hardware import GB, Hardware, measure
+from engines.pixels import Size
+
+
+def seconds(restore: Restore, request: Request) -> float:
+    began = time.perf_counter()
+    list(restore(request))
+    return time.perf_counter() - began
+
+
+def time_loop(name: str, restore: Restore, frames: int, size: Size, count: int, warm_up: Size) -> list[float]:
+    seconds(restore, loop(frames, warm_up)["first render"])  # loads the weights, and compiles
+    times = []
+    for label, request in list(loop(frames, size).items())[:count]:
+        times.append(seconds(restore, request))
+        print(f"{name:10} {label:20} {times[-1]:8.1f} s", flush=True)
+    return times
+
+
+def try_caps(checkpoint: Checkpoint, hardware: Hardware) -> None:
+    total = torch.cuda.get_device_properties().total_memory
+    for card, host in MACHINES:
+        if (free := card * GB - TAKEN) > hardware.memory:
+            continue
+        gc.collect()
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats()
+        torch.cuda.set_per_process_memory_fraction(free / total)
+        plan = plan_for(replace(hardware, memory=free, host_memory=host * GB), CAPPED_SIZE)
+        try:
+            taken = seconds(ours(checkpoint, plan), loop(plan.window, CAPPED_SIZE)["first render"])
+            outcome = f"{taken:.0f} s with loading, for {plan.seconds:.0f} estimated without"
+        except OutOfMemory:
+            outcome = "OUT OF MEMORY"
+        peak = torch.cuda.max_memory_reserved()
+        print(f"{card} GB card, {host} GB host: planned {plan.peak / GB:.1f} GB, held {peak / GB:.1f}; {outcome}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clip", type=int, nargs=3, default=(33, 720, 1280), metavar=("FRAMES", "HEIGHT", "WIDTH"))
+    parser.add_argument("--requests", type=int, default=4, help="how many of the loop's four to time")
+    parser.add_argument("--small-transformer", action="store_true", help="for a CPU: only the VAE is at full size")
+    parser.add_argument("--compile", action="store_true", help="time ours compiled as well")
+    arguments = parser.parse_args()
+    frames, height, width = arguments.clip
+    hardware, size = measure(), Size(width, height)
+    transformer = SMALL_TRANSFORMER if arguments.small_transformer else published.TRANSFORMER
+    checkpoint, plan = random_checkpoint(hardware.device, transformer=transformer), plan_for(hardware, size)
+    print(hardware, plan, sep="\n")
+    run = (frames, size, arguments.requests, Size(16, 16) if hardware.device == "cpu" else size)
+    stock = time_loop("baseline", baseline(checkpoint, hardware.device, getattr(torch, plan.dtype)), *run)
+    for compiled in sorted({False, arguments.compile}):
+        gc.collect()
+        own = time_loop("compiled" if compiled else "ours", ours(checkpoint, plan, compiled), *run)
+        print("times as fast:", *(f"{before / after:.2f}" for before, after in zip(stock, own, strict=True)))
+    if hardware.device == "cuda":
+        try_caps(checkpoint, hardware)
+
+
+if __name__ == "__main__":
+    main()
