@@ -1,5 +1,6 @@
 """Render a take: do whatever work of its plan is not in the cache yet."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -62,6 +63,7 @@ def make_picture(film: Film, settings: Settings, step: Step) -> None:
 
 def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
     """Cut the budget until the plan changes. Planning raises an error of its own once nothing fits."""
+    gc.collect()  # the networks that failed must be gone before others load
     budget = failed.choice.setup.hardware
     while budget and budget.memory > LEAST_MEMORY:
         save_budget(failed.film, budget := replace(budget, memory=int(SHRINK * budget.memory)))
