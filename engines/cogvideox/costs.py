@@ -1,6 +1,6 @@
 """The memory and arithmetic that each stage takes, worked out from the networks' configs.
 
-benchmarks/plans.py holds these figures against traced allocations and counted operations.
+benchmarks/plans.py holds these figures for memory against traced allocations.
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from engines.errors import UserError, describe
@@ -42,7 +43,8 @@ def _saving_progress(folder: Path, job: Job) -> Report:
         left = (now - began) / progress.done * (progress.total - progress.done) if progress.done else None
         stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
         if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
-            save_job(folder, job.but(progress=progress, seconds_left=left))
+            with suppress(PermissionError):  # Windows will not replace a file that a page is reading just then
+                save_job(folder, job.but(progress=progress, seconds_left=left))
             saved = now
 
     return report
