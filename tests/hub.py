@@ -20,10 +20,12 @@ def serving(files):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            content = hub.files.get(self.path)
+            content = hub.files.get(self.path.removeprefix("/storage"))
             if content is None:
                 self.send_error(404)
                 return None
+            if self.path.endswith(".safetensors") and not self.path.startswith("/storage"):
+                return self.redirect(content)
             start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")[0])
             self.send_response(206 if start else 200)
             self.send_header("Content-Length", str(len(content) - start))
@@ -33,10 +35,18 @@ def serving(files):
             self.end_headers()
             return start
 
+        def redirect(self, content):
+            """The hub keeps large files elsewhere."""
+            self.send_response(302)
+            self.send_header("Location", f"{hub.address}/storage{self.path}")
+            self.send_header("X-Linked-Size", str(len(content)))
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
         def do_GET(self):
             if (start := self.do_HEAD()) is not None:
-                hub.fetched.append((self.path, start))
-                self.wfile.write(hub.files[self.path][start:])
+                hub.fetched.append((path := self.path.removeprefix("/storage"), start))
+                self.wfile.write(hub.files[path][start:])
 
         def log_message(self, *_):
             pass

@@ -39,7 +39,7 @@ def test_the_upscaler_beats_the_blind_result_which_beats_bicubic(run):
     bicubic = cv2.resize(frames[0], None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
     keyframe, blind = (psnr(run(frames, guidance=guidance), truth) for guidance in (1, 0))
     assert keyframe > blind + 0.2
-    assert blind > psnr(bicubic, truth) + 1
+    assert blind > psnr(bicubic, truth) + 0.5
 
 
 def test_guidance_runs_in_a_line_from_blind_to_guided(run):

@@ -70,7 +70,7 @@ class Snapshot:
 def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown: the film is indexed, and the take planned, only after a change."""
     film, cursor = _open(project, _revision(project.source))
-    watched = (project.file, budget_file(film), models_folder() / "cache")  # the last changes as weights arrive
+    watched = (project.file, budget_file(film), models_folder())
     return _snapshot(project, film, cursor, tuple(map(_revision, watched)))
 
 

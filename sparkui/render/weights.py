@@ -1,5 +1,6 @@
 """The engines' weights on this machine: where they are, what state they are in, and getting them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -85,6 +86,7 @@ def get_weights(engine: AnyEngine, report: Report) -> str:
     except Timeout as error:
         raise UserError(f"{engine.title} is being downloaded already. Wait for that to finish.") from error
     _pointer(engine).unlink(missing_ok=True)
+    os.utime(models_folder())  # tells open pages to plan again
     return f"{engine.title} is installed at {folder}."
 
 
