@@ -19,7 +19,8 @@ export function frameLoader(onLoaded) {
 }
 
 async function fetchPair(url, frame, kind) {
-  const [source, result] = await Promise.all(["source", "result"].map((side) => get(`${url}/${side}/${frame}.${kind}`)));
+  const sides = ["source", "result"].map((side) => get(`${url}/${side}/${frame}.${kind}`));
+  const [source, result] = await Promise.all(sides);
   return {
     frame,
     kind,

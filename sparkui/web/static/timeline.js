@@ -66,7 +66,9 @@ export class Timeline {
 function diamond(context, x, hollow) {
   const { middle, radius } = KEYFRAMES;
   context.beginPath();
-  for (const [across, down] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) context.lineTo(x + across * radius, middle + down * radius);
+  for (const [across, down] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) {
+    context.lineTo(x + across * radius, middle + down * radius);
+  }
   context.closePath();
   if (hollow) context.stroke();
   else context.fill();
