@@ -6,7 +6,7 @@ Declarations import no torch: listing engines, drawing their controls and planni
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
@@ -74,6 +74,7 @@ class Spans:
     """Segments run from one keyframe to the next."""
 
     length: int  # at most this many frames, both ends included
+    slot: ClassVar[int] = 1  # any frame can hold a keyframe
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What this machine has to offer a large engine. Planning reads the record; only `measure` needs torch."""
+"""What this machine has to offer a large engine. Planning only reads the record, and so needs no torch."""
 
 import gc
 import sys

@@ -1,12 +1,13 @@
 """Take out the broad shifts of color and level that a generative engine may add."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 
 from engines.contract import Request
 from engines.pixels import Picture, Size, blur, resize
-from engines.propagation import blend, sightings
+from engines.propagation import propagate
 
 COARSE_SIDE = 32  # pictures are compared at this size, so that detail and small patches of paint are left alone
 
@@ -15,9 +16,7 @@ def expected_colors(request: Request) -> Iterator[Picture]:
     """The source's frames, with the keyframes' own colors carried onto them as far as the guidance says."""
     size = Size.of(request.frames[0])
     keyframes = {index: resize(picture, size) for index, picture in request.keyframes.items()}
-    for index, (frame, seen) in enumerate(zip(request.frames, sightings(request.frames, keyframes), strict=True)):
-        guided = keyframes[index] if index in keyframes else blend(frame, frame, seen)
-        yield frame + request.guidance * (guided - frame)
+    return propagate(replace(request, keyframes=keyframes, scale=1), request.frames)
 
 
 def match_color(picture: Picture, expected: Picture) -> Picture:

@@ -4,13 +4,14 @@ Motion and confidence come from source frames alone, so paint on a keyframe neve
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from engines.contract import Request
 from engines.motion import Flow, in_view, track, warp
 from engines.pixels import Picture, Plane, Size, blur, luma, resize
 
@@ -45,6 +46,14 @@ class _Match:
     error: Plane  # what the motion and the light leave unexplained
     noise: float  # the part of that which grain accounts for
     visible: Plane
+
+
+def propagate(request: Request, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
+    """Lay the keyframes over `beneath`, a picture of their size for each frame, as strongly as the guidance says."""
+    seen = sightings(request.frames, request.keyframes)
+    for index, (frame, under, nearest) in enumerate(zip(request.frames, beneath, seen, strict=True)):
+        guided = request.keyframes[index] if index in request.keyframes else blend(frame, under, nearest, tolerance)
+        yield cv2.addWeighted(under, 1 - request.guidance, guided, request.guidance, 0)
 
 
 def sightings(frames: Sequence[Picture], keyframes: Mapping[int, Picture]) -> Iterator[list[Sighting]]:

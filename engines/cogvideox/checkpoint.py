@@ -31,7 +31,7 @@ def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
         if file.suffix == ".json":
             read_json(file)
         else:
-            tensor_names(file)
+            _check_whole(file)
     return files
 
 
@@ -44,15 +44,6 @@ def shards(network: Path) -> list[Path]:
     index = network / f"{stem}.safetensors.index.json"
     names = set(read_json(index)["weight_map"].values()) if index.exists() else {f"{stem}.safetensors"}
     return [network / name for name in sorted(names)]
-
-
-def tensor_names(file: Path) -> list[str]:
-    """Opening a file compares its length with its header, and so finds one that is cut short."""
-    try:
-        with safe_open(_existing(file), "numpy") as tensors:
-            return tensors.keys()
-    except SafetensorError as error:
-        raise UserError(f"{file} is cut short or damaged.") from error
 
 
 def read_json(file: Path) -> Any:
@@ -68,6 +59,15 @@ def _check_kind(variant: Variant, folder: Path) -> None:
     held = [other for other in (SPARKVSR, DOVE) if is_version and other.input_channels == config.get("in_channels")]
     if held != [variant]:
         raise UserError(f"{folder} holds {held[0].title if held else 'another model'}, not {variant.title}.")
+
+
+def _check_whole(file: Path) -> None:
+    """Opening a file compares its length with its header, and so finds one that is cut short."""
+    try:
+        with safe_open(_existing(file), "numpy"):
+            pass
+    except SafetensorError as error:
+        raise UserError(f"{file} is cut short or damaged.") from error
 
 
 def _existing(file: Path) -> Path:

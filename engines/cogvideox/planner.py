@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engines.cogvideox.costs import Costs, count_tokens, read_costs
-from engines.cogvideox.variant import CELL, CogVideoXOptions, Variant
+from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, CogVideoXOptions, Variant
 from engines.contract import Fit, Setup, Windows
 from engines.errors import UserError
 from engines.hardware import GB, Dtype, Hardware
@@ -45,7 +45,7 @@ class MemoryPlan:
 
 
 def default_windows(length: int = WINDOWS[0]) -> Windows:
-    return Windows(length, WINDOW_OVERLAP, slot=4)
+    return Windows(length, WINDOW_OVERLAP, slot=FRAMES_PER_LATENT)
 
 
 def fit(variant: Variant, setup: Setup[CogVideoXOptions]) -> Fit:

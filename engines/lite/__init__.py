@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 from pydantic import Field
 
 from engines.contract import Engine, Options, Request, Restore, Setup, Spans, Weights
 from engines.errors import UserError
 from engines.pixels import Picture
-from engines.propagation import blend, sightings
+from engines.propagation import propagate
 
 
 class LiteOptions(Options):
@@ -28,14 +27,8 @@ def _load(setup: Setup[LiteOptions]) -> Restore:
     network = load_network(setup.weights)
 
     def restore(request: Request) -> Iterator[Picture]:
-        seen = sightings(request.frames, request.keyframes)
-        for index, (frame, nearest) in enumerate(zip(request.frames, seen, strict=True)):
-            blind = network.enlarge(frame, request.scale)
-            if index in request.keyframes:
-                guided = request.keyframes[index]
-            else:
-                guided = blend(frame, blind, nearest, setup.options.tolerance)
-            yield cv2.addWeighted(blind, 1 - request.guidance, guided, request.guidance, 0)
+        blind = (network.enlarge(frame, request.scale) for frame in request.frames)
+        return propagate(request, blind, setup.options.tolerance)
 
     return restore
 

@@ -30,12 +30,12 @@ def seat(shot: range, keyframes: Sequence[int], imported: Set[int], rule: Spans 
     Each gets the nearer of the two slots beside it that is free, the user's own pictures first. An upscaler's keyframe
     that gets neither is left out.
     """
-    slots = shot[:: rule.slot if isinstance(rule, Windows) else 1]
+    slots = shot[:: rule.slot]
 
     def choices(frame: int) -> list[int]:
-        before = (frame - shot.start) // slots.step
+        before = (frame - shot.start) // rule.slot
         return sorted(
-            (s for s in slots[before : before + 2] if abs(s - frame) < slots.step), key=lambda s: abs(s - frame)
+            (s for s in slots[before : before + 2] if abs(s - frame) < rule.slot), key=lambda s: abs(s - frame)
         )
 
     seats: dict[int, int] = {}
@@ -44,16 +44,15 @@ def seat(shot: range, keyframes: Sequence[int], imported: Set[int], rule: Spans 
             seats[free[0]] = frame
         elif frame in imported:
             first, second = sorted((frame, seats[choices(frame)[0]]))
-            raise _too_close(first, second, slots.step)
+            raise _too_close(first, second, rule.slot)
     return seats
 
 
 def check_slots(run: Run, rule: Spans | Windows) -> None:
     """For keyframes that are left where they are."""
-    if isinstance(rule, Windows):
-        for first, second in pairwise(run.keyframes):
-            if (first - run.frames.start) // rule.slot == (second - run.frames.start) // rule.slot:
-                raise _too_close(first, second, rule.slot)
+    for first, second in pairwise(run.keyframes):
+        if (first - run.frames.start) // rule.slot == (second - run.frames.start) // rule.slot:
+            raise _too_close(first, second, rule.slot)
 
 
 def _too_close(first: int, second: int, slot: int) -> UserError:

@@ -27,6 +27,7 @@ class Choice:
     setup: Setup[Any]
     key: str  # stands for all of the above in cache keys
     summary: str  # which engine, and why if it was not named
+    guided: bool  # keyframes count: the engine takes them, and the guidance is not 0
 
 
 def choose_engine(settings: Settings, source: Size) -> Choice:
@@ -43,7 +44,8 @@ def choose_engine(settings: Settings, source: Size) -> Choice:
     options = read_options(engine, settings.options.get(engine.name, {}))
     remember = remembering(home() / "cache" / identity)
     setup = Setup(weights, options, source, settings.scale, settings.dtype, settings.raw, remember=remember)
-    return Choice(engine, setup, digest(engine.name, engine.revision, identity, options, settings.raw), summary)
+    key = digest(engine.name, engine.revision, identity, options, settings.raw)
+    return Choice(engine, setup, key, summary, guided=engine.guided and settings.guidance > 0)
 
 
 def resolve_engine(name: str) -> tuple[AnyEngine, str]:

@@ -54,11 +54,11 @@ def make_plan(film: Film, shots: Sequence[range], take: Take) -> Plan:
     source, settings = film.source, take.settings
     choice, fit = choose_engine(settings, source.size), None
     if choice.engine.fit and (budget := read_budget(film)):
-        choice = replace(choice, setup=replace(choice.setup, hardware=budget))
-        fit = choice.engine.fit and choice.engine.fit(choice.setup)
+        setup = replace(choice.setup, hardware=budget)
+        fit = choice.engine.fit(setup)
+        choice = replace(choice, setup=setup)
     plan = Plan(film, settings, choice, fit, range(len(source)), Box(0, 0, *source.size))
-    guided = choice.engine.guided and settings.guidance > 0
-    keyframes = {source.frame_at(keyframe.time): keyframe for keyframe in take.keyframes if guided}
+    keyframes = {source.frame_at(keyframe.time): keyframe for keyframe in take.keyframes if choice.guided}
     unseated = []
     for shot in [plan.frames] if settings.raw else shots:
         unseated += _add_shot(plan, shot, {frame: keyframes[frame] for frame in shot if frame in keyframes})

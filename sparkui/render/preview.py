@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engines.contract import Windows
 from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.render.derive import Carry, Mix, Step, moving_steps
@@ -42,7 +41,7 @@ def narrow(plan: Plan, preview: Preview) -> Plan:
 
 def _trim(plan: Plan, segment: Segment, steps: list[Step]) -> Segment:
     """The nearest keyframe that is cut off on each side is carried to that end, by steps added to `steps`."""
-    slot = plan.rule.slot if isinstance(plan.rule, Windows) else 1
+    slot = plan.rule.slot
     skipped = max(plan.frames.start - segment.frames.start, 0) // slot * slot
     frames = range(segment.frames.start + skipped, min(segment.frames.stop, plan.frames.stop))
     keyframes = {frame: picture for frame, picture in segment.keyframes.items() if frame in frames}

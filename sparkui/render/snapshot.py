@@ -68,8 +68,8 @@ class Snapshot:
 
 
 def snapshot(project: Project) -> Snapshot:
-    """Cheap enough to call for every frame shown: the film is indexed, and the take planned, only after a change."""
-    film, cursor = _open(project, _revision(project.source))
+    """Cheap enough to call for every frame shown: nothing is parsed, indexed or planned unless it has changed."""
+    film, cursor = _open(project, _revision(project.folder / _read(project, _revision(project.file)).source))
     watched = (project.file, budget_file(film), models_folder())
     return _snapshot(project, film, cursor, tuple(map(_revision, watched)))
 
@@ -82,7 +82,7 @@ def _revision(path: Path) -> object:
 
 @lru_cache(maxsize=4)
 def _snapshot(project: Project, film: Film, cursor: Cursor, _revisions: object) -> Snapshot:
-    document = project.read()
+    document = _read(project, _revision(project.file))
 
     def try_plan(take: Take) -> tuple[Plan | None, str]:
         try:
@@ -90,8 +90,17 @@ def _snapshot(project: Project, film: Film, cursor: Cursor, _revisions: object) 
         except UserError as error:
             return None, str(error)
 
-    propagated = try_plan(document.propagated)[0] if document.propagated else None
-    return Snapshot(project, document, film, cursor, *try_plan(document.take), propagated)
+    plan, fault = try_plan(document.take)
+    if document.propagated == document.take:
+        propagated = plan
+    else:
+        propagated = try_plan(document.propagated)[0] if document.propagated else None
+    return Snapshot(project, document, film, cursor, plan, fault, propagated)
+
+
+@lru_cache(maxsize=4)
+def _read(project: Project, _document_revision: object) -> Document:
+    return project.read()
 
 
 @lru_cache(maxsize=4)

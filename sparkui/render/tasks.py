@@ -114,7 +114,7 @@ def _restore_keyframes(
 
 def _propagate(project: Project, film: Film, take: Take, report: Report) -> Plan:
     shots = _shots(project, film, report)
-    if choose_engine(take.settings, film.source.size).engine.guided and take.settings.guidance > 0:
+    if choose_engine(take.settings, film.source.size).guided:
         take = take.with_keyframes(_restore_keyframes(project, film, take.settings, take.picked(), report))
     plan = render(film, shots, take, report)
     project.edit(lambda document: document.but(propagated=take))

@@ -3,9 +3,8 @@
 import gradio as gr
 
 from engines.errors import UserError, describe
-from sparkui.project.folder import Project
 from sparkui.render.jobs import current_job, submit
-from sparkui.render.snapshot import snapshot
+from sparkui.render.snapshot import Snapshot, snapshot
 from sparkui.render.tasks import Pick
 from sparkui.web.library import Library, project_id
 from sparkui.web.panels import Scene, Values, Wiring, text
@@ -53,7 +52,7 @@ def build_page(library: Library) -> gr.Blocks:
                 return {opening: gr.update(visible=True)}
             try:
                 now = snapshot(library.find(wanted))
-                _find_shots_once(now.project)
+                _find_shots_once(now)
                 place = Place(project=wanted, frame=min(now.imported, default=0))
                 return {viewer: place.model_dump(), **controls.values_for(now.document.take.settings)}
             except (UserError, OSError) as error:
@@ -88,7 +87,7 @@ def build_page(library: Library) -> gr.Blocks:
     return page
 
 
-def _find_shots_once(project: Project) -> None:
+def _find_shots_once(now: Snapshot) -> None:
     """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
-    if project.read().cuts is None and current_job(project.folder) is None:
-        submit(project.folder, Pick(rule="auto"))
+    if now.document.cuts is None and current_job(now.project.folder) is None:
+        submit(now.project.folder, Pick(rule="auto"))

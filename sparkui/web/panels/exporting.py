@@ -18,7 +18,7 @@ def export_panel(wiring: Wiring, controls: Controls) -> None:
     suffix = gr.Radio(FORMATS, value=".mp4", label="Format", elem_id="format")
     summary = text(elem_classes="hint")
     start = gr.Button("Export film", size="md")
-    downloads = links(elem_id="exports")
+    downloads = links()
     folder = text(elem_classes="hint")
 
     @wiring.on(start.click, reading=[suffix, *controls.all])

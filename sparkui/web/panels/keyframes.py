@@ -40,7 +40,7 @@ def _this_frame(wiring: Wiring) -> None:
         add, remove, restore = (gr.Button(label, size="md", min_width=60) for label in ("Add", "Remove", "Restore"))
     with gr.Row():
         download = gr.Button("Download", size="md", min_width=60)
-        replace = gr.UploadButton("Import picture", size="md", min_width=60, elem_id="import")
+        replace = gr.UploadButton("Import picture", size="md", min_width=60)
 
     @wiring.on(add.click)
     def _add(press: Press) -> None:

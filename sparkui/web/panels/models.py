@@ -18,7 +18,7 @@ LABELS: dict[Tending, str] = {"fit": "Will it fit?", "get": "Download", "check":
 
 def models_panel(page: gr.Blocks) -> None:
     choices = [(engine.title, name) for name, engine in ENGINES.items()]
-    chosen = gr.Radio(choices, value="sparkvsr", label="Weights of", elem_id="weights")
+    chosen = gr.Radio(choices, value="sparkvsr", label="Weights of")
     description = text(elem_id="weights-state", elem_classes="wrapping")
     with gr.Row():
         buttons = {action: gr.Button(label, size="md", min_width=60) for action, label in LABELS.items()}

@@ -15,7 +15,7 @@ GO_TO_PROJECT = "(id) => { location.href = `?project=${id}` }"
 def opening_panel(library: Library, button: gr.Button, page: gr.Blocks) -> gr.Column:
     with gr.Column(elem_id="opening", visible=False) as panel:
         text("Open a film", elem_classes="heading")
-        upload = gr.File(show_label=False, height=170, elem_id="upload")
+        upload = gr.File(show_label=False, height=170)
         with gr.Row():
             sample = gr.Button("Open the sample", variant="primary", size="md")
             close = gr.Button("Close", size="md")

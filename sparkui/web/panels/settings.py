@@ -50,8 +50,8 @@ class Controls:
 def settings_panel(wiring: Wiring) -> Controls:
     choices = [("Automatic", "auto"), *((_label(engine), name) for name, engine in ENGINES.items())]
     engine = gr.Dropdown(choices, label="Engine", filterable=False)
-    summary = text(elem_id="engine-summary", elem_classes="hint")
-    scale = gr.Radio([(f"×{scale}", scale) for scale in SCALES], label="Scale", elem_id="scale")
+    summary = text(elem_classes="hint")
+    scale = gr.Radio([(f"×{scale}", scale) for scale in SCALES], label="Scale")
     explanation = "0 is blind, 1 follows the keyframes, and more exaggerates them."
     guidance = gr.Slider(0, 4, 1, step=0.05, label="Guidance", info=explanation)
     color_only = gr.Checkbox(label="Take only color from the keyframes")
