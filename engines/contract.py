@@ -26,7 +26,7 @@ def forget(_name: str, make: Callable[[], Array]) -> Array:
 
 
 class Options(BaseModel):
-    """An engine's own settings. Each field becomes an `--option`, a control, and part of the cache key.
+    """A model's own settings. Each field becomes an `--option`, a control, and part of the cache key.
 
     The key is made from the repr, so a field that only affects speed or memory says `repr=False`.
     """
@@ -132,14 +132,19 @@ class Engine(Generic[OptionsT]):
     load: Callable[[Setup[OptionsT]], Restore]
     revision: int  # raise it when the same request would give other pixels, to retire cached results
     fit: Callable[[Setup[OptionsT]], Fit] | None = None  # plans memory; raises UserError if no plan will do
+    linear: bool = False  # the result is blind + guidance × (guided - blind), so two pictures give every guidance
 
 
 AnyEngine = Engine[Any]
 
 
 @dataclass(frozen=True)
-class Upscaler:
+class Upscaler(Generic[OptionsT]):
     name: str
     title: str
     weights: Path
-    load: Callable[[Path], Upscale]
+    options: type[OptionsT]
+    load: Callable[[Path, OptionsT], Upscale]
+
+
+AnyUpscaler = Upscaler[Any]

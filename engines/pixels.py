@@ -29,6 +29,10 @@ class Size(NamedTuple):
         factor = min(1, longest / max(self))
         return Size(max(1, round(self.width * factor)), max(1, round(self.height * factor)))
 
+    def has_shape_of(self, other: "Size") -> bool:
+        """To within 1%, since editors and image models round sizes."""
+        return abs(self.width * other.height / (self.height * other.width) - 1) <= 0.01
+
     def __str__(self) -> str:
         return f"{self.width}×{self.height}"
 

@@ -1,7 +1,7 @@
 """SparkUI restores old films from a few finished keyframes."""
 
 from engines.errors import UserError
-from sparkui.api import restore
+from sparkui.api import restore, score
 from sparkui.render.progress import Progress
 
-__all__ = ["Progress", "UserError", "restore"]
+__all__ = ["Progress", "UserError", "restore", "score"]

@@ -11,15 +11,21 @@ from engines.hardware import Dtype
 from engines.pixels import Box
 from sparkui.files import home
 from sparkui.media import open_source
-from sparkui.project.document import Document, Take
+from sparkui.media.pictures import from_levels, read_picture
+from sparkui.project.document import Document
 from sparkui.project.folder import Project, is_project
+from sparkui.project.keyframes import Keyframe, Version
+from sparkui.project.takes import Take
+from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.export import check_destination, export
 from sparkui.render.film import Film, default_scale
-from sparkui.render.importing import import_keyframe
+from sparkui.render.keyframes.alignment import doubt
+from sparkui.render.keyframes.importing import keep_picture, read_import
+from sparkui.render.keyframes.picking import pick
+from sparkui.render.keyframes.steps import enlarging, finish
 from sparkui.render.models import choose_engine, choose_upscaler, resolve_engine
-from sparkui.render.picking import pick
 from sparkui.render.preview import Preview
-from sparkui.render.progress import Report, quiet
+from sparkui.render.progress import Report, counted, quiet
 from sparkui.render.run import render
 
 log = logging.getLogger("sparkui")
@@ -29,11 +35,14 @@ def restore(
     source: str | Path,
     output: str | Path,
     *,
+    take: str | None = None,
     engine: str | None = None,
     model: str | Path | None = None,
     keyframes: str | Iterable[int] | None = None,
     references: Mapping[int, str | Path] | None = None,
     upscaler: str | None = None,
+    strength: float | None = None,
+    upscaler_options: Mapping[str, object] | None = None,
     guidance: float | None = None,
     seed: int = 0,
     dtype: Dtype | None = None,
@@ -61,6 +70,7 @@ def restore(
         "engine": engine,
         "model": model and str(model),
         "upscaler": upscaler,
+        "strength": strength,
         "guidance": guidance,
         "dtype": dtype,
         "scale": scale,
@@ -68,27 +78,47 @@ def restore(
         "match_color": match_color,
         "raw": raw,
     }
-    take = document.take.with_settings(**{name: value for name, value in given.items() if value is not None})
-    take = take.with_options(resolve_engine(take.settings.engine)[0].name, options or {})
-    choice = choose_engine(take.settings, film.source.size)
-    choose_upscaler(take.settings)
+    chosen = document.take if take is None else document.kept(take)
+    chosen = chosen.with_settings(**{name: value for name, value in given.items() if value is not None})
+    chosen = chosen.with_options(resolve_engine(chosen.settings.engine)[0].name, options or {})
+    chosen = chosen.with_options(chosen.settings.upscaler, upscaler_options or {})
+    if upscaler or upscaler_options or strength is not None:
+        chosen = chosen.remade()
+    choice = choose_engine(chosen.settings, film.source.size)
+    choose_upscaler(chosen.settings.making())
     if not choice.engine.guided and (references or keyframes not in (None, "none")):
         raise UserError(
             f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
         )
     log.info(choice.summary)
 
-    imported = film.cache / "keyframes"
-    take = take.with_keyframes(
-        import_keyframe(film, at, Path(file), imported) for at, file in (references or {}).items()
-    )
-    shots = film.shots(film.find_cuts(progress) if document.cuts is None else document.cuts)
+    for frame, file in (references or {}).items():
+        chosen = _with_reference(film, chosen, frame, Path(file))
+    if not document.analyzed:
+        chosen = chosen.with_cuts(film.find_cuts(progress))
     if keyframes is not None or not is_project(path):
-        take = pick(film, shots, take.only_imported(), _as_rule(keyframes), seed, progress)
+        chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed, progress)
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
-    plan = render(film, shots, take, progress, narrowing)
-    export(plan, destination, progress)
+    export(render(film, chosen, progress, narrowing), destination, progress)
     return destination.path
+
+
+def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) -> list[Score]:
+    """Each frame's PSNR, SSIM and flicker. Both are videos, pictures or folders of pictures, of the same frames."""
+    scored, true = open_source(Path(result)), open_source(Path(truth))
+    check_comparable(scored, true)
+    frames = range(len(true))
+    scores = score_frames(scored.read(frames), true.read(frames))
+    return [each for each in counted(scores, "Scoring", len(frames), progress) if each]
+
+
+def _with_reference(film: Film, take: Take, frame: int, file: Path) -> Take:
+    time, enlarge = film.time(frame), enlarging(film, take.settings.making())
+    levels = read_import(film, file, beneath=lambda: read_picture(finish(enlarge(frame))))
+    if warning := doubt(film.source, frame, from_levels(levels)):
+        log.warning(f"Warning: {file.name} {warning}")
+    version = Version(picture=keep_picture(film, levels, film.cache / "keyframes"), origin="imported")
+    return take.with_keyframe(time, lambda _: Keyframe().with_version(version))
 
 
 def _open(path: Path, fps: Fraction | None) -> tuple[Film, Document]:

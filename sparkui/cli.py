@@ -19,6 +19,7 @@ from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
 from sparkui.render.checking import check_weights
+from sparkui.render.compare.scoring import mean_score
 from sparkui.render.models import named_engine
 from sparkui.render.progress import Progress, Report
 from sparkui.render.weights import adopt_weights, describe_fit, describe_weights, get_weights
@@ -53,6 +54,7 @@ def restore(
     output: Annotated[
         str, Option("--output", "-o", help=".mp4 for H.264, .mkv for lossless FFV1, or FOLDER/ for PNG.")
     ],
+    take: Annotated[str | None, Option(metavar="NAME", help="One of a project's kept takes.")] = None,
     engine: Annotated[str | None, Option(help=f"auto (default), {', '.join(ENGINES)}.")] = None,
     model: Annotated[str | None, Option(metavar="FOLDER_OR_HUB_ID", help="The engine's weights.")] = None,
     keyframes: Annotated[
@@ -62,6 +64,12 @@ def restore(
         list[str] | None, Option(metavar="FRAME=IMAGE", help="A finished keyframe. Repeatable.")
     ] = None,
     upscaler: Annotated[str | None, Option(help=f"What makes keyframes: {', '.join(UPSCALERS)}.")] = None,
+    strength: Annotated[
+        float | None, Option(help="The upscaler's share of a keyframe, from 0 to 1 (default); the rest is the source.")
+    ] = None,
+    upscaler_option: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="An upscaler's own setting. Repeatable.")
+    ] = None,
     guidance: Annotated[
         float | None, Option(help="0 is blind, 1 (default) follows keyframes, more exaggerates.")
     ] = None,
@@ -93,11 +101,14 @@ def restore(
         written = api.restore(
             source,
             output,
+            take=take,
             engine=engine,
             model=model,
             keyframes=keyframes,
             references=_references(reference or []),
             upscaler=upscaler,
+            strength=strength,
+            upscaler_options=dict(_pair(text, "--upscaler-option", "NAME=VALUE") for text in upscaler_option or []),
             guidance=guidance,
             seed=seed,
             dtype=dtype,
@@ -114,6 +125,19 @@ def restore(
             progress=report,
         )
     typer.echo(f"Wrote {written}")
+
+
+@cli.command()
+def score(
+    result: Annotated[Path, Argument(help="A video, a picture or a folder of numbered pictures.")],
+    truth: Annotated[Path, Argument(help="The same frames as they should be.")],
+) -> None:
+    """Print each frame's PSNR, SSIM and flicker against the truth, as CSV."""
+    with _progress_bars() as report:
+        scores = api.score(result, truth, progress=report)
+    typer.echo("frame,psnr,ssim,flicker")
+    for frame, (psnr, ssim, flicker) in [*enumerate(scores), ("mean", mean_score(scores))]:
+        typer.echo(f"{frame},{psnr:.2f},{ssim:.4f},{'' if flicker is None else f'{flicker:.3f}'}")
 
 
 @models.callback(invoke_without_command=True)
@@ -158,7 +182,7 @@ def check(name: str) -> None:
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in ("app", "restore", "models", "--help"):
+    if not arguments or arguments[0] not in ("app", "restore", "score", "models", "--help"):
         arguments.insert(0, "app")
     api.log.handlers = [logging.StreamHandler()]
     api.log.setLevel(logging.INFO)

@@ -34,6 +34,12 @@ def fingerprint(files: Iterable[Path]) -> str:
     return digest(parts)
 
 
+def revision(path: Path) -> object:
+    """Changes whenever `path` is saved. Saving replaces a file, so its inode tells two saves in one tick apart."""
+    status = path.stat() if path.exists() else None
+    return status and (status.st_ino, status.st_mtime_ns, status.st_size)
+
+
 @contextmanager
 def scratch_beside(target: Path) -> Iterator[Path]:
     """An unused path in `target`'s folder. Whatever is left there is removed on leaving."""

@@ -1,3 +1,4 @@
+import psutil
 import pytest
 from films import numbered_frames, save_video
 
@@ -7,7 +8,10 @@ from sparkui.render.opening import open_path
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARKUI_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
+    yield tmp_path / "home"
+    for child in psutil.Process().children():  # workers stay for more jobs
+        if child.status() != psutil.STATUS_ZOMBIE and "sparkui.render.worker" in child.cmdline():
+            child.kill()
 
 
 @pytest.fixture

@@ -41,6 +41,17 @@ def test_a_film_is_restored_with_progress_and_sound(video):
     assert beep_delay(output) == pytest.approx(BEEP, abs=0.005)
 
 
+def test_scores_are_printed_frame_by_frame(tmp_path, monkeypatch, capsys):
+    truth = numbered_frames(2) // 2
+    films = [str(save_folder(tmp_path / name, frames)) for name, frames in (("a", truth + 10), ("b", truth))]
+    monkeypatch.setattr(sys, "argv", ["sparkui", "score", *films])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    rows = [line.split(",") for line in capsys.readouterr().out.splitlines()]
+    assert [row[:2] for row in rows] == [["frame", "psnr"], ["0", "28.13"], ["1", "28.13"], ["mean", "28.13"]]
+    assert [row[3] for row in rows] == ["flicker", "", "0.000", "0.000"]
+
+
 def test_help_needs_neither_torch_nor_gradio():
     script = "import sys, sparkui.cli; print({'torch', 'gradio'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
@@ -60,7 +71,9 @@ def test_help_needs_neither_torch_nor_gradio():
         ("film.mp4 -o out.mp4 --keyframes 12", "from 0 to 11"),
         ("film.mp4 -o out.mp4 --reference 12=square.png", "from 0 to 11"),
         ("film.mp4 -o out.mp4 --reference 3=square.png", "square.png is 64×64"),
-        ("film.mp4 -o out.mp4 --reference 3=layer.png", "Flatten it"),
+        ("film.mp4 -o out.mp4 --strength 2", "strength cannot be 2"),
+        ("film.mp4 -o out.mp4 --upscaler-option sharp=1", "Choose from: thorough"),
+        ("film.mp4 -o out.mp4 --take Soft", "no take named Soft"),
         ("film.mp4 -o out.mp4 --reference 3=notes.mp4", "not a picture"),
         ("film.mp4 -o out.mp4 --reference square.png", "FRAME=IMAGE"),
         ("film.mp4 -o out.mp4 --engine sparkvsr", "sparkui models get sparkvsr"),
@@ -83,7 +96,6 @@ def test_bad_input_is_refused_with_its_cause(arguments, words, video, refusal):
     video.with_name("notes.mp4").write_text("Reel 3 is missing.")
     video.with_name("short.mp4").write_bytes(video.read_bytes()[:2000])
     save_picture(video.with_name("square.png"), np.zeros((64, 64, 3), np.uint8))
-    save_picture(video.with_name("layer.png"), np.zeros((64, 96, 4), np.uint8))
     assert words in refusal(arguments)
 
 

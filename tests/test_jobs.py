@@ -7,8 +7,9 @@ import pytest
 from sparkui import UserError
 from sparkui.render.jobs import cancel, current_job, submit
 from sparkui.render.opening import open_sample
+from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
-from sparkui.render.tasks import Export, Pick, Propagate, perform
+from sparkui.render.tasks import Export, Pick, Propagate
 
 
 def wait_for(project, condition=lambda job: not job.running):
@@ -21,13 +22,13 @@ def wait_for(project, condition=lambda job: not job.running):
 
 def test_a_job_does_the_take_that_it_was_given(project):
     take = project.read().take.with_settings(scale=1).with_picks([0])
-    project.edit_take(lambda _: take)
+    project.edit_take("edit", lambda _: take)
     submit(project.folder, Propagate(take=take))
-    project.edit_take(lambda take: take.with_settings(guidance=2))
+    project.edit_take("edit", lambda take: take.with_settings(guidance=2))
     assert wait_for(project).message == "Rendered 12 frames with Lite."
     document = project.read()
     assert (document.propagated.settings.guidance, document.take.settings.guidance) == (1, 2)
-    assert document.take.picked() == ()
+    assert document.take.waiting() == []
 
 
 def test_a_cancelled_job_stops_and_leaves_nothing_half_written():
@@ -49,6 +50,17 @@ def test_a_killed_worker_is_noticed_and_blocks_nothing(project):
     assert "interrupted" in wait_for(project).message
     submit(project.folder, Pick(rule="every:6"))
     assert wait_for(project).message == "Picked 2 keyframes in 1 shot."
+
+
+def test_a_worker_takes_the_next_job_and_leaves_when_another_project_has_one(project):
+    submit(project.folder, Pick(rule="every:6"))
+    first = wait_for(project)
+    submit(project.folder, Pick(rule="every:3"))
+    assert (wait_for(project).pid, len(project.read().take.keyframes)) == (first.pid, 4)
+    submit(open_sample().folder, Pick(rule="none"))
+    assert wait_for(project, lambda job: not job.waiting).state == "done"
+    submit(project.folder, Pick(rule="every:2"))
+    assert wait_for(project).pid != first.pid
 
 
 def test_a_failed_job_gives_the_remedy(project):

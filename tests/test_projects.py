@@ -10,28 +10,29 @@ from PIL import Image
 
 from sparkui import UserError, restore
 from sparkui.media.pictures import read_levels
-from sparkui.project.document import Keyframe, Made, Take
 from sparkui.project.folder import Project, list_projects
-from sparkui.render.film import Film
-from sparkui.render.importing import import_keyframe
+from sparkui.project.keyframes import Keyframe, Version
+from sparkui.project.takes import Take
+from sparkui.render.compare.sides import show
+from sparkui.render.keyframes.round_trip import import_pictures
 from sparkui.render.opening import open_copy, open_path, open_sample
+from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
 from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Pick, Propagate, perform
+from sparkui.render.tasks import Pick, Propagate
 
 NOISE = np.random.default_rng(0).integers(255, size=(64, 96, 3), dtype=np.uint8)
 
 
 def import_picture(project, frame, file):
-    keyframe = import_keyframe(Film.of(project), frame, file, project.keyframes)
-    project.edit_take(lambda take: take.with_keyframes([keyframe]))
-    return project.folder / keyframe.picture
+    import_pictures(snapshot(project), [file], frame)
+    return project.folder / snapshot(project).keyframes[frame].picture
 
 
 def test_a_moved_project_without_its_cache_gives_the_same_result(video, tmp_path):
     project = open_copy(video)
     import_picture(project, 3, save_picture(tmp_path / "key.png", NOISE))
-    project.edit_take(lambda take: take.with_picks([Fraction(9, 25)]).with_settings(scale=1, guidance=0.5))
+    project.edit_take("edit", lambda take: take.with_picks([Fraction(9, 25)]).with_settings(scale=1, guidance=0.5))
     perform(project, Propagate(take=project.read().take), quiet)
     document, before = project.read(), read_folder(restore(project.folder, tmp_path / "before"))
 
@@ -49,22 +50,25 @@ def test_a_failed_save_leaves_the_last_one(project, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
-        project.edit_take(lambda take: take.with_settings(guidance=2))
+        project.edit_take("edit", lambda take: take.with_settings(guidance=2))
     assert project.read().take.settings.guidance == 1
     assert not list(project.folder.glob(".partial*"))
 
 
 def test_edits_at_the_same_time_are_all_kept(project):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: project.edit_take(lambda take: take.with_picks([Fraction(n, 25)])), range(12)))
+        list(pool.map(lambda n: project.edit_take("edit", lambda take: take.with_picks([Fraction(n, 25)])), range(12)))
     assert len(project.read().take.keyframes) == 12
 
 
 def test_the_upscaler_never_undoes_what_the_user_did_meanwhile():
-    late = Keyframe(time=1, picture="upscaled.png", made=Made(upscaler="bundled", scale=4))
-    for take in (Take(), Take(keyframes=[Keyframe(time=1, picture="own.png")])):
-        assert take.with_restored(late) == take
-    assert Take().with_picks([1]).with_restored(late).keyframes == (late,)
+    picked = Take().with_picks([1])
+    late = {1: Version(picture="upscaled.png", origin=picked.settings.making())}
+    for take in (Take(), Take(keyframes={1: Keyframe().with_version(Version(picture="own.png", origin="imported"))})):
+        assert take.with_restored(late, before=picked) == take.with_awaited(late) == take
+    assert picked.with_settings(strength=0.5).with_awaited(late).waiting() == [1]
+    assert picked.with_restored(late, before=picked) == picked.with_awaited(late)
+    assert picked.with_awaited(late).keyframes[1].picture == "upscaled.png"
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "L"])
@@ -79,6 +83,14 @@ def test_opening_a_film_again_returns_to_its_project(project, video):
     assert list_projects() == [project]
 
 
+def test_a_project_kept_elsewhere_is_listed_once_it_has_been_opened(project, tmp_path):
+    elsewhere = Project(shutil.copytree(project.folder, tmp_path / "elsewhere"))
+    assert open_path(elsewhere.file) == elsewhere
+    assert list_projects() == [elsewhere, project]
+    shutil.rmtree(elsewhere.folder)
+    assert list_projects() == [project]
+
+
 def test_a_refused_film_leaves_no_project(tmp_path):
     with pytest.raises(UserError):
         open_copy(tmp_path / "lost.mp4")
@@ -89,23 +101,23 @@ def test_a_refused_film_leaves_no_project(tmp_path):
 def test_an_unreadable_document_is_named_and_left_alone(content, words, project):
     project.file.write_text(content)
     with pytest.raises(UserError, match=words):
-        project.edit_take(Take.only_imported)
+        project.edit_take("edit", Take.only_own)
     assert project.file.read_text() == content
 
 
 def test_a_result_goes_stale_and_comes_back(project, tmp_path):
     def shown(frame):
-        result = snapshot(project).result(frame)
-        return result and result[0]
+        result = show(snapshot(project), "result", frame)
+        return result and result.kind
 
-    project.edit_take(lambda take: take.with_settings(scale=1))
+    project.edit_take("edit", lambda take: take.with_settings(scale=1))
     import_picture(project, 3, save_picture(tmp_path / "key.png", numbered_frames(4)[3]))
     assert (shown(3), shown(4)) == ("keyframe", None)
     perform(project, Propagate(take=project.read().take), quiet)
     assert (shown(3), shown(4)) == ("result", "result")
-    project.edit_take(lambda take: take.with_settings(guidance=0.5))
+    project.edit_take("edit", lambda take: take.with_settings(guidance=0.5))
     assert shown(4) == "stale"
-    project.edit_take(lambda take: take.with_settings(guidance=1))
+    project.edit_take("edit", lambda take: take.with_settings(guidance=1))
     assert shown(4) == "result"
 
 
@@ -113,6 +125,6 @@ def test_the_sample_has_three_shots_sound_and_a_keyframe():
     project = open_sample()
     perform(project, Pick(rule="none"), quiet)
     now = snapshot(project)
-    assert now.film.shots(now.document.cuts) == [range(48), range(48, 84), range(84, 120)]
+    assert list(now.film.shots(now.document.take)) == [range(48), range(48, 84), range(84, 120)]
     assert now.film.source.has_sound
-    assert now.imported == [24]
+    assert [frame for frame, keyframe in now.keyframes.items() if keyframe.own] == [24]

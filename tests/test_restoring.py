@@ -42,6 +42,20 @@ def test_the_upscaler_beats_the_blind_result_which_beats_bicubic(run):
     assert blind > psnr(bicubic, truth) + 0.5
 
 
+def test_the_upscalers_own_option_reaches_it(run):
+    truth, frames = pan(data.astronaut(), 1, scale=4), worn(pan(data.astronaut(), 1))
+    once, thorough = (run(frames, upscaler_options={"thorough": each}) for each in ("false", "true"))
+    assert psnr(thorough, truth) > psnr(once, truth)
+
+
+def test_a_transparent_reference_lies_over_the_upscalers_picture(run):
+    frames, layer = worn(pan(data.astronaut(), 1)), np.zeros((64, 96, 4), np.uint8)
+    layer[:8] = 255
+    plain, covered = run(frames, scale=1)[0], run(frames, {0: layer}, scale=1)[0]
+    assert covered[:8].min() == 255
+    assert np.array_equal(covered[8:], plain[8:])
+
+
 def test_guidance_runs_in_a_line_from_blind_to_guided(run):
     truth = pan(data.coffee(), 4)
     blind, half, guided = (run(gray(truth), {0: truth[0]}, scale=1, guidance=g).astype(float) for g in (0, 0.5, 1))

@@ -9,10 +9,10 @@ from skimage import data
 from engines.contract import Spans, Windows
 from sparkui import UserError
 from sparkui.media.analysis import analyze
-from sparkui.project.document import Take
+from sparkui.project.takes import Take
 from sparkui.render.film import Film
+from sparkui.render.keyframes.picking import pick, sharp_frames
 from sparkui.render.layout import lay_out
-from sparkui.render.picking import pick, sharp_frames
 from sparkui.render.progress import quiet
 
 
@@ -47,8 +47,8 @@ def test_automatic_picks_cover_every_shot_that_needs_one():
 
 def picked(project, rule, seed=0):
     film = Film.of(project)
-    take = pick(film, [range(12)], Take(), rule, seed, quiet)
-    return [film.source.frame_at(keyframe.time) for keyframe in take.keyframes]
+    take = pick(film, Take(), rule, seed, quiet)
+    return list(film.by_frame(take.keyframes))
 
 
 @pytest.mark.parametrize(

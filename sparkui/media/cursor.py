@@ -12,7 +12,7 @@ FARTHEST_WALK = 12  # frames; beyond this, seeking is likely to be quicker
 
 class Cursor:
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self.source = source
         self._lock = Lock()
         self._last: tuple[int, Picture] | None = None
         self._onward: Iterator[Picture] = iter(())
@@ -25,7 +25,7 @@ class Cursor:
             elif last and 0 < index - last[0] <= FARTHEST_WALK:
                 picture = next(islice(self._onward, index - last[0] - 1, None))
             else:
-                self._onward = self._source.read(range(index, len(self._source)))
+                self._onward = self.source.read(range(index, len(self.source)))
                 picture = next(self._onward)
             self._last = index, picture
             return picture

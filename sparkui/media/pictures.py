@@ -6,9 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 from engines.errors import UserError
-from engines.pixels import Picture
+from engines.pixels import Picture, Plane, Size, resize
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 
@@ -33,7 +34,12 @@ def to_levels(picture: Picture, deep: bool) -> Levels:
 
 def read_levels(file: Path) -> Levels:
     """Upright RGB at the file's own depth."""
-    levels = _decode(file, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    if not file.is_file():
+        raise UserError(f"{file} does not exist. Check the name and the folder.")
+    content = np.fromfile(file, np.uint8)
+    levels = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH) if content.size else None
+    if levels is None:
+        raise UserError(f"{file} is not a picture that can be read. Save it as PNG, TIFF or JPEG.")
     if levels.dtype not in (np.uint8, np.uint16):
         raise UserError(f"{file} holds {levels.dtype} values. Save it with 8 or 16 bits a channel.")
     return levels
@@ -43,20 +49,24 @@ def read_picture(file: Path) -> Picture:
     return from_levels(read_levels(file))
 
 
-def has_transparency(file: Path) -> bool:
-    channels = np.atleast_3d(_decode(file, cv2.IMREAD_UNCHANGED))
-    return channels.shape[2] == 4 and bool(from_levels(channels[..., 3]).min() < 1)
+def read_with_opacity(file: Path) -> tuple[Levels, Plane | None]:
+    """None for an opaque picture."""
+    levels = read_levels(file)
+    # OpenCV gives either the alpha or the EXIF rotation, and multiplies an 8-bit TIFF's colors by their alpha.
+    with file.open("rb") as opened, Image.open(opened) as image:
+        if not image.has_transparency_data:
+            return levels, None
+        channels = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
+    opacity = from_levels(channels[..., 3]) if channels[..., 3].min() < 255 else None
+    return levels if levels.dtype == np.uint16 else channels[..., :3].copy(), opacity
 
 
-def encode(levels: Levels, suffix: str = ".png") -> bytes:
-    return cv2.imencode(suffix, cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
+def encode(levels: Levels) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def _decode(file: Path, flags: int) -> Levels:
-    if not file.is_file():
-        raise UserError(f"{file} does not exist. Check the name and the folder.")
-    content = np.fromfile(file, np.uint8)
-    levels = cv2.imdecode(content, flags) if content.size else None
-    if levels is None:
-        raise UserError(f"{file} is not a picture that can be read. Save it as PNG, TIFF or JPEG.")
-    return levels
+def encode_proxy(levels: Levels, longest: int) -> bytes:
+    """A JPEG for looking at while the picture moves."""
+    small = cv2.cvtColor(resize(levels, Size.of(levels).within(longest)), cv2.COLOR_RGB2BGR)
+    shallow = cv2.convertScaleAbs(small, alpha=1 / 257) if levels.dtype == np.uint16 else small
+    return cv2.imencode(".jpeg", shallow, (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes()

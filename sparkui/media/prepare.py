@@ -5,15 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from engines.pixels import Picture, Size, resize
+from engines.pixels import Box, Picture, Size, resize
 
 
 @dataclass(frozen=True)
 class Preparation:
     """Stands frames upright and makes their pixels square. Its fields are part of every cache key."""
 
-    size: Size
+    size: Size  # before cropping
     quarter_turns: int = 0  # counterclockwise
+    crop: Box | None = None
 
     @staticmethod
     def to_display(stored: Size, pixel_shape: Fraction, degrees: int) -> "Preparation":
@@ -24,4 +25,5 @@ class Preparation:
         return Preparation(Size(size.height, size.width) if turns % 2 else size, turns)
 
     def apply(self, picture: Picture) -> Picture:
-        return resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)
+        upright = resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)
+        return self.crop.crop(upright) if self.crop else upright

@@ -1,11 +1,17 @@
-"""Carry the source's sound into an export."""
+"""Carry the source's sound into an export, or into a copy that a browser plays."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer, OutputContainer
+
+from sparkui.media.source import Source
+from sparkui.media.video import open_container
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -41,6 +47,34 @@ def add_sound(
             yield from encoder.encode(None)
 
     return packets()
+
+
+def write_listening_copy(file: Path, source: Source) -> None:
+    """The first track as stereo Opus in WebM, starting at the first frame. It ends where the sound is damaged."""
+    with open_container(source.path) as container, av.open(str(file.absolute()), "w", "webm") as output:
+        encoder = output.add_stream("libopus", rate=48000, layout="stereo", options={"compression_level": "3"})
+        output.start_encoding()
+        with suppress(av.FFmpegError):
+            for samples in _from_origin(container, source.times[0]):
+                output.mux(encoder.encode(samples))
+        output.mux(encoder.encode(None))
+
+
+def _from_origin(container: InputContainer, origin: Fraction) -> Iterator[av.AudioFrame]:
+    """Trimmed or padded at the start, and with its gaps filled, so that a sample's place gives its time."""
+    track, graph = container.streams.audio[0], av.filter.Graph()
+    graph.link_nodes(
+        graph.add_abuffer(template=track),
+        graph.add("asetpts", f"PTS-({float(origin)})/TB"),
+        graph.add("aresample", "48000:async=1:first_pts=0"),
+        graph.add("aformat", "channel_layouts=stereo"),
+        graph.add("abuffersink"),
+    ).configure()
+    for samples in chain(container.decode(track), [None]):
+        graph.push(samples)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while isinstance(converted := graph.pull(), av.AudioFrame):
+                yield converted
 
 
 def _add_aac(output: OutputContainer, track: av.AudioStream) -> av.AudioStream:

@@ -38,7 +38,7 @@ class Source:
 
     @property
     def size(self) -> Size:
-        return self.preparation.size
+        return self.preparation.crop.size if self.preparation.crop else self.preparation.size
 
     def read(self, frames: range) -> Iterator[Picture]:
         for _, picture in zip(frames, self.decode(frames.start), strict=False):

@@ -1,122 +1,67 @@
-"""What a project's JSON document holds. docs/projects.md describes the format.
+"""What a project's JSON document holds. docs/projects.md describes the format."""
 
-Cuts and keyframes are anchored by the source's timestamps, which outlast any change in how frames are numbered.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, Literal, Self
+from itertools import count
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from engines.contract import SCALES
 from engines.errors import UserError
-from engines.hardware import Dtype
+from engines.pixels import Box
+from sparkui.project.records import Record
+from sparkui.project.takes import Take
 
 VERSION = 1
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def but(self, **changes: object) -> Self:
-        """A copy with other values, checked like the original."""
-        try:
-            return self.model_validate(dict(self) | changes)
-        except ValidationError as error:
-            raise explain(error) from error
-
-
-def explain(error: ValidationError) -> UserError:
-    fault = error.errors()[0]
-    return UserError(f"{fault['loc'][0]} cannot be {fault['input']}. {fault['msg'].replace('Input', 'It')}.")
-
-
-class Settings(Record):
-    engine: str = "auto"
-    model: str | None = None  # where the engine's weights are, if not in the models folder
-    options: dict[str, dict[str, Any]] = {}  # by engine, so that trying another engine loses none
-    upscaler: str = "bundled"
-    scale: int = Field(default=max(SCALES), ge=min(SCALES), le=max(SCALES))
-    guidance: float = Field(default=1.0, ge=0, le=4)
-    color_only: bool = False
-    match_color: bool = False
-    dtype: Dtype | None = None
-    raw: bool = False
-
-
-class Made(Record):
-    """How an upscaler made a keyframe's picture."""
-
-    upscaler: str
-    scale: int
-
-    @staticmethod
-    def under(settings: Settings) -> "Made":
-        return Made(upscaler=settings.upscaler, scale=settings.scale)
-
-
-class Keyframe(Record):
-    time: Fraction
-    picture: str | None = None  # a PNG file, relative to the project's folder
-    made: Made | None = None  # None if the picture is the user's own
-
-    @property
-    def imported(self) -> bool:
-        return self.picture is not None and self.made is None
-
-    def state(self, settings: Settings) -> Literal["picked", "restored", "imported"]:
-        """A picked keyframe is waiting for the upscaler, as is one that was restored under other settings."""
-        if self.imported:
-            return "imported"
-        return "restored" if self.made == Made.under(settings) else "picked"
-
-
-class Take(Record):
-    """Everything that the user chooses about a result."""
-
-    settings: Settings = Settings()
-    keyframes: tuple[Keyframe, ...] = ()  # in order of time, one to a frame
-
-    def keyframe_at(self, time: Fraction) -> Keyframe | None:
-        return next((keyframe for keyframe in self.keyframes if keyframe.time == time), None)
-
-    def picked(self) -> tuple[Fraction, ...]:
-        """The times of the keyframes that are waiting for the upscaler."""
-        return tuple(keyframe.time for keyframe in self.keyframes if keyframe.state(self.settings) == "picked")
-
-    def with_settings(self, **changes: object) -> Self:
-        return self.but(settings=self.settings.but(**changes))
-
-    def with_options(self, engine: str, values: Mapping[str, object]) -> Self:
-        options = self.settings.options
-        return self.with_settings(options=options | {engine: {**options.get(engine, {}), **values}})
-
-    def with_keyframes(self, added: Iterable[Keyframe]) -> Self:
-        """Each replaces any keyframe that its frame has."""
-        by_time = {keyframe.time: keyframe for keyframe in (*self.keyframes, *added)}
-        return self.but(keyframes=[by_time[time] for time in sorted(by_time)])
-
-    def with_picks(self, times: Iterable[Fraction]) -> Self:
-        """Frames that have a keyframe keep it."""
-        taken = {keyframe.time for keyframe in self.keyframes}
-        return self.with_keyframes(Keyframe(time=time) for time in times if time not in taken)
-
-    def with_restored(self, restored: Keyframe) -> Self:
-        """Unless the user removed that keyframe, or imported a picture for it, while the upscaler ran."""
-        present = self.keyframe_at(restored.time)
-        return self.with_keyframes([restored]) if present and not present.imported else self
-
-    def without_keyframe(self, time: Fraction) -> Self:
-        return self.but(keyframes=[keyframe for keyframe in self.keyframes if keyframe.time != time])
-
-    def only_imported(self) -> Self:
-        return self.but(keyframes=[keyframe for keyframe in self.keyframes if keyframe.imported])
+LONGEST_NAME = 40
 
 
 class Document(Record):
     version: int = VERSION
     source: str  # relative to the project's folder if the film is kept there, otherwise absolute
-    cuts: tuple[Fraction, ...] | None = None  # None until the film has been analyzed
+    truth: str | None = None  # likewise: a film to score results against
+    analyzed: bool = False  # the cuts that were found have been added to the takes
+    mark_in: Fraction | None = None
+    mark_out: Fraction | None = None  # of the last frame that is included
+    box: Box | None = None  # for previews, in the source's pixels
     take: Take = Take()  # what the user is working on
+    takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
     propagated: Take | None = None  # the last take to be rendered whole, shown while `take` is not
+
+    def with_every_take(self, change: Callable[[Take], Take]) -> Self:
+        return self.but(take=change(self.take), takes={name: change(take) for name, take in self.takes.items()})
+
+    def with_mark_in(self, time: Fraction) -> Self:
+        """An out point before it is cleared, as in any editor."""
+        return self.but(mark_in=time, mark_out=None if self.mark_out is None or self.mark_out < time else self.mark_out)
+
+    def with_mark_out(self, time: Fraction) -> Self:
+        return self.but(mark_out=time, mark_in=None if self.mark_in is None or self.mark_in > time else self.mark_in)
+
+    def keeping_take(self, name: str = "") -> Self:
+        return self.but(takes=self.takes | {self._unused(name): self.take})
+
+    def returning_to(self, name: str) -> Self:
+        """Work that is in no kept take is kept first."""
+        wanted = self.kept(name)
+        return (self if self.take in self.takes.values() else self.keeping_take()).but(take=wanted)
+
+    def renaming_take(self, name: str, new: str) -> Self:
+        self.kept(name)
+        return self.but(takes={self._unused(new) if each == name else each: take for each, take in self.takes.items()})
+
+    def without_take(self, name: str) -> Self:
+        return self.but(takes={each: take for each, take in self.takes.items() if each != name})
+
+    def kept(self, name: str) -> Take:
+        if name not in self.takes:
+            raise UserError(f"There is no take named {name}. Choose one from the Takes tab.")
+        return self.takes[name]
+
+    def _unused(self, name: str) -> str:
+        name = " ".join(name.split())
+        if name in self.takes:
+            raise UserError(f"There is a take named {name} already. Choose another name.")
+        if len(name) > LONGEST_NAME:
+            raise UserError(f"A take's name can have {LONGEST_NAME} characters. Choose a shorter one.")
+        return name or next(f"Take {n}" for n in count(len(self.takes) + 1) if f"Take {n}" not in self.takes)

@@ -14,9 +14,9 @@ from engines.pixels import Picture, Size, blur, psnr, resize
 from sparkui.media import open_source
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name, write_frames
-from sparkui.project.document import Take
+from sparkui.project.keyframes import Keyframe, Version
+from sparkui.project.takes import Take
 from sparkui.render.film import Film
-from sparkui.render.importing import import_keyframe
 from sparkui.render.opening import sample_folder
 from sparkui.render.progress import Report
 from sparkui.render.result import result_frame
@@ -68,15 +68,15 @@ def _restore_known_sequence(engine: AnyEngine, report: Report) -> Findings:
         write_frames(folder / "source", frames, deep=False)
         write_frames(folder / "truth", truth[:1], deep=False)
         film = Film(open_source(folder / "source"), folder, folder)
-        keyframe = import_keyframe(film, 0, folder / "truth" / frame_name(0), folder)
-        take = Take().with_settings(engine=engine.name, scale=SCALE).with_keyframes([keyframe])
+        keyframe = Keyframe().with_version(Version(picture=f"truth/{frame_name(0)}", origin="imported"))
+        take = Take(keyframes={film.time(0): keyframe}).with_settings(engine=engine.name, scale=SCALE)
         began = time.perf_counter()
-        plan = render(film, [range(FRAMES)], take, report)
+        plan = render(film, take, report)
         seconds = time.perf_counter() - began
         result = np.stack([result_frame(plan, frame) for frame in range(1, FRAMES)])
     expected, bicubic = np.stack(truth[1:]), np.stack([resize(frame, SIZE.times(SCALE)) for frame in frames[1:]])
     shifts = 255 * (result - expected).mean(axis=(0, 1, 2), dtype=np.float64)
-    hardware = plan.choice.setup.hardware
+    hardware = plan.treatments[0].choice.setup.hardware
     peak = peak_memory(hardware.device if hardware else "cpu")
     return Findings(psnr(result, expected), psnr(bicubic, expected), max(shifts, key=abs), seconds, peak)
 

@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from engines.errors import UserError
+from engines.pixels import Picture, Size
 from sparkui.files import scratch_beside
+from sparkui.media.source import Source
 from sparkui.media.writing import CODECS, CONTAINERS, Codec, write_frames, write_video
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
@@ -47,13 +50,20 @@ def check_destination(
 
 def export(plan: Plan, destination: Destination, report: Report) -> None:
     """`plan` must have been rendered."""
-    source, path = plan.film.source, destination.path
-    if len(plan.frames) < len(source):  # a preview, which is silent
-        source = replace(source, times=source.times[plan.frames.start : plan.frames.stop], has_sound=False)
     pictures = counted(map(partial(result_frame, plan), plan.frames), "Exporting", len(plan.frames), report)
+    write_film(destination, pictures, plan.size, plan.film.source, plan.frames)
+
+
+def write_film(
+    destination: Destination, pictures: Iterable[Picture], size: Size, source: Source, frames: range
+) -> None:
+    """With the timing of `frames` of the source. Only the whole of it has sound."""
+    path = destination.path
+    if len(frames) < len(source):
+        source = replace(source, times=source.times[frames.start : frames.stop], has_sound=False)
     with scratch_beside(path) as scratch:
         if destination.codec:
-            write_video(scratch, pictures, plan.size, source, destination.codec)
+            write_video(scratch, pictures, size, source, destination.codec)
         else:
             write_frames(scratch, pictures, source.deep)
         if path.is_dir():

@@ -14,24 +14,28 @@ from typing import Literal
 
 import psutil
 from filelock import FileLock
+from pydantic import TypeAdapter
 
 from engines.errors import UserError
 from sparkui.files import home, write_atomically
-from sparkui.project.document import Record
+from sparkui.project.records import Record
 from sparkui.render.progress import Progress
 from sparkui.render.tasks import Task
 
 SECONDS_TO_TIDY = 3  # that a cancelled worker gets before it is killed
 
+_TASK: TypeAdapter[Task] = TypeAdapter(Task)
+
 
 class Job(Record):
-    task: Task
+    kind: str  # of its task, which is saved apart because it may be large
     pid: int
     started: float  # tells the worker from a later process with the same pid
     state: Literal["running", "done", "failed", "cancelled"] = "running"
     progress: Progress | None = None
     seconds_left: float | None = None
     message: str = ""  # how it ended
+    waiting: bool = False  # its worker will take another
 
     @property
     def running(self) -> bool:
@@ -42,21 +46,17 @@ def submit(folder: Path, task: Task) -> None:
     with job_lock(folder):
         if (job := current_job(folder)) and job.running:
             raise UserError("Another job is running. Wait for it, or cancel it.")
-        worker = psutil.Popen(
-            [sys.executable, "-m", "sparkui.render.worker", str(folder.resolve())],
-            cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
-            env=os.environ | {"SPARKUI_HOME": str(home())},
-            stdin=subprocess.DEVNULL,
-        )
-        save_job(folder, Job(task=task, pid=worker.pid, started=worker.create_time()))
-    Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
+        write_atomically(_latest_file(), os.fsencode(folder.resolve()))
+        write_atomically(folder / "cache/task.json", _TASK.dump_json(task))
+        worker = (job and job.waiting and _worker(job)) or _start_worker(folder)
+        save_job(folder, Job(kind=task.kind, pid=worker.pid, started=worker.create_time()))
 
 
 def current_job(folder: Path) -> Job | None:
     """The job that is running, or else the last one."""
-    job = _read(folder)
+    job = read_job(folder)
     # The second reading catches a worker that finished and left just after the first.
-    if job and job.running and not _worker(job) and (job := _read(folder)) and job.running and not _worker(job):
+    if job and job.running and not _worker(job) and (job := read_job(folder)) and job.running and not _worker(job):
         return job.but(state="failed", message="It was interrupted. Start it again; finished work is kept.")
     return job
 
@@ -70,7 +70,7 @@ def cancel(folder: Path) -> None:
                 worker.kill()
                 worker.wait(SECONDS_TO_TIDY)
         with job_lock(folder):
-            if (last := _read(folder)) and last.running and last.pid == job.pid:
+            if (last := read_job(folder)) and last.running and last.pid == job.pid:
                 save_job(folder, last.but(state="cancelled", message="Cancelled. Finished work is kept."))
 
 
@@ -79,18 +79,42 @@ def job_lock(folder: Path) -> FileLock:
 
 
 def save_job(folder: Path, job: Job) -> None:
-    write_atomically(_file(folder), job.model_dump_json().encode())
+    write_atomically(job_file(folder), job.model_dump_json().encode())
 
 
-def _file(folder: Path) -> Path:
+def job_file(folder: Path) -> Path:
     return folder / "cache/job.json"
 
 
-def _read(folder: Path) -> Job | None:
+def read_task(folder: Path) -> Task:
+    return _TASK.validate_json((folder / "cache/task.json").read_bytes())
+
+
+def is_latest(folder: Path) -> bool:
+    """No other folder has been given a job since this one."""
+    return _latest_file().exists() and _latest_file().read_bytes() == os.fsencode(folder)
+
+
+def read_job(folder: Path) -> Job | None:
     try:
-        return Job.model_validate_json(_file(folder).read_bytes())
+        return Job.model_validate_json(job_file(folder).read_bytes())
     except (FileNotFoundError, ValueError):  # like all of the cache, it may be deleted, or left by another version
         return None
+
+
+def _latest_file() -> Path:
+    return home() / "cache/latest-job"
+
+
+def _start_worker(folder: Path) -> psutil.Process:
+    worker = psutil.Popen(
+        [sys.executable, "-m", "sparkui.render.worker", str(folder.resolve())],
+        cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
+        env=os.environ | {"SPARKUI_HOME": str(home())},
+        stdin=subprocess.DEVNULL,
+    )
+    Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
+    return worker
 
 
 def _worker(job: Job) -> psutil.Process | None:

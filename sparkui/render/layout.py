@@ -24,7 +24,7 @@ def lay_out(shot: range, keyframes: Sequence[int], rule: Spans | Windows) -> lis
     return [Run(window, _within(window, keyframes) or ((window.start,) if keyframes else ())) for window in windows]
 
 
-def seat(shot: range, keyframes: Sequence[int], imported: Set[int], rule: Spans | Windows) -> dict[int, int]:
+def seat(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Windows) -> dict[int, int]:
     """For each frame at which the engine takes a keyframe, the keyframe that is to be carried there.
 
     Each gets the nearer of the two slots beside it that is free, the user's own pictures first. An upscaler's keyframe
@@ -39,10 +39,10 @@ def seat(shot: range, keyframes: Sequence[int], imported: Set[int], rule: Spans 
         )
 
     seats: dict[int, int] = {}
-    for frame in sorted(keyframes, key=lambda frame: (frame not in imported, abs(choices(frame)[0] - frame))):
+    for frame in sorted(keyframes, key=lambda frame: (frame not in own, abs(choices(frame)[0] - frame))):
         if free := [slot for slot in choices(frame) if slot not in seats]:
             seats[free[0]] = frame
-        elif frame in imported:
+        elif frame in own:
             first, second = sorted((frame, seats[choices(frame)[0]]))
             raise _too_close(first, second, rule.slot)
     return seats

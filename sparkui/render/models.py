@@ -7,13 +7,16 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from engines.contract import AnyEngine, Options, Setup, Upscaler
+from engines.bypass import BYPASS
+from engines.contract import AnyEngine, AnyUpscaler, Options, Setup
 from engines.errors import UserError
 from engines.hardware import GB
 from engines.pixels import Size
 from engines.registry import ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
-from sparkui.project.document import Settings, explain
+from sparkui.project.keyframes import Made
+from sparkui.project.records import explain
+from sparkui.project.takes import Settings
 from sparkui.render.weights import installed_weights, is_installed, named_weights
 
 SPARKVSR_GPU_BYTES = 7 * GB  # an 8 GB card, the smallest that has a checked plan
@@ -51,7 +54,7 @@ def choose_engine(settings: Settings, source: Size) -> Choice:
 def resolve_engine(name: str) -> tuple[AnyEngine, str]:
     """The engine for a name or for `auto`, and a sentence that says so."""
     if name != "auto":
-        engine = named_engine(name)
+        engine = BYPASS if name == BYPASS.name else named_engine(name)
         return engine, f"Using {engine.title}."
     if not is_installed(ENGINES["sparkvsr"]):
         return ENGINES["lite"], "Using Lite, because SparkVSR's weights are not installed."
@@ -60,19 +63,22 @@ def resolve_engine(name: str) -> tuple[AnyEngine, str]:
     return ENGINES["sparkvsr"], "Using SparkVSR, because its weights are installed and the GPU can hold it."
 
 
-def choose_upscaler(settings: Settings) -> Upscaler:
-    return _named(UPSCALERS, settings.upscaler, "upscaler")
+def choose_upscaler(made: Made) -> tuple[AnyUpscaler, Options, str]:
+    """With its options, and what stands for both in cache keys."""
+    upscaler = _named(UPSCALERS, made.upscaler, "upscaler")
+    options = read_options(upscaler, made.options)
+    return upscaler, options, digest(upscaler.name, fingerprint([upscaler.weights]), options)
 
 
 def named_engine(name: str) -> AnyEngine:
     return _named(ENGINES, name, "engine")
 
 
-def read_options(engine: AnyEngine, values: Mapping[str, object]) -> Options:
+def read_options(model: AnyEngine | AnyUpscaler, values: Mapping[str, object]) -> Options:
     for name in values:
-        _named(engine.options.model_fields, name, f"{engine.title} option")
+        _named(model.options.model_fields, name, f"{model.title} option")
     try:
-        options: Options = engine.options.model_validate(values)
+        options: Options = model.options.model_validate(values)
     except ValidationError as error:
         raise explain(error) from error
     return options

@@ -5,12 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from engines.errors import UserError
-from sparkui.files import scratch_beside
+from sparkui.files import fingerprint, scratch_beside
 from sparkui.media import open_source
-from sparkui.project.document import Document, Take
-from sparkui.project.folder import Project, is_project, list_projects, new_project
+from sparkui.media.pictures import read_levels
+from sparkui.project.document import Document
+from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects, new_project, note_opened
+from sparkui.project.keyframes import Keyframe, Version
+from sparkui.project.takes import Take
+from sparkui.render.compare.scoring import check_comparable
 from sparkui.render.film import Film, default_scale
-from sparkui.render.importing import import_keyframe
+from sparkui.render.keyframes.importing import keep_picture
 
 SAMPLE_KEYFRAME = 24
 
@@ -18,13 +22,10 @@ SAMPLE_KEYFRAME = 24
 def open_path(path: Path) -> Project:
     """The project at `path`, or else the project of the film there, which stays where it is."""
     path = path.resolve()
-    if is_project(path):
-        return Project(path)
-    for project in list_projects():
-        with suppress(UserError):  # a damaged project is no reason to refuse another film
-            if project.source == path:
-                return project
-    return _create(path, keep_copy=False)
+    folder = path.parent if path.name == DOCUMENT else path
+    project = Project(folder) if is_project(folder) else _project_of(path) or _create(path, keep_copy=False)
+    note_opened(project)
+    return project
 
 
 def open_copy(file: Path) -> Project:
@@ -41,17 +42,38 @@ def sample_folder() -> Path:
 def open_sample() -> Project:
     folder = sample_folder()
     project = open_copy(folder / "sample.mp4")
-    keyframe = import_keyframe(Film.of(project), SAMPLE_KEYFRAME, folder / "keyframe.jpg", project.keyframes)
-    project.edit_take(lambda take: take.with_keyframes([keyframe]))
+    film = Film.of(project)
+    picture = keep_picture(film, read_levels(folder / "keyframe.jpg"), project.keyframes)
+    keyframes = {film.time(SAMPLE_KEYFRAME): Keyframe().with_version(Version(picture=picture, origin="imported"))}
+    project.amend(lambda document: document.but(take=document.take.but(keyframes=keyframes)))
     return project
+
+
+def attach_truth(project: Project, path: Path, keep_copy: bool) -> None:
+    """A film of the same frames as they should be, to score results against."""
+    check_comparable(open_source(project.source), open_source(path))
+    location = _copy_into(project, path, f"truth/{fingerprint([path])}") if keep_copy else str(path.resolve())
+    project.edit("ground truth", lambda document: document.but(truth=location))
+
+
+def _project_of(film: Path) -> Project | None:
+    for project in list_projects():
+        with suppress(UserError):  # a damaged project is no reason to refuse another film
+            if project.source == film:
+                return project
+    return None
+
+
+def _copy_into(project: Project, file: Path, folder: str) -> str:
+    location = f"{folder}/{file.name}"
+    with scratch_beside(project.folder / location) as scratch:
+        shutil.copyfile(file, scratch).replace(project.folder / location)
+    return location
 
 
 def _create(path: Path, keep_copy: bool) -> Project:
     source = open_source(path)  # before anything is made, so that a refusal leaves nothing behind
     project = new_project(path.stem)
-    location = f"source/{path.name}" if keep_copy else str(path)
-    if keep_copy:
-        with scratch_beside(project.folder / location) as scratch:
-            shutil.copyfile(path, scratch).rename(project.folder / location)
+    location = _copy_into(project, path, "source") if keep_copy else str(path)
     project.write(Document(source=location, take=Take().with_settings(scale=default_scale(source))))
     return project

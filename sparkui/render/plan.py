@@ -1,24 +1,41 @@
 """Turn a take into segments, each named by a hash of everything that affects its pixels."""
 
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from engines.contract import Fit, Spans, Windows
-from engines.pixels import Box, Size
-from sparkui.project.document import Keyframe, Settings, Take
+from engines.pixels import Size
+from sparkui.project.keyframes import Keyframe
+from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import read_budget
-from sparkui.render.derive import Step, derive, moving_steps
 from sparkui.render.film import Film
+from sparkui.render.keyframes.derive import derive
+from sparkui.render.keyframes.steps import Step, moving
 from sparkui.render.layout import Run, check_slots, lay_out, seat
 from sparkui.render.models import Choice, choose_engine
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """How a shot is rendered."""
+
+    settings: Settings
+    choice: Choice
+    fit: Fit | None  # for an engine that plans memory, once the hardware has been measured
+
+    @property
+    def rule(self) -> Spans | Windows:
+        return (self.fit or self.choice.engine).segments
 
 
 @dataclass(frozen=True)
 class Segment:
     path: Path  # a folder of frames, which exists only once it is complete
     frames: range
+    treatment: Treatment
     keyframes: dict[int, Path]
     painted: bool  # its keyframes are, or derive from, the user's own pictures
     workings: Path  # a folder for what the engine remembers of these frames, whatever the keyframes and guidance
@@ -26,23 +43,20 @@ class Segment:
 
 @dataclass(frozen=True)
 class Plan:
-    film: Film
-    settings: Settings
-    choice: Choice
-    fit: Fit | None  # for an engine that plans memory, once the hardware has been measured
-    frames: range  # these two are the whole film, except in a preview
-    box: Box
+    film: Film  # cropped, in a preview of a box
+    scale: int
+    frames: range  # all, except in a preview
     segments: list[Segment] = field(default_factory=list)  # in order; neighbors within a shot overlap
     work: list[list[Step | Segment]] = field(default_factory=list)  # for each shot, in the order to be done
     notes: list[str] = field(default_factory=list)  # what the user should know of it
 
     @property
     def size(self) -> Size:
-        return self.box.size.times(self.settings.scale)
+        return self.film.source.size.times(self.scale)
 
     @property
-    def rule(self) -> Spans | Windows:
-        return (self.fit or self.choice.engine).segments
+    def treatments(self) -> list[Treatment]:
+        return list({id(segment.treatment): segment.treatment for segment in self.segments}.values())
 
     def covering(self, frame: int) -> list[Segment]:
         """The one segment that holds `frame`, or the two that overlap there."""
@@ -50,52 +64,65 @@ class Plan:
         return [segment for segment in self.segments[max(after - 2, 0) : after] if frame in segment.frames]
 
 
-def make_plan(film: Film, shots: Sequence[range], take: Take) -> Plan:
-    source, settings = film.source, take.settings
-    choice, fit = choose_engine(settings, source.size), None
-    if choice.engine.fit and (budget := read_budget(film)):
-        setup = replace(choice.setup, hardware=budget)
-        fit = choice.engine.fit(setup)
-        choice = replace(choice, setup=setup)
-    plan = Plan(film, settings, choice, fit, range(len(source)), Box(0, 0, *source.size))
-    keyframes = {source.frame_at(keyframe.time): keyframe for keyframe in take.keyframes if choice.guided}
-    unseated = []
-    for shot in [plan.frames] if settings.raw else shots:
-        unseated += _add_shot(plan, shot, {frame: keyframes[frame] for frame in shot if frame in keyframes})
+def make_plan(film: Film, take: Take, frames: range | None = None) -> Plan:
+    """For all shots, or for those that hold any of `frames`."""
+    plan = Plan(film, take.settings.scale, range(len(film.source)))
+    treatment = cache(lambda shot: choose_treatment(film, take.settings.for_shot(shot)))
+    keyframes = film.by_frame(take.keyframes)
+    numbers, unseated = list(keyframes), []
+    for shot, own in ({plan.frames: Shot()} if take.settings.raw else film.shots(take)).items():
+        if frames is None or overlap(shot, frames):
+            within = numbers[bisect_left(numbers, shot.start) : bisect_left(numbers, shot.stop)]
+            guiding = {frame: keyframes[frame] for frame in within if treatment(own).choice.guided}
+            unseated += _add_shot(plan, shot, treatment(own), guiding)
     if unseated:
-        frames = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
-        plan.notes.append(f"The upscaler's keyframes at {frames} are too close to others for this engine, and unused.")
+        listed = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
+        plan.notes.append(f"The upscaler's keyframes at {listed} are too close to others for this engine, and unused.")
     return plan
 
 
-def make_segment(plan: Plan, frames: range, keyframes: dict[int, Path], painted: bool) -> Segment:
-    settings = plan.settings
-    given = (plan.choice.key, plan.fit and plan.fit.key, settings.scale, frames, plan.box)
+def choose_treatment(film: Film, settings: Settings) -> Treatment:
+    choice = choose_engine(settings, film.source.size)
+    if choice.engine.fit and (budget := read_budget(film)):
+        setup = replace(choice.setup, hardware=budget)
+        return Treatment(settings, replace(choice, setup=setup), choice.engine.fit(setup))
+    return Treatment(settings, choice, None)
+
+
+def make_segment(film: Film, treatment: Treatment, frames: range, keyframes: dict[int, Path], painted: bool) -> Segment:
+    settings = treatment.settings
+    given = (treatment.choice.key, treatment.fit and treatment.fit.key, settings.scale, frames)
     pictures = [(frame, picture.name) for frame, picture in sorted(keyframes.items())]
     # Without keyframes the guidance settings do nothing, so they must not cause a second render either.
     guidance = (pictures, painted, settings.guidance, settings.color_only) if keyframes else None
-    path = plan.film.cached("segments", given, guidance, settings.match_color)
-    return Segment(path, frames, keyframes, painted, plan.film.cached("workings", given))
+    path = film.cached("segments", given, guidance, settings.match_color)
+    return Segment(path, frames, treatment, keyframes, painted, film.cached("workings", given))
 
 
-def _add_shot(plan: Plan, shot: range, keyframes: Mapping[int, Keyframe]) -> list[int]:
+def overlap(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
+def _add_shot(plan: Plan, shot: range, treatment: Treatment, keyframes: Mapping[int, Keyframe]) -> list[int]:
     """Returns the keyframes that the engine has no place for."""
-    film, settings = plan.film, plan.settings
-    imported = {frame for frame, keyframe in keyframes.items() if keyframe.imported}
+    film, settings, rule = plan.film, treatment.settings, treatment.rule
+    own = {frame for frame, keyframe in keyframes.items() if keyframe.own}
     if settings.raw:
         seats, runs = {frame: frame for frame in keyframes}, [Run(shot, tuple(keyframes))]
-        check_slots(runs[0], plan.rule)
+        check_slots(runs[0], rule)
     else:
-        seats = seat(shot, list(keyframes), imported, plan.rule)
-        runs = lay_out(shot, sorted(seats), plan.rule)
+        seats = seat(shot, list(keyframes), own, rule)
+        runs = lay_out(shot, sorted(seats), rule)
     origins = {frame: seats.get(frame, frame) for run in runs for frame in run.keyframes}
     recipe = derive(film, settings, sorted(origins.values()), keyframes)
     pictures = {frame: recipe.pictures[origin] for frame, origin in origins.items()}
     for frame, origin in origins.items():
         if frame != origin:
-            recipe.steps += moving_steps(film, settings, origin, pictures[frame], frame)
+            recipe.steps += moving(film, settings.making(), origin, pictures[frame], frame)
             pictures[frame] = recipe.steps[-1].path
-    segments = [make_segment(plan, run.frames, {k: pictures[k] for k in run.keyframes}, bool(imported)) for run in runs]
+    segments = [
+        make_segment(film, treatment, run.frames, {at: pictures[at] for at in run.keyframes}, bool(own)) for run in runs
+    ]
     plan.segments.extend(segments)
     plan.work.append([*recipe.steps, *segments])
     return sorted(keyframes.keys() - origins.values())

@@ -1,14 +1,15 @@
-"""Narrow a plan to a few frames and a box, for a quick look. The engine sees less there, so it is approximate."""
+"""Plan a few frames and a box, for a quick look. The engine sees less there, so it is approximate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from engines.errors import UserError
 from engines.pixels import Box
-from sparkui.render.derive import Carry, Mix, Step, moving_steps
-from sparkui.render.picking import checked_frame
-from sparkui.render.plan import Plan, Segment, make_segment
+from sparkui.project.takes import Take
+from sparkui.render.film import Film
+from sparkui.render.keyframes.steps import Step, cropping, moving
+from sparkui.render.plan import Plan, Segment, make_plan, make_segment, overlap
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."
 
@@ -19,47 +20,47 @@ class Preview:
     box: Box | None = None  # in the source's pixels
 
 
-def narrow(plan: Plan, preview: Preview) -> Plan:
-    source = plan.film.source
-    frames, box = plan.frames if preview.frames is None else preview.frames, preview.box or plan.box
+def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
+    frames = range(len(film.source)) if preview.frames is None else preview.frames
     if not frames or frames.step != 1:
         raise UserError("A preview's frames must run in order, from the first to the last. Give them as 24-40.")
     for frame in (frames[0], frames[-1]):
-        checked_frame(source, frame)
-    if not box.is_within(source.size):
-        raise UserError(f"The box does not lie within the film's {source.size} frames. Give it in the source's pixels.")
-    narrowed = replace(plan, frames=frames, box=box, segments=[], work=[], notes=[*plan.notes, APPROXIMATE])
-    for work in plan.work:
-        steps, segments = [item for item in work if not isinstance(item, Segment)], []
-        for item in work:
-            if isinstance(item, Segment) and item.frames.start < frames.stop and frames.start < item.frames.stop:
-                segments.append(_trim(narrowed, item, steps))
-        narrowed.segments.extend(segments)
-        narrowed.work.append([*_needed(steps, segments), *segments])
-    return narrowed
+        film.time(frame)
+    whole = make_plan(film, take, frames)
+    cropped = film.cropped(preview.box) if preview.box else film
+    plan = Plan(cropped, whole.scale, frames, notes=[*whole.notes, APPROXIMATE])
+    for work in whole.work:
+        steps, segments = [item for item in work if isinstance(item, Step)], []
+        for segment in (item for item in work if isinstance(item, Segment) and overlap(item.frames, frames)):
+            pictures = segment.keyframes
+            if preview.box:
+                crops = {at: cropping(film, plan.scale, picture, preview.box) for at, picture in pictures.items()}
+                steps += crops.values()
+                pictures = {at: crop.path for at, crop in crops.items()}
+            segments.append(_trim(plan, segment, pictures, steps))
+        plan.segments.extend(segments)
+        plan.work.append([*_needed(steps, segments), *segments])
+    return plan
 
 
-def _trim(plan: Plan, segment: Segment, steps: list[Step]) -> Segment:
+def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[Step]) -> Segment:
     """The nearest keyframe that is cut off on each side is carried to that end, by steps added to `steps`."""
-    slot = plan.rule.slot
+    slot, made = segment.treatment.rule.slot, segment.treatment.settings.making()
     skipped = max(plan.frames.start - segment.frames.start, 0) // slot * slot
     frames = range(segment.frames.start + skipped, min(segment.frames.stop, plan.frames.stop))
-    keyframes = {frame: picture for frame, picture in segment.keyframes.items() if frame in frames}
-    before = max((frame for frame in segment.keyframes if frame < frames.start), default=None)
-    after = min((frame for frame in segment.keyframes if frame >= frames.stop), default=None)
+    keyframes = {frame: picture for frame, picture in pictures.items() if frame in frames}
+    before = max((frame for frame in pictures if frame < frames.start), default=None)
+    after = min((frame for frame in pictures if frame >= frames.stop), default=None)
     for origin, end in ((before, frames[0]), (after, frames[::slot][-1])):
         if origin is not None and end not in keyframes:
-            steps += moving_steps(plan.film, plan.settings, origin, segment.keyframes[origin], end)
+            steps += moving(plan.film, made, origin, pictures[origin], end)
             keyframes[end] = steps[-1].path
-    return make_segment(plan, frames, keyframes, segment.painted)
+    return make_segment(plan.film, segment.treatment, frames, keyframes, segment.painted)
 
 
 def _needed(steps: Sequence[Step], segments: Sequence[Segment]) -> list[Step]:
-    wanted: set[Path] = {picture for segment in segments for picture in segment.keyframes.values()}
+    wanted = {picture for segment in segments for picture in segment.keyframes.values()}
     for step in reversed(steps):
-        match step:
-            case Carry() if step.path in wanted:
-                wanted |= {step.beneath, step.picture}
-            case Mix() if step.path in wanted:
-                wanted |= {step.earlier, step.later}
+        if step.path in wanted:
+            wanted.update(step.needs)
     return [step for step in steps if step.path in wanted]

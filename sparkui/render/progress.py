@@ -30,6 +30,10 @@ def counted(items: Iterable[T], stage: str, total: int, report: Report) -> Itera
         report(Progress(stage, done, total))
 
 
+def some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.2g} s" if seconds > 0.1 else "0.1 s"

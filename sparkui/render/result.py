@@ -1,6 +1,7 @@
 """Read a result back from its cached segments."""
 
 from itertools import groupby
+from pathlib import Path
 
 from engines.pixels import Picture
 from sparkui.media.pictures import read_picture
@@ -14,18 +15,23 @@ def is_rendered(plan: Plan, frame: int) -> bool:
 
 def rendered_runs(plan: Plan | None) -> list[tuple[int, int]]:
     """The start and stop of each unbroken stretch of rendered segments."""
-    runs: list[tuple[int, int]] = []
-    for rendered, group in groupby(plan.segments if plan else [], key=lambda segment: segment.path.exists()):
+    if not plan:
+        return []
+    runs, present = [], plan.film.listing("segments")
+    for rendered, group in groupby(plan.segments, key=lambda segment: segment.path.name in present):
         if rendered:
             segments = list(group)
             runs.append((segments[0].frames.start, segments[-1].frames.stop))
     return runs
 
 
+def result_files(plan: Plan, frame: int) -> list[Path]:
+    return [segment.path / frame_name(frame - segment.frames.start) for segment in plan.covering(frame)]
+
+
 def result_frame(plan: Plan, frame: int) -> Picture:
     """Where two segments overlap, the first fades into the second."""
-    segments = plan.covering(frame)
-    pictures = [read_picture(segment.path / frame_name(frame - segment.frames.start)) for segment in segments]
+    segments, pictures = plan.covering(frame), [read_picture(file) for file in result_files(plan, frame)]
     if len(segments) == 1:
         return pictures[0]
     overlap = range(segments[1].frames.start, segments[0].frames.stop)

@@ -1,89 +1,105 @@
 """Render a take: do whatever work of its plan is not in the cache yet."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
 
-from engines.contract import Upscale, Upscaler
+from engines.contract import Restore
 from engines.errors import OutOfMemory, UserError
-from engines.pixels import Picture, keep_gray, resize
-from engines.propagation import carry
-from sparkui.files import write_atomically
-from sparkui.media.pictures import encode, read_picture, to_levels
-from sparkui.project.document import Settings, Take
-from sparkui.render.budget import measure_budget, save_budget
-from sparkui.render.derive import Carry, Enlarge, Mix, Step
+from engines.pixels import Picture
+from sparkui.project.takes import Take
+from sparkui.render.budget import measure_budget, read_budget, save_budget
+from sparkui.render.estimate import estimate, is_large, learn_pace, pending
 from sparkui.render.film import Film
-from sparkui.render.models import choose_upscaler, resolve_engine
-from sparkui.render.plan import Plan, Segment, make_plan
-from sparkui.render.preview import Preview, narrow
-from sparkui.render.progress import Progress, Report, duration
+from sparkui.render.plan import Plan, Segment, Treatment, make_plan
+from sparkui.render.preview import Preview, plan_preview
+from sparkui.render.progress import Progress, Report
 from sparkui.render.segments import SegmentWriter, restore_segment
 
-STEP_COST = 3  # making a keyframe takes about as long as Lite takes for this many frames
 SHRINK = 0.75
 LEAST_MEMORY = 2**20
 
 
-def render(film: Film, shots: Sequence[range], take: Take, report: Report, preview: Preview | None = None) -> Plan:
-    def planned() -> Plan:
-        plan = make_plan(film, shots, take)
-        return narrow(plan, preview) if preview else plan
+@dataclass
+class Loader:
+    """Holds one engine at a time. A caller that keeps it from one render to the next saves loading the weights."""
 
-    if resolve_engine(take.settings.engine)[0].fit:
-        with suppress(UserError):  # a finished film must export however little memory is free now
-            if not _pending(plan := planned()):
-                return plan
+    key: object = None
+    restore: Restore | None = None
+
+    def holds(self, treatment: Treatment) -> bool:
+        return self.key == self._key(treatment)
+
+    def load(self, treatment: Treatment) -> Restore:
+        if not (self.restore and self.holds(treatment)):
+            self.release()
+            self.key, self.restore = self._key(treatment), treatment.choice.engine.load(treatment.choice.setup)
+        return self.restore
+
+    def release(self) -> None:
+        if self.restore:
+            self.key = self.restore = None
+            gc.collect()  # one engine's networks must be gone before others load
+
+    @staticmethod
+    def _key(treatment: Treatment) -> object:
+        setup = treatment.choice.setup
+        return treatment.choice.key, setup.options, setup.size, setup.scale, setup.dtype, setup.hardware
+
+
+def render(
+    film: Film, take: Take, report: Report, preview: Preview | None = None, loader: Loader | None = None
+) -> Plan:
+    def planned() -> Plan:
+        return plan_preview(film, take, preview) if preview else make_plan(film, take)
+
+    loader, preface = loader or Loader(), ""
+    if not (plan := _without_measuring(film, planned, loader)):
+        loader.release()
         measure_budget(film, take.settings.dtype)
-    plan, preface = planned(), ""
+        plan = planned()
     while True:
         with suppress(OutOfMemory):
-            _do_work(plan, report, preface)
+            _do_work(plan, loader, report, preface)
             return plan
+        loader.release()
         plan, preface = _smaller(plan, planned), "Memory ran out, so trying a smaller plan. "
 
 
-def make_picture(film: Film, settings: Settings, step: Step) -> None:
-    source, size = film.source, film.source.size.times(settings.scale)
-    match step:
-        case Enlarge():
-            frame = source.frame(step.frame)
-            picture = keep_gray(_load_upscaler(choose_upscaler(settings))(frame, settings.scale), frame)
-        case Carry():
-            frames = list(source.read(range(min(step.origin, step.frame), max(step.origin, step.frame) + 1)))
-            onward = frames if step.origin < step.frame else frames[::-1]
-            picture = carry(resize(read_picture(step.picture), size), onward, read_picture(step.beneath))
-        case Mix():
-            picture = read_picture(step.earlier) * (1 - step.share) + read_picture(step.later) * step.share
-    write_atomically(step.path, encode(to_levels(picture, source.deep)))
+def _without_measuring(film: Film, planned: Callable[[], Plan], loader: Loader) -> Plan | None:
+    """The plan, unless a large engine has to be loaded. So a finished film exports however little memory is free."""
+    try:
+        plan = planned()
+    except UserError:
+        if read_budget(film):  # which may be what it failed on
+            return None
+        raise
+    segments = [chore.item for chore in pending(plan) if isinstance(chore.item, Segment)]
+    return None if any(is_large(each) and not loader.holds(each.treatment) for each in segments) else plan
 
 
 def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
     """Cut the budget until the plan changes. Planning raises an error of its own once nothing fits."""
-    gc.collect()  # the networks that failed must be gone before others load
-    budget = failed.choice.setup.hardware
+    budget, fits = read_budget(failed.film), [treatment.fit for treatment in failed.treatments]
     while budget and budget.memory > LEAST_MEMORY:
         save_budget(failed.film, budget := replace(budget, memory=int(SHRINK * budget.memory)))
-        if (plan := planned()).fit != failed.fit:
+        plan = planned()
+        if [treatment.fit for treatment in plan.treatments] != fits:
             return plan
-    remedy = "Leave out --raw" if failed.settings.raw else "Close other programs"
-    raise UserError(f"{failed.choice.engine.title} ran out of memory at {failed.size}. {remedy}, or lower the scale.")
+    remedy = "Leave out --raw" if failed.treatments[0].settings.raw else "Close other programs"
+    raise UserError(f"The engine ran out of memory at {failed.size}. {remedy}, or lower the scale.")
 
 
-def _pending(plan: Plan) -> list[tuple[int, Step | Segment]]:
-    """Each with the number of its shot."""
-    pending = {item.path: (shot, item) for shot, work in enumerate(plan.work, start=1) for item in work}
-    return [each for path, each in pending.items() if not path.exists()]
-
-
-def _do_work(plan: Plan, report: Report, preface: str) -> None:
-    pending, step_cost = _pending(plan), 0 if plan.fit else STEP_COST  # beside a large engine, steps take no time
-    total = sum(len(item.frames) if isinstance(item, Segment) else step_cost for _, item in pending)
-    note = preface + " ".join([*_estimate(plan, total), *plan.notes])
-    done, restore = 0, None
+def _do_work(plan: Plan, loader: Loader, report: Report, preface: str) -> None:
+    chores, began = pending(plan), time.monotonic()
+    engines = {chore.shot: chore.item.treatment.choice.key for chore in chores if isinstance(chore.item, Segment)}
+    chores.sort(key=lambda chore: engines.get(chore.shot, ""))  # so that no engine is loaded twice
+    summaries = dict.fromkeys(f"Plan: {treatment.fit.summary}." for treatment in plan.treatments if treatment.fit)
+    note = preface + " ".join([*summaries, str(estimate(plan, chores)), *plan.notes])
+    done, total = 0, sum(chore.cost for chore in chores)
 
     def advance(amount: int, shot: int) -> None:
         nonlocal done
@@ -97,27 +113,14 @@ def _do_work(plan: Plan, report: Report, preface: str) -> None:
 
     with ThreadPoolExecutor(1) as thread:
         writer = SegmentWriter(plan, thread)
-        for shot, item in pending:
-            advance(0, shot)
-            if isinstance(item, Segment):
-                restore = restore or plan.choice.engine.load(plan.choice.setup)
-                request, pictures = restore_segment(plan, item, restore)
-                writer.write(item, request, counting(pictures, shot))
+        for chore in chores:
+            advance(0, chore.shot)
+            if isinstance(item := chore.item, Segment):
+                request, pictures = restore_segment(plan, item, loader.load(item.treatment))
+                writer.write(item, request, counting(pictures, chore.shot))
             else:
-                make_picture(plan.film, plan.settings, item)
-                advance(step_cost, shot)
+                item.do()
+                advance(chore.cost, chore.shot)
         writer.wait()
-
-
-def _estimate(plan: Plan, frames: int) -> list[str]:
-    if not plan.fit:
-        return []
-    return [
-        f"Plan: {plan.fit.summary}.",
-        f"Roughly {duration(frames * plan.fit.seconds_per_frame)}, less what is cached.",
-    ]
-
-
-@cache
-def _load_upscaler(upscaler: Upscaler) -> Upscale:
-    return upscaler.load(upscaler.weights)
+    if plan.frames == range(len(plan.film.source)):
+        learn_pace(plan, chores, time.monotonic() - began)

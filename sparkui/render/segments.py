@@ -10,18 +10,17 @@ from engines.contract import Request, Restore
 from engines.matching import expected_colors, match_color
 from engines.pixels import Picture, keep_gray, resize, with_color_of
 from sparkui.files import remembering, scratch_beside
-from sparkui.media.pictures import read_picture
-from sparkui.media.writing import write_frames
+from sparkui.media.pictures import encode, encode_proxy, read_picture, to_levels
+from sparkui.media.writing import frame_name
 from sparkui.render.plan import Plan, Segment
+
+RESULT_PROXY_SIDE = 1920  # each frame is also kept as a JPEG, which plays in real time as a PNG does not
 
 
 def restore_segment(plan: Plan, segment: Segment, restore: Restore) -> tuple[Request, Iterator[Picture]]:
-    settings, box, whole = plan.settings, plan.box, plan.film.source.size.times(plan.settings.scale)
-    frames = [box.crop(frame) for frame in plan.film.source.read(segment.frames)]
-    keyframes = {
-        frame - segment.frames.start: box.crop(resize(read_picture(file), whole), settings.scale)
-        for frame, file in segment.keyframes.items()
-    }
+    settings, start = segment.treatment.settings, segment.frames.start
+    frames = list(plan.film.source.read(segment.frames))
+    keyframes = {frame - start: resize(read_picture(file), plan.size) for frame, file in segment.keyframes.items()}
     request = Request(frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings))
     pictures = restore(request)
     if keyframes and settings.color_only:
@@ -61,12 +60,16 @@ def _store(plan: Plan, segment: Segment, request: Request, queue: SimpleQueue[Pi
             yield picture
 
     with scratch_beside(segment.path) as scratch:
-        write_frames(scratch, _finish(plan, segment, request, arriving()), plan.film.source.deep)
+        scratch.mkdir()
+        for index, picture in enumerate(_finish(segment, request, arriving())):
+            levels = to_levels(picture, plan.film.source.deep)
+            (file := scratch / frame_name(index)).write_bytes(encode(levels))
+            file.with_suffix(".jpeg").write_bytes(encode_proxy(levels, RESULT_PROXY_SIDE))
         _publish(scratch, segment.path)
 
 
-def _finish(plan: Plan, segment: Segment, request: Request, pictures: Iterator[Picture]) -> Iterator[Picture]:
-    settings = plan.settings
+def _finish(segment: Segment, request: Request, pictures: Iterator[Picture]) -> Iterator[Picture]:
+    settings = segment.treatment.settings
     if settings.raw:
         return pictures
     if settings.match_color:

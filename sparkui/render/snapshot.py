@@ -1,24 +1,48 @@
-"""A project as it stands, for looking at: its plan, what is rendered, and the picture to show for a frame."""
+"""A project as it stands, for looking at. Nothing is parsed, indexed or planned until it is needed, nor twice."""
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from threading import Lock
 
 from engines.errors import UserError
-from engines.pixels import Picture
-from sparkui.files import digest
+from sparkui.files import digest, revision
+from sparkui.media import open_source
 from sparkui.media.cursor import Cursor
-from sparkui.media.pictures import read_picture
-from sparkui.project.document import Document, Keyframe, Take
+from sparkui.project.document import Document
 from sparkui.project.folder import Project
+from sparkui.project.keyframes import Keyframe
+from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import budget_file
 from sparkui.render.film import Film
 from sparkui.render.plan import Plan, make_plan
-from sparkui.render.result import is_rendered, result_frame
+from sparkui.render.preview import Preview, plan_preview
+from sparkui.render.result import is_rendered
 from sparkui.render.weights import models_folder
 
-Shown = Literal["result", "keyframe", "stale"]
+PLANS_TO_KEEP = 16
+
+
+@dataclass
+class Planner:
+    """Keeps a film's latest plans, since most edits leave most takes as they were."""
+
+    film: Film
+    plans: dict[object, Plan | str] = field(default_factory=dict)
+    lock: Lock = field(default_factory=Lock)
+
+    def plan(self, take: Take, preview: Preview | None = None) -> Plan | str:
+        """Or why there is none."""
+        key = (digest(take.model_dump_json()), preview)
+        with self.lock:
+            try:
+                plan = self.plans.pop(key, None)
+                plan = plan or (plan_preview(self.film, take, preview) if preview else make_plan(self.film, take))
+            except UserError as error:
+                plan = str(error)
+            self.plans = dict([*self.plans.items(), (key, plan)][-PLANS_TO_KEEP:])
+        return plan
 
 
 @dataclass(frozen=True)
@@ -27,13 +51,74 @@ class Snapshot:
     document: Document
     film: Film
     cursor: Cursor
-    plan: Plan | None  # None if the take cannot be rendered
-    fault: str  # why not
-    propagated: Plan | None
+    planner: Planner
+    revision: str
+    _kept: dict[str, Plan | None] = field(default_factory=dict)
+
+    @property
+    def scale(self) -> int:
+        return self.document.take.settings.scale
 
     @cached_property
     def keyframes(self) -> dict[int, Keyframe]:
-        return {self.film.source.frame_at(keyframe.time): keyframe for keyframe in self.document.take.keyframes}
+        return self.film.by_frame(self.document.take.keyframes)
+
+    @cached_property
+    def shots(self) -> list[tuple[range, Shot]]:
+        return list(self.film.shots(self.document.take).items())
+
+    def shot_at(self, frame: int) -> tuple[range, Shot]:
+        return self.shots[bisect_right(self.shots, frame, key=lambda shot: shot[0].start) - 1]
+
+    def settings_at(self, frame: int) -> Settings:
+        return self.document.take.settings.for_shot(self.shot_at(frame)[1])
+
+    def follows_own_keyframes(self, frame: int) -> bool:
+        return any(self.keyframes[at].own for at in self.shot_at(frame)[0] if at in self.keyframes)
+
+    @property
+    def marked(self) -> range | None:
+        """From the in point to the out point, if either is set."""
+        source, start, end = self.film.source, self.document.mark_in, self.document.mark_out
+        if start is None and end is None:
+            return None
+        return range(
+            0 if start is None else source.frame_at(start), len(source) if end is None else source.frame_at(end) + 1
+        )
+
+    @property
+    def truth(self) -> Cursor | None:
+        """None too if its file is gone, which is no reason to stop all other work."""
+        path = self.document.truth and self.project.folder / self.document.truth
+        return _open_truth(path, revision(path)) if path and path.exists() else None
+
+    @cached_property
+    def _planned(self) -> Plan | str:
+        return self.planner.plan(self.document.take)
+
+    @property
+    def plan(self) -> Plan | None:
+        return _if_planned(self._planned)
+
+    @property
+    def fault(self) -> str:
+        """Why the take cannot be rendered."""
+        return self._planned if isinstance(self._planned, str) else ""
+
+    @cached_property
+    def propagated(self) -> Plan | None:
+        return _if_planned(self.planner.plan(self.document.propagated)) if self.document.propagated else None
+
+    def kept(self, name: str) -> Plan | None:
+        if name not in self._kept:
+            self._kept[name] = _if_planned(self.planner.plan(self.document.kept(name)))
+        return self._kept[name]
+
+    def rendering(self, frame: int) -> Plan | None:
+        """The present plan if it is rendered at `frame`, or else the stale one."""
+        if self.plan and is_rendered(self.plan, frame):
+            return self.plan
+        return self.propagated if self.propagated and is_rendered(self.propagated, frame) else None
 
     @cached_property
     def guides(self) -> dict[int, Path]:
@@ -41,69 +126,40 @@ class Snapshot:
         segments = self.plan.segments if self.plan else []
         return {frame: picture for segment in segments for frame, picture in segment.keyframes.items()}
 
-    @property
-    def imported(self) -> list[int]:
-        return [frame for frame, keyframe in self.keyframes.items() if keyframe.imported]
-
-    @cached_property
-    def revision(self) -> str:
-        return digest(self.document.model_dump_json(), self.film.source.fingerprint)
-
-    def keyframe_picture(self, frame: int) -> Path | None:
-        """With the paint that reaches it from the user's keyframes, once that has been worked out."""
-        if frame in self.guides and self.guides[frame].exists():
-            return self.guides[frame]
-        keyframe = self.keyframes.get(frame)
-        return self.project.folder / keyframe.picture if keyframe and keyframe.picture else None
-
-    def result(self, frame: int) -> tuple[Shown, Picture] | None:
-        """The result if it is rendered, or else the next best thing to compare with the source."""
-        if self.plan and is_rendered(self.plan, frame):
-            return "result", result_frame(self.plan, frame)
-        if file := self.keyframe_picture(frame):
-            return "keyframe", read_picture(file)
-        if self.propagated and is_rendered(self.propagated, frame):
-            return "stale", result_frame(self.propagated, frame)
-        return None
-
 
 def snapshot(project: Project) -> Snapshot:
-    """Cheap enough to call for every frame shown: nothing is parsed, indexed or planned unless it has changed."""
-    film, cursor = _open(project, _revision(project.folder / _read(project, _revision(project.file)).source))
-    watched = (project.file, budget_file(film), models_folder())
-    return _snapshot(project, film, cursor, tuple(map(_revision, watched)))
+    """Cheap enough to call for every frame shown."""
+    saved = revision(project.file)
+    film, cursor = _open(project, revision(project.folder / _read(project, saved).source))
+    return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
 
 
-def _revision(path: Path) -> object:
-    """Saving replaces a file, so its inode tells two saves apart even within one tick of the clock."""
-    status = path.stat() if path.exists() else None
-    return status and (status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=4)
-def _snapshot(project: Project, film: Film, cursor: Cursor, _revisions: object) -> Snapshot:
-    document = _read(project, _revision(project.file))
-
-    def try_plan(take: Take) -> tuple[Plan | None, str]:
-        try:
-            return make_plan(film, film.shots(document.cuts or ()), take), ""
-        except UserError as error:
-            return None, str(error)
-
-    plan, fault = try_plan(document.take)
-    if document.propagated == document.take:
-        propagated = plan
-    else:
-        propagated = try_plan(document.propagated)[0] if document.propagated else None
-    return Snapshot(project, document, film, cursor, plan, fault, propagated)
+def _if_planned(plan: Plan | str) -> Plan | None:
+    return plan if isinstance(plan, Plan) else None
 
 
 @lru_cache(maxsize=4)
-def _read(project: Project, _document_revision: object) -> Document:
+def _snapshot(project: Project, film: Film, cursor: Cursor, saved: object, machine: object) -> Snapshot:
+    name = digest(saved, machine, film.source.fingerprint)
+    return Snapshot(project, _read(project, saved), film, cursor, _planner(film, machine), name)
+
+
+@lru_cache(maxsize=4)
+def _planner(film: Film, _machine: object) -> Planner:
+    return Planner(film)
+
+
+@lru_cache(maxsize=4)
+def _read(project: Project, _revision: object) -> Document:
     return project.read()
 
 
 @lru_cache(maxsize=4)
-def _open(project: Project, _source_revision: object) -> tuple[Film, Cursor]:
+def _open(project: Project, _revision: object) -> tuple[Film, Cursor]:
     film = Film.of(project)
     return film, Cursor(film.source)
+
+
+@lru_cache(maxsize=4)
+def _open_truth(path: Path, _revision: object) -> Cursor:
+    return Cursor(open_source(path))

@@ -1,5 +1,9 @@
-"""The process that does one job: `python -m sparkui.render.worker FOLDER`."""
+"""The process that does a folder's jobs: `python -m sparkui.render.worker FOLDER`.
 
+It stays for a while after each, with its engine loaded, so that the next preview starts at once.
+"""
+
+import os
 import signal
 import sys
 import time
@@ -8,23 +12,42 @@ from pathlib import Path
 
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project
-from sparkui.render.jobs import Job, current_job, job_lock, save_job
+from sparkui.render.jobs import Job, is_latest, job_lock, read_job, read_task, save_job
+from sparkui.render.performing import perform, tend
 from sparkui.render.progress import Progress, Report
-from sparkui.render.tasks import TendWeights, perform, tend
+from sparkui.render.run import Loader
+from sparkui.render.tasks import TendWeights
 
 SECONDS_BETWEEN_SAVES = 0.25
+SECONDS_TO_STAY = 120
+SECONDS_BETWEEN_LOOKS = 0.05
 
 
-def work(folder: Path) -> None:
-    with job_lock(folder):  # whoever submitted the job holds this until it is saved
-        job = current_job(folder)
-    assert job
-    task, report = job.task, _saving_progress(folder, job)
+def serve(folder: Path) -> None:
+    loader, parent, idle_since = Loader(), os.getppid(), time.monotonic()
+    while True:
+        with job_lock(folder):  # whoever submits a job holds this until it is saved
+            job = read_job(folder)
+            if not job or job.pid != os.getpid():
+                return None
+            # It makes way for another folder's job, which may need the memory that it holds.
+            wanted = time.monotonic() - idle_since < SECONDS_TO_STAY and is_latest(folder) and os.getppid() == parent
+            if not (job.running or wanted):
+                return save_job(folder, job.but(waiting=False))
+        if job.running:
+            _work(folder, job, loader)
+            idle_since = time.monotonic()
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _work(folder: Path, job: Job, loader: Loader) -> None:
+    task, report = read_task(folder), _saving_progress(folder, job)
     try:
-        message = tend(task, report) if isinstance(task, TendWeights) else perform(Project(folder), task, report)
-        save_job(folder, job.but(state="done", message=message))
+        said = tend(task, report) if isinstance(task, TendWeights) else perform(Project(folder), task, report, loader)
+        save_job(folder, job.but(state="done", message=said, waiting=True))
     except (UserError, OSError) as error:
         save_job(folder, job.but(state="failed", message=describe(error)))
+        sys.exit()
     except Exception as error:
         message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
         save_job(folder, job.but(state="failed", message=message))
@@ -53,4 +76,4 @@ def _saving_progress(folder: Path, job: Job) -> Report:
 if __name__ == "__main__":
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())  # unwinding removes whatever is half written
-    work(Path(sys.argv[1]))
+    serve(Path(sys.argv[1]))

@@ -3,91 +3,88 @@
 import gradio as gr
 
 from engines.errors import UserError, describe
+from sparkui.project.folder import list_projects, note_opened
 from sparkui.render.jobs import current_job, submit
-from sparkui.render.snapshot import Snapshot, snapshot
-from sparkui.render.tasks import Pick
+from sparkui.render.proxies import has_proxies
+from sparkui.render.snapshot import Snapshot
+from sparkui.render.tasks import Analyze
+from sparkui.web.describing import summarize_take
 from sparkui.web.library import Library, project_id
-from sparkui.web.panels import Scene, Values, Wiring, text
 from sparkui.web.panels.exporting import export_panel
 from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.models import models_panel
 from sparkui.web.panels.opening import opening_panel
 from sparkui.web.panels.settings import settings_panel
-from sparkui.web.panels.status import fault, status_bar
-from sparkui.web.viewer import Place, describe_film, make_viewer
+from sparkui.web.panels.status import status_bar
+from sparkui.web.panels.takes import takes_panel
+from sparkui.web.parts import button, fault, text
+from sparkui.web.viewer import Place, make_viewer
+from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring
 
-SECONDS_BETWEEN_REDRAWS = 1
+TABS = {"Keyframe": keyframe_panel, "Restore": settings_panel, "Takes": takes_panel, "Export": export_panel}
 
 
 def build_page(library: Library) -> gr.Blocks:
     with gr.Blocks(title="SparkUI", fill_width=True, analytics_enabled=False) as page:
         with gr.Row(elem_id="header"):
-            open_button = gr.Button("Open…", size="md", scale=0, min_width=90)
+            open_button = button("Open…", scale=0, min_width=90)
             title = text("SparkUI", elem_id="title")
+            summary = text(elem_id="summary", elem_classes="hint")
+            models_button = button("Models…", scale=0, min_width=100)
         viewer = make_viewer()
         wiring = Wiring(library, viewer)
-        # Every tab is built at once, since buttons on one read controls on another.
         with gr.Tabs(elem_id="side"):
-            with gr.Tab("Keyframe", render_children=True):
-                keyframe_panel(wiring)
-            with gr.Tab("Restore", render_children=True):
-                controls = settings_panel(wiring)
-            with gr.Tab("Export", render_children=True):
-                export_panel(wiring, controls)
-            with gr.Tab("Models", render_children=True):
-                models_panel(page)
+            for label, panel in TABS.items():
+                with gr.Tab(label, render_children=True):  # at once, so that none misses a redraw
+                    panel(wiring)
         with gr.Row(elem_id="footer"):
-            status = status_bar(wiring, controls)
-        opening = opening_panel(library, open_button, page)
+            status = status_bar(wiring)
+        opening, trouble = opening_panel(library, open_button, page)
+        models_panel(models_button)
 
-        @wiring.shows(viewer, title)
+        @wiring.shows(title, summary)
         def _show(scene: Scene) -> Values:
             source = scene.now.film.source
             facts = f"{source.size} · {float(source.rate):.5g} fps · {len(source):,} frames"
-            return {viewer: gr.update(film=describe_film(scene.now)), title: f"{source.path.name} · {facts}"}
+            return {title: f"{source.path.name} · {facts}", summary: summarize_take(scene.take)}
 
         def arrive(request: gr.Request) -> Values:
-            wanted = request.query_params.get("project") or next(map(project_id, library.projects()), None)
-            if not wanted:
+            if not (wanted := request.query_params.get("project") or next(map(project_id, list_projects()), None)):
                 return {opening: gr.update(visible=True)}
             try:
-                now = snapshot(library.find(wanted))
-                _find_shots_once(now)
-                place = Place(project=wanted, frame=min(now.imported, default=0))
-                return {viewer: place.model_dump(), **controls.values_for(now.document.take.settings)}
+                now = library.open(wanted)
+                note_opened(now.project)
+                _analyze_once(now)
             except (UserError, OSError) as error:
-                return {opening: gr.update(visible=True), status: fault(describe(error))}
+                return {opening: gr.update(visible=True), trouble: fault(describe(error))}
+            first_own = next((frame for frame, keyframe in now.keyframes.items() if keyframe.own), 0)
+            return {viewer: gr.update(start=Place(project=wanted, frame=first_own).model_dump())}
 
-        def redraw(value: object) -> Values:
-            place = Place.model_validate(value)
-            if not place.project:
-                return {status: gr.skip()}
+        def redraw(value: object, request: gr.Request) -> Values:
             try:
-                project = library.find(place.project)
-                job = current_job(project.folder)  # first, so that a finished job is never shown without its work
-                scene = Scene(snapshot(project), place.frame, job)
-                return {part: update for paint in wiring.painters for part, update in paint(scene).items()}
+                scene = wiring.scene(Place.model_validate(value))
+                return wiring.changes((each for paint in wiring.painters for each in paint(scene).items()), request)
             except (UserError, OSError) as error:
-                return {status: fault(describe(error))}
+                return wiring.changes([(status, fault(describe(error)))], request)
 
-        arrived = page.load(
-            arrive, None, [viewer, opening, status, *controls.all], show_progress="hidden", api_visibility="private"
+        page.load(arrive, None, [viewer, opening, trouble], **PRIVATE)
+        # The viewer asks for this when the playhead rests or the project changes. One at a time, so none is overtaken.
+        # Unless it is told where, Gradio keeps a hidden stopwatch running on every output.
+        viewer.redraw(
+            redraw,
+            viewer,
+            [viewer, *wiring.outputs],
+            queue=False,
+            trigger_mode="always_last",
+            show_progress_on=trouble,
+            **PRIVATE,
         )
-        timer = gr.Timer(SECONDS_BETWEEN_REDRAWS)
-        for event in (timer.tick, viewer.rest, *(action.then for action in (arrived, *wiring.actions))):
-            event(
-                redraw,
-                viewer,
-                wiring.outputs,
-                queue=False,
-                trigger_mode="always_last",
-                show_progress="hidden",
-                api_visibility="private",
-            )
     return page
 
 
-def _find_shots_once(now: Snapshot) -> None:
+def _analyze_once(now: Snapshot) -> None:
     """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
-    if now.document.cuts is None and current_job(now.project.folder) is None:
-        submit(now.project.folder, Pick(rule="auto"))
+    job = current_job(now.project.folder)
+    held_off = job and (job.running or (job.kind, job.state) == ("analyze", "cancelled"))
+    if not (held_off or (now.document.analyzed and has_proxies(now.film))):
+        submit(now.project.folder, Analyze())

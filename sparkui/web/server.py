@@ -12,6 +12,7 @@ from sparkui.render.opening import open_path
 from sparkui.web.library import Library
 from sparkui.web.page import build_page
 from sparkui.web.routes import STATIC, build_routes
+from sparkui.web.routes.replies import refusal
 
 LOOPBACK = ["127.0.0.1", "localhost"]
 
@@ -20,15 +21,21 @@ log = logging.getLogger("sparkui")
 
 def serve(source: Path | None, host: str, port: int | None) -> None:
     """Run until interrupted."""
-    library = Library(open_path(source) if source else None)
+    if source:
+        open_path(source)  # which makes it the project that a page opens first
+    library = Library(local=host in LOOPBACK)
     # Checking the Host header keeps out web pages that point a name of their own at this machine.
-    middleware = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)] if host in LOOPBACK else []
+    middleware = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)] if library.local else []
     page = build_page(library)
     try:
         _, address, _ = page.launch(
             server_name=host,
             server_port=port,
-            app_kwargs={"routes": build_routes(library), "middleware": middleware},
+            app_kwargs={
+                "routes": build_routes(library),
+                "middleware": middleware,
+                "exception_handlers": {UserError: refusal, OSError: refusal},
+            },
             theme=_theme(),
             css_paths=[STATIC / "page.css", STATIC / "viewer.css"],
             js="document.body.classList.add('dark')",
@@ -45,7 +52,7 @@ def serve(source: Path | None, host: str, port: int | None) -> None:
             f"Nothing can listen at {host}, port {port or 7860}. Choose another --port or --host."
         ) from error
     log.info(f"SparkUI is at {address} - open that in a browser. Press Ctrl+C to stop.")
-    if host not in LOOPBACK:
+    if not library.local:
         log.warning("There is no login: anyone who can reach this address can see and change your projects.")
     page.block_thread()
 

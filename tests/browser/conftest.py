@@ -9,6 +9,11 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
 
+from sparkui.render.opening import open_path
+from sparkui.render.performing import perform
+from sparkui.render.progress import quiet
+from sparkui.render.tasks import Analyze
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 expect.set_options(timeout=120_000)  # renders are waited for, on any machine
@@ -41,11 +46,41 @@ def address(tmp_path):
 
 
 @pytest.fixture
-def screen(browser, address):
-    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: address in request.url or faults.append(request.url))
-    page.goto(address)
-    yield Screen(page)
-    page.close()
-    assert faults == []
+def new_screen(browser, address):
+    """Opens a tab. No tab may log an error, or send a request anywhere else."""
+    context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    context.set_default_timeout(60_000)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda message: message.type == "error" and faults.append(message))
+    context.on("request", lambda request: address in request.url or faults.append(request.url))
+
+    def new_screen():
+        page = context.new_page()
+        page.goto(address)
+        return Screen(page)
+
+    yield new_screen
+    found = list(faults)  # closing breaks off requests
+    context.close()
+    assert found == []
+
+
+@pytest.fixture
+def screen(new_screen):
+    return new_screen()
+
+
+@pytest.fixture
+def screen_of(new_screen):
+    """Opens a tab on a film that has been analyzed, with no keyframes and the given settings."""
+
+    def screen_of(film, **settings):
+        project = open_path(film)
+        perform(project, Analyze(), quiet)
+        project.amend(lambda document: document.but(take=document.take.only_own().with_settings(**settings)))
+        screen = new_screen()
+        screen.project = project
+        screen.wait_for(0)
+        return screen
+
+    return screen_of

@@ -3,7 +3,9 @@
 import base64
 import io
 
+import cv2
 import numpy as np
+from films import HEIGHT, WIDTH, number_of
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -12,9 +14,9 @@ class Screen:
     def __init__(self, page):
         self.page = page
         self.status = page.locator("#status")
-        self.stage = page.locator(".stage canvas")
+        self.stage = page.locator(".picture")
+        self.timeline = page.locator(".timeline")
         self.keyframe = page.locator("#keyframe-state")
-        self.toast = page.locator(".toast-body")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -22,11 +24,31 @@ class Screen:
     def press(self, name):
         self.button(name).click()
 
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def drag(self, element, *points, release=True):
+        """Through points given as shares of the element's width and height."""
+        box, mouse = element.bounding_box(), self.page.mouse
+        (first, *others) = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
+        mouse.move(*first)
+        mouse.down()
+        for point in others:
+            mouse.move(*point, steps=6)
+        if release:
+            mouse.up()
+
+    def propagate(self):
+        expect(self.status).to_contain_text("to render")
+        self.press("Propagate")
+        expect(self.status).to_contain_text("up to date")
+
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 
     def choose(self, label, option):
-        self.page.get_by_label(label).click()
+        self.page.get_by_label(label, exact=True).click()
         self.page.get_by_role("option", name=option).click()
 
     def give_file(self, control, file):
@@ -51,21 +73,39 @@ class Screen:
     def wait_for(self, frame, shown=None):
         """Until the stage has that frame, lossless, and its right side is what `shown` names."""
         right = "" if shown is None else f"[data-shown='{shown}']"
-        expect(self.page.locator(f"canvas[data-frame='{frame}'][data-kind=png]{right}")).to_be_visible()
+        self.page.locator(f"[data-frame='{frame}'][data-kind=png][data-current=true]{right}").wait_for()
+
+    def wait_for_picture(self, test):
+        """For a change whose end the page does not announce. Returns the picture."""
+        for _ in range(600):
+            if (picture := self.picture()).size and test(picture):
+                return picture
+            self.page.wait_for_timeout(100)
+        raise AssertionError("The picture never came.")
 
     def pixels(self):
         """What the stage shows, as RGBA. It is transparent where there is no picture."""
-        encoded = self.stage.evaluate("(canvas) => canvas.toDataURL()").split(",")[1]
-        return np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))))
+        return decoded(self.stage.evaluate("(canvas) => canvas.toDataURL()"))
 
     def halves(self):
         """The pictures left and right of the middle line."""
-        pixels = self.pixels()
-        middle = pixels.shape[1] // 2
-        return trimmed(pixels[:, : middle - 2]), trimmed(pixels[:, middle + 2 :])
+        return halves(self.pixels())
 
     def picture(self):
         return trimmed(self.pixels())
+
+
+def decoded(url):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))))
+
+
+def halves(pixels):
+    middle = pixels.shape[1] // 2
+    return trimmed(pixels[:, : middle - 2]), trimmed(pixels[:, middle + 2 :])
+
+
+def number_shown(picture):
+    return number_of(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
 def trimmed(pixels):

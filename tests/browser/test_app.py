@@ -1,17 +1,16 @@
+import re
 import urllib.error
 import urllib.request
 
-import cv2
 import numpy as np
 import pytest
 from films import (
-    HEIGHT,
-    WIDTH,
     colorfulness,
     gray,
     number_of,
     numbered_frames,
     psnr,
+    read_folder,
     read_video,
     save_picture,
     save_video,
@@ -19,17 +18,16 @@ from films import (
 )
 from PIL import Image
 from playwright.sync_api import expect
+from screen import number_shown
 
+from sparkui import restore
 from sparkui.project.folder import list_projects
+from sparkui.web.library import project_id
 
 pytestmark = pytest.mark.browser
 
 
-def number_shown(picture):
-    return number_of(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
-
-
-def test_the_sample_is_restored_compared_and_exported(screen):
+def test_the_sample_is_restored_compared_and_exported(screen, tmp_path):
     page = screen.page
     screen.press("Open the sample")
     expect(screen.status).to_contain_text("in 3 shots")
@@ -50,10 +48,12 @@ def test_the_sample_is_restored_compared_and_exported(screen):
     source, result = screen.halves()
     assert colorfulness(source) < 1 < 15 < colorfulness(result)
     screen.press("Side by side")
+    screen.wait_for(30)
     source, result = screen.halves()
     assert colorfulness(source) < 1 < 15 < colorfulness(result)
     screen.press("Result")
     screen.press("1:1")
+    screen.wait_for(30)
     guided = screen.picture()
 
     screen.tab("Export")
@@ -67,27 +67,31 @@ def test_the_sample_is_restored_compared_and_exported(screen):
     assert colorfulness(frames[48]) < 1 < 15 < colorfulness(frames[47])
     assert sound_packets(file) == sound_packets(list_projects()[0].source)
 
-    screen.tab("Restore")
-    page.get_by_label("number input for Guidance").fill("0")
+    page.get_by_label("Guidance as a number").fill("0")
+    screen.keys("Enter")
     screen.wait_for(30, "stale")
     screen.press("Propagate")
     screen.wait_for(30, "result")
     blind = screen.picture()
     assert colorfulness(blind) < 1
     assert psnr(gray(blind), gray(guided)) < 30
+    unguided = restore(list_projects()[0].source, tmp_path / "unguided", keyframes="none")
+    assert np.array_equal(blind, read_folder(unguided)[30])
+    screen.press("Undo")
+    assert np.array_equal(screen.wait_for_picture(lambda picture: colorfulness(picture) > 1), guided)
 
 
 def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
     page = screen.page
     screen.upload(save_video(tmp_path / "Opa's reel #1.mp4", numbered_frames(50), options={"g": "12", "crf": "10"}))
     expect(screen.status).to_contain_text("Picked 3 keyframes")
-    screen.press("Clear")
+    screen.press("Clear all but your own")
     expect(page.locator("#keyframe-count")).to_contain_text(": 0")
 
     timeline = page.locator(".timeline").bounding_box()
-    page.mouse.move(timeline["x"] + 20, timeline["y"] + 25)
+    page.mouse.move(timeline["x"] + 20, timeline["y"] + 55)
     page.mouse.down()
-    page.mouse.move(timeline["x"] + timeline["width"] * 0.51, timeline["y"] + 25, steps=30)
+    page.mouse.move(timeline["x"] + timeline["width"] * 0.51, timeline["y"] + 55, steps=30)
     page.mouse.up()
     for key, frame in [("Shift", 25), ("ArrowLeft", 24), ("End", 49), ("Home", 0), ("ArrowRight", 1)]:
         page.keyboard.press(key)
@@ -99,44 +103,47 @@ def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
     screen.press("Remove")
     expect(screen.keyframe).to_contain_text("Frame 1 is not a keyframe")
     screen.go_to(37)
-    screen.press("Restore")
+    screen.press("Restore this frame")
     expect(screen.keyframe).to_contain_text("Frame 37 has been restored")
-    picture = np.array(Image.open(screen.download("Download")))
+    picture = np.array(Image.open(screen.download("Download PNG")))
     assert (picture.shape, number_of(picture)) == ((256, 384, 3), 37)
 
-    screen.give_file(screen.button("Replace picture"), save_picture(tmp_path / "cropped.png", picture[:100]))
-    expect(screen.toast).to_contain_text("cropped.png is 384×100")
+    screen.give_file(screen.button("Import pictures"), save_picture(tmp_path / "cropped.png", picture[:100]))
+    expect(page.locator("#keyframe-notice")).to_contain_text("cropped.png is 384×100")
     picture[100:160, 150:230] = (0, 255, 0)
-    screen.give_file(screen.button("Replace picture"), save_picture(tmp_path / "painted.png", picture))
+    screen.give_file(screen.button("Import pictures"), save_picture(tmp_path / "painted.png", picture))
     expect(screen.keyframe).to_contain_text("Frame 37 has a picture of your own")
     page.reload()
     screen.wait_for(37, "keyframe")
     screen.press("Result")
     screen.press("1:1")
+    screen.wait_for(37)
     assert np.array_equal(screen.picture(), picture)
 
     screen.tab("Restore")
     page.get_by_label("×2").check()
-    screen.press("Propagate")
-    expect(screen.status).to_contain_text("up to date")
+    expect(page.locator("#summary")).to_contain_text("×2")
+    screen.propagate()
     screen.go_to(40, "result")
     assert screen.picture().shape == (128, 192, 3)
     assert screen.picture()[65, 95] == pytest.approx((0, 255, 0), abs=20)
     screen.press("Fit")
     screen.press("Side by side")
+    screen.wait_for(40)
     assert [number_shown(half) for half in screen.halves()] == [40, 40]
 
 
 def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
     (tmp_path / "notes.mp4").write_text("Reel 3 is missing.")
     screen.upload(tmp_path / "notes.mp4")
-    expect(screen.toast).to_contain_text("notes.mp4 is not a video")
-    expect(screen.toast).not_to_contain_text(str(tmp_path))
+    expect(screen.page.locator("#opening-notice")).to_contain_text("notes.mp4 is not a video")
+    expect(screen.page.locator("#opening-notice")).not_to_contain_text(str(tmp_path))
     screen.upload(video)
     expect(screen.status).to_contain_text("Picked")
     screen.tab("Restore")
     screen.choose("Engine", "SparkVSR")
     expect(screen.status).to_contain_text("SparkVSR has no weights")
+    expect(screen.button("Propagate")).to_have_attribute("title", re.compile("SparkVSR has no weights"))
     screen.choose("Engine", "Lite")
     expect(screen.status).to_contain_text("Press Propagate")
 
@@ -146,8 +153,7 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
 
 def test_weights_are_described_and_checked(screen):
     state, status = (screen.page.locator(f"#weights-{name}") for name in ("state", "status"))
-    screen.press("Close")
-    screen.tab("Models")
+    screen.press("Models…")
     expect(state).to_contain_text("Not installed")
     expect(screen.button("Check")).to_be_disabled()
     screen.press("Will it fit?")
@@ -161,3 +167,17 @@ def test_only_this_machines_names_are_answered(address):
     assert urllib.request.urlopen(address).status == 200
     with pytest.raises(urllib.error.HTTPError, match="400"):
         urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "films.example"}))
+
+
+def test_a_form_on_another_site_cannot_edit(address, project):
+    """Browsers send plain text anywhere unasked, but JSON only where the server has allowed it."""
+
+    def post(kind):
+        url, edit = f"{address}projects/{project_id(project)}/edits", b'{"kind": "addKeyframe", "frame": 3}'
+        urllib.request.urlopen(urllib.request.Request(url, edit, {"Content-Type": kind}))
+
+    with pytest.raises(urllib.error.HTTPError, match="422"):
+        post("text/plain")
+    assert not project.read().take.keyframes
+    post("application/json")
+    assert project.read().take.keyframes

@@ -1,122 +1,149 @@
-"""The panel for the keyframe at the playhead, and for picking many at once."""
+"""The panel for the keyframe at the playhead, and for all keyframes at once."""
 
 import random
 from fractions import Fraction
+from pathlib import PurePath
 
 import gradio as gr
 
 from engines.errors import UserError
-from sparkui.project.document import Take
-from sparkui.render.importing import import_keyframe
-from sparkui.render.jobs import submit
-from sparkui.render.picking import checked_frame
-from sparkui.render.snapshot import snapshot
+from engines.registry import UPSCALERS
+from sparkui.project.keyframes import Keyframe
+from sparkui.project.takes import Take
+from sparkui.render.edits import AtFrame, apply_edit
+from sparkui.render.keyframes.retouching import keyframe_from_result
+from sparkui.render.keyframes.round_trip import import_pictures
+from sparkui.render.progress import some
 from sparkui.render.tasks import Pick, RestoreKeyframes
-from sparkui.web.panels import Press, Scene, Values, Wiring, text, uploaded
+from sparkui.web.describing import name_version
+from sparkui.web.panels.binding import bind_options, bind_setting
+from sparkui.web.parts import button, text, uploaded
 from sparkui.web.routes import project_url
+from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring, unless
 
 STATES = {
-    None: "is not a keyframe.",
     "picked": "is picked, and waits for the upscaler.",
     "restored": "has been restored by the upscaler.",
     "imported": "has a picture of your own.",
 }
 RULES = {"Automatic": "auto", "I-frames": "iframes", "Every N frames": "every:{}", "N at random": "random:{}"}
+# The viewer runs the command of any button on the page.
+VERSIONS = """
+{{#each value}}
+<button data-command="chooseVersion" data-argument="{{picture}}" aria-pressed="{{chosen}}" aria-label="{{label}}">
+<img src="{{url}}" alt=""><small>{{label}}</small></button>
+{{/each}}
+"""
 
 
 def keyframe_panel(wiring: Wiring) -> None:
     _this_frame(wiring)
+    _upscaler(wiring)
     _whole_film(wiring)
 
 
 def _this_frame(wiring: Wiring) -> None:
     state = text(elem_id="keyframe-state")
-    thumbnail = gr.HTML(
-        html_template='{{#if value}}<img src="{{value}}" alt="The keyframe">{{/if}}',
-        js_on_load=None,
-        elem_id="thumbnail",
-    )
+    versions = gr.HTML([], html_template=VERSIONS, js_on_load=None, apply_default_css=False, elem_id="versions")
     with gr.Row():
-        add, remove, restore = (gr.Button(label, size="md", min_width=60) for label in ("Add", "Remove", "Restore"))
+        add, remove, from_result = button("Add"), button("Remove"), button("From the result", min_width=130)
     with gr.Row():
-        download = gr.Button("Download", size="md", min_width=60)
-        replace = gr.UploadButton("Import picture", size="md", min_width=60)
+        download = button("Download PNG")
+        upload = gr.UploadButton("Import pictures", size="md", min_width=60, file_count="multiple")
+    wiring.notice("keyframe-notice")
 
-    @wiring.on(add.click)
-    def _add(press: Press) -> None:
-        time = _time(press)
-        press.project.edit_take(lambda take: take.with_picks([time]))
+    wiring.on(add.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="addKeyframe", frame=scene.frame)))
+    wiring.on(remove.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="removeKeyframe", frame=scene.frame)))
+    wiring.on(from_result.click)(lambda scene: keyframe_from_result(scene.now, scene.frame))
 
-    @wiring.on(remove.click)
-    def _remove(press: Press) -> None:
-        time = _time(press)
-        press.project.edit_take(lambda take: take.without_keyframe(time))
+    @wiring.on(upload.upload, reading=[upload])
+    def _import(scene: Scene) -> str:
+        with uploaded(scene.values[upload]) as files:
+            return import_pictures(scene.now, files, scene.frame)
 
-    @wiring.on(restore.click)
-    def _restore(press: Press) -> None:
-        time = _time(press)
-        press.project.edit_take(lambda take: take.with_picks([time]))
-        submit(press.project.folder, RestoreKeyframes(settings=press.project.read().take.settings, times=(time,)))
-
-    @wiring.on(replace.upload, reading=[replace])
-    def _import(press: Press) -> None:
-        with uploaded(press.values[replace]) as file:
-            keyframe = import_keyframe(snapshot(press.project).film, press.frame, file, press.project.keyframes)
-        press.project.edit_take(lambda take: take.with_keyframes([keyframe]))
-
-    @wiring.shows(state, thumbnail, add, remove, restore, download, replace)
+    @wiring.shows(state, versions, add, remove, from_result, download)
     def _show(scene: Scene) -> Values:
-        keyframe, picture = scene.now.keyframes.get(scene.frame), scene.now.keyframe_picture(scene.frame)
-        name = keyframe.state(scene.now.document.take.settings) if keyframe else None
-        derived = not keyframe and scene.frame in scene.now.guides
-        url = picture and f"{project_url(scene.now.project)}/keyframes/{scene.frame}?version={picture.stem}"
+        now, frame, url = scene.now, scene.frame, project_url(scene.now.project)
+        keyframe = now.keyframes.get(frame, Keyframe())
         return {
-            state: f"Frame {scene.frame} {'gets a derived keyframe, to fill a gap.' if derived else STATES[name]}",
-            thumbnail: url or "",
-            add: gr.update(interactive=not keyframe),
-            remove: gr.update(interactive=bool(keyframe)),
-            restore: gr.update(interactive=name in (None, "picked") and not scene.busy),
-            download: gr.update(interactive=bool(url), link=url),
-            replace: gr.update(label="Replace picture" if picture else "Import picture"),
+            state: f"Frame {frame} {_state(scene)}",
+            versions: [
+                {
+                    "picture": version.picture,
+                    "url": f"{url}/versions/{PurePath(version.picture).stem}.jpeg",
+                    "label": name_version(version),
+                    "chosen": str(version.picture == keyframe.picture).lower(),
+                }
+                for version in keyframe.versions
+            ],
+            add: unless(frame in now.keyframes and "This frame is a keyframe already."),
+            remove: unless(frame not in now.keyframes and "This frame is not a keyframe."),
+            from_result: unless(not now.rendering(frame) and "This frame has no result yet. Press Propagate first."),
+            download: gr.update(link=f"{url}/keyframes/{frame}"),
         }
+
+
+def _state(scene: Scene) -> str:
+    if not (keyframe := scene.now.keyframes.get(scene.frame)):
+        return "gets a keyframe derived from others." if scene.frame in scene.now.guides else "is not a keyframe."
+    if not keyframe.strokes:
+        return STATES[keyframe.state(scene.now.scale)]
+    waiting = ", and waits for the upscaler" if keyframe.waits(scene.now.scale) else ""
+    return f"has {some(len(keyframe.strokes), 'stroke')}{waiting}."
+
+
+def _upscaler(wiring: Wiring) -> None:
+    with gr.Row():
+        choices = [(each.title, name) for name, each in UPSCALERS.items()]
+        upscaler = gr.Dropdown(choices, label="Upscaler", filterable=False, min_width=110, scale=2)
+        strength = gr.Slider(0, 1, 1, step=0.05, label="Strength", buttons=[], min_width=150, scale=3)
+    bind_setting(wiring, upscaler, "upscaler")
+    bind_setting(wiring, strength, "strength")
+    bind_options(wiring, UPSCALERS, lambda scene: {scene.take.settings.upscaler})
+    with gr.Row():
+        this, every = button("Restore this frame"), button("Restore all")
+    wiring.notice("upscaler-notice")
+
+    def outdated(take: Take) -> tuple[Fraction, ...]:
+        made = take.settings.making()
+        return tuple(time for time, each in take.keyframes.items() if not each.picture or each.made not in (None, made))
+
+    @wiring.on(this.click)
+    def _restore_this(scene: Scene) -> None:
+        scene.submit(RestoreKeyframes(take=scene.take, times=(scene.now.film.time(scene.frame),)))
+
+    wiring.on(every.click)(lambda scene: scene.submit(RestoreKeyframes(take=scene.take, times=outdated(scene.take))))
+
+    @wiring.shows(this, every)
+    def _show(scene: Scene) -> Values:
+        done = not outdated(scene.take) and "No keyframe is waiting for the upscaler with these settings."
+        return {this: unless(scene.busy), every: unless(scene.busy or done)}
 
 
 def _whole_film(wiring: Wiring) -> None:
     count = text(elem_id="keyframe-count", elem_classes="heading")
     with gr.Row():
         rule = gr.Dropdown(list(RULES), label="Pick by", filterable=False, min_width=140, scale=2)
-        number = gr.Number(24, label="N", precision=0, min_width=60, interactive=False)
+        number = gr.Number(24, label="N", precision=0, min_width=60, visible="hidden")
     with gr.Row():
-        pick, restore, clear = (gr.Button(label, size="md", min_width=60) for label in ("Pick", "Restore all", "Clear"))
-    text("Clear keeps the pictures that you imported.", elem_classes="hint")
-    rule.input(lambda name: gr.update(interactive="{}" in RULES[name]), rule, number, api_visibility="private")
+        pick, clear = button("Pick"), button("Clear all but your own", min_width=180)
+    wiring.notice("picking-notice")
+    rule.input(lambda name: gr.update(visible="{}" in RULES[name] or "hidden"), rule, number, **PRIVATE)
 
     @wiring.on(pick.click, reading=[rule, number])
-    def _pick(press: Press) -> None:
-        pattern, n = RULES[press.values[rule]], press.values[number] or 0
+    def _pick(scene: Scene) -> None:
+        pattern, n = RULES[scene.values[rule]], scene.values[number] or 0
         if "{}" in pattern and n < 1:
             raise UserError("N must be 1 or more. Type a number of frames.")
-        submit(press.project.folder, Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
+        scene.submit(Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
 
-    @wiring.on(restore.click)
-    def _restore(press: Press) -> None:
-        take = press.project.read().take
-        submit(press.project.folder, RestoreKeyframes(settings=take.settings, times=take.picked()))
+    wiring.on(clear.click)(lambda scene: scene.now.project.edit_take("clearing of keyframes", Take.only_own))
 
-    @wiring.on(clear.click)
-    def _clear(press: Press) -> None:
-        press.project.edit_take(Take.only_imported)
-
-    @wiring.shows(count, pick, restore)
+    @wiring.shows(count, pick, clear)
     def _show(scene: Scene) -> Values:
-        take = scene.now.document.take
+        keyframes = scene.take.keyframes.values()
         return {
-            count: f"Keyframes in the film: {len(take.keyframes):,}",
-            pick: gr.update(interactive=not scene.busy),
-            restore: gr.update(interactive=bool(take.picked()) and not scene.busy),
+            count: f"Keyframes in the film: {len(keyframes):,}",
+            pick: unless(scene.busy),
+            clear: unless(all(each.own for each in keyframes) and "There are no picked or restored keyframes."),
         }
-
-
-def _time(press: Press) -> Fraction:
-    source = snapshot(press.project).film.source
-    return source.times[checked_frame(source, press.frame)]

@@ -1,54 +1,65 @@
-"""The panel for the engines' weights. Its jobs belong to no project, so a download holds up no render."""
+"""The dialog for the engines' weights. Its jobs belong to no project, so a download holds up no render."""
 
 from functools import partial
 from typing import Any
 
 import gradio as gr
 
+from engines.errors import UserError, describe
 from engines.registry import ENGINES
 from sparkui.render.jobs import cancel, current_job, submit
 from sparkui.render.tasks import Tending, TendWeights
 from sparkui.render.weights import describe_weights, is_installed, models_folder
-from sparkui.web.panels import Values, errors_as_toasts, text
-from sparkui.web.panels.status import fault, progress, status_line
+from sparkui.web.parts import button, fault, notice, progress, said, text
+from sparkui.web.wiring import PRIVATE, Values
 
-SECONDS_BETWEEN_REDRAWS = 2
+SECONDS_BETWEEN_REDRAWS = 1
 LABELS: dict[Tending, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
 
 
-def models_panel(page: gr.Blocks) -> None:
-    choices = [(engine.title, name) for name, engine in ENGINES.items()]
-    chosen = gr.Radio(choices, value="sparkvsr", label="Weights of")
-    description = text(elem_id="weights-state", elem_classes="wrapping")
-    with gr.Row():
-        buttons = {action: gr.Button(label, size="md", min_width=60) for action, label in LABELS.items()}
-    status = status_line("weights-status")
-    stop = gr.Button("Stop", size="md", interactive=False)
+def models_panel(opener: gr.Button) -> None:
+    with gr.Column(elem_id="models", elem_classes="dialog", visible=False) as panel:
+        text("Models", elem_classes="heading")
+        choices = [(engine.title, name) for name, engine in ENGINES.items()]
+        chosen = gr.Radio(choices, value="sparkvsr", label="Weights of")
+        description = text(elem_id="weights-state")
+        with gr.Row():
+            buttons = {action: button(label) for action, label in LABELS.items()}
+            stop = button("Stop", visible="hidden")
+        reasons, status, trouble = text(elem_classes="hint"), notice("weights-status"), notice("weights-notice")
+        close = button("Close", elem_classes="close")
+    timer = gr.Timer(SECONDS_BETWEEN_REDRAWS, active=False)
 
-    def start(action: Tending, name: str) -> None:
-        with errors_as_toasts():
+    def start(action: Tending, name: str) -> object:
+        try:
             submit(models_folder(), TendWeights(action=action, engine=name))
+        except (UserError, OSError) as error:
+            return fault(describe(error))
+        return {}
 
     def redraw(name: str) -> Values:
         engine, job = ENGINES[name], current_job(models_folder())
         busy = bool(job and job.running)
-        possible = {"fit": True, "get": bool(engine.weights.download), "check": is_installed(engine)}
-        if job and job.running:
-            shown = progress(job)
-        else:
-            shown = fault(job.message) if job and job.state == "failed" else {"text": job.message if job else ""}
+        why_not = {
+            "get": not engine.weights.download and f"{engine.title} has nothing that SparkUI can download.",
+            "check": not is_installed(engine) and "There are no weights to check yet.",
+        }
+        ended = job and (fault if job.state == "failed" else said)(job.message)
         return {
             description: describe_weights(engine),
-            status: shown,
-            stop: gr.update(interactive=busy),
-            **{button: gr.update(interactive=possible[action] and not busy) for action, button in buttons.items()},
+            reasons: " ".join(reason for reason in why_not.values() if reason),
+            status: progress(job) if job and busy else ended or {},
+            stop: gr.update(visible=busy or "hidden"),
+            **{each: gr.update(interactive=not (busy or why_not.get(action))) for action, each in buttons.items()},
         }
 
-    actions = [
-        button.click(partial(start, action), chosen, api_visibility="private") for action, button in buttons.items()
-    ]
-    actions.append(stop.click(lambda: cancel(models_folder()), api_visibility="private"))
-    outputs = [description, status, stop, *buttons.values()]
-    events: list[Any] = [page.load, gr.Timer(SECONDS_BETWEEN_REDRAWS).tick, chosen.change]
-    for event in (*events, *(action.then for action in actions)):
-        event(redraw, chosen, outputs, queue=False, show_progress="hidden", api_visibility="private")
+    def showing(visible: bool) -> Values:
+        return {panel: gr.update(visible=visible), timer: gr.update(active=visible)}
+
+    actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
+    actions.append(stop.click(lambda: cancel(models_folder()), **PRIVATE))
+    actions.append(opener.click(partial(showing, True), None, [panel, timer], **PRIVATE))
+    close.click(partial(showing, False), None, [panel, timer], **PRIVATE)
+    events: list[Any] = [timer.tick, chosen.change, *(action.then for action in actions)]
+    for event in events:
+        event(redraw, chosen, [description, reasons, status, stop, *buttons.values()], queue=False, **PRIVATE)

@@ -1,34 +1,53 @@
-"""The panel that opens an upload, the sample or an earlier project."""
+"""The dialog that opens an upload, a path, the sample or an earlier project. With none open, it is the whole screen."""
 
+from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 import gradio as gr
 
-from sparkui.render.opening import open_copy, open_sample
-from sparkui.web.library import Library, project_id
-from sparkui.web.panels import errors_as_toasts, links, text, uploaded
+from engines.errors import UserError, describe
+from sparkui.project.folder import Project, list_projects
+from sparkui.render.opening import open_copy, open_path, open_sample
+from sparkui.web.library import SHARED, Library, project_id
+from sparkui.web.parts import button, fault, links, notice, text, uploaded
+from sparkui.web.wiring import PRIVATE
 
 # A page shows one project for as long as it lives, so that no late reply can be taken for another's.
-GO_TO_PROJECT = "(id) => { location.href = `?project=${id}` }"
+GO_TO_PROJECT = "(id) => { if (id) location.href = `?project=${id}` }"
+WELCOME = (
+    "Get a few keyframes right, and SparkUI carries their detail and color through the film. "
+    "New here? Open the sample, press Propagate, and drag the wipe across the picture."
+)
 
 
-def opening_panel(library: Library, button: gr.Button, page: gr.Blocks) -> gr.Column:
-    with gr.Column(elem_id="opening", visible=False) as panel:
+def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple[gr.Column, gr.HTML]:
+    """Returns the dialog and its notice."""
+    with gr.Column(elem_id="opening", elem_classes="dialog", visible=False) as panel:
         text("Open a film", elem_classes="heading")
-        upload = gr.File(show_label=False, height=170)
-        with gr.Row():
-            sample = gr.Button("Open the sample", variant="primary", size="md")
-            close = gr.Button("Close", size="md")
+        text(WELCOME)
+        sample = button("Open the sample", variant="primary")
+        upload = gr.File(label="Film to copy into a new project", height=170)
+        with gr.Row(elem_classes="field"):
+            hint = "A video, a folder of pictures or a project" if library.local else SHARED
+            label = "Path of a film to use where it is"
+            path = gr.Textbox(label=label, placeholder=hint, max_lines=1, interactive=library.local, scale=4)
+            by_path = button("Open path", interactive=library.local, min_width=100)
+        trouble = notice("opening-notice")
+        text("Recent projects", elem_id="recent-heading", elem_classes="heading")
         recent = links(elem_id="recent")
+        close = button("Close", elem_classes="close")
     opened = gr.Textbox(visible="hidden")
 
-    def open_upload(location: str) -> str:
-        with errors_as_toasts(), uploaded(location) as file:
-            return project_id(open_copy(file))
+    def attempt(opening: Callable[[], Project]) -> tuple[str, object, None]:
+        try:
+            return project_id(opening()), {}, None
+        except (UserError, OSError) as error:
+            return "", fault(describe(error)), None
 
-    def open_the_sample() -> str:
-        with errors_as_toasts():
-            return project_id(open_sample())
+    def open_upload(location: str) -> Project:
+        with uploaded([location]) as (file,):
+            return open_copy(file)
 
     def list_recent() -> list[dict[str, str]]:
         return [
@@ -37,14 +56,24 @@ def opening_panel(library: Library, button: gr.Button, page: gr.Blocks) -> gr.Co
                 "label": project.folder.name,
                 "note": f"{datetime.fromtimestamp(project.file.stat().st_mtime):%Y-%m-%d %H:%M}",
             }
-            for project in library.projects()
+            for project in list_projects()
         ]
 
-    received = upload.upload(open_upload, upload, opened, show_progress_on=upload, api_visibility="private")
-    received.failure(lambda: None, None, upload, api_visibility="private")
-    for event in (received, sample.click(open_the_sample, None, opened, api_visibility="private")):
-        event.success(None, opened, js=GO_TO_PROJECT)
-    gr.on([page.load, button.click], list_recent, None, recent, api_visibility="private")
-    button.click(lambda: gr.update(visible=True), None, panel, api_visibility="private")
-    close.click(lambda: gr.update(visible=False), None, panel, api_visibility="private")
-    return panel
+    outputs = [opened, trouble, upload]
+    waiting: dict[str, Any] = {"show_progress_on": upload, "api_visibility": "private"}
+    for event in (
+        upload.upload(lambda location: attempt(lambda: open_upload(location)), upload, outputs, **waiting),
+        sample.click(lambda: attempt(open_sample), None, outputs, **waiting),
+        gr.on(
+            [by_path.click, path.submit],
+            lambda typed: attempt(lambda: open_path(library.path(typed or ""))),
+            path,
+            outputs,
+            **waiting,
+        ),
+    ):
+        event.then(None, opened, js=GO_TO_PROJECT)
+    gr.on([page.load, opener.click], list_recent, None, recent, **PRIVATE)
+    opener.click(lambda: gr.update(visible=True), None, panel, **PRIVATE)
+    close.click(lambda: gr.update(visible=False), None, panel, **PRIVATE)
+    return panel, trouble

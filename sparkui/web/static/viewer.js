@@ -1,91 +1,83 @@
-// Ties the playhead, the stage and the timeline to each other and to Gradio.
+// Starts the viewer, and ties it to Gradio and to the project on the server.
 
-import { frameLoader } from "./frames.js";
-import { Playhead } from "./playhead.js";
-import { Stage } from "./stage.js";
-import { Timeline } from "./timeline.js";
+import { Bench } from "./bench.js";
+import { connect } from "./controls.js";
+import { connectGuidance } from "./guidance.js";
+import { listen } from "./keys.js";
+import { Server } from "./server.js";
 
-const KEYS = {
-  ArrowLeft: "back",
-  ArrowRight: "forward",
-  ArrowUp: "previousKeyframe",
-  ArrowDown: "nextKeyframe",
-  Home: "first",
-  End: "last",
-  " ": "play",
-};
+const POLL_MS = 1000;
+const EAGER_POLL_MS = 250; // for the jobs that a user sits and waits for
+const AWAITED = ["preview", "restore", "pick"];
 
-/** `props.value` is the place, {project, frame}, and `props.film` is what `describe_film` gives. */
-export function mount(element, props, watch, onRest) {
+/** `props` are those of `make_viewer`. `redraw` has the panels drawn again. */
+export function mount(element, props, watch, redraw) {
   const root = element.querySelector(".workbench");
-  const number = root.querySelector("input");
-  const stage = new Stage(root.querySelector(".stage"));
-  const timeline = new Timeline(root.querySelector(".timeline"), (frame) => playhead.seek(frame));
-  const playhead = new Playhead(moved, rested);
-  const load = frameLoader((loaded) => {
-    stage.show(loaded);
-    root.querySelector(".time").textContent = clock(loaded.seconds);
-  });
-  let film = null;
-  let drawn = "";
-
-  function moved() {
-    number.value = playhead.frame;
-    root.querySelector("[data-move=play]").textContent = playhead.playing ? "Pause" : "Play";
-    props.value = { project: props.value.project, frame: playhead.frame };
-    timeline.draw(film, playhead.frame);
-    load(film.url, playhead.frame, "jpeg");
-  }
-
-  function rested() {
-    // In the address, so that a reload returns to this project and frame.
-    history.replaceState(null, "", `?project=${props.value.project}#${playhead.frame}`);
-    load(film.url, playhead.frame, "png");
-    onRest();
-  }
-
-  function update() {
-    const latest = JSON.stringify(props.film);
-    if (!props.film || latest === drawn) return;
-    const arriving = !film;
-    [drawn, film] = [latest, JSON.parse(latest)];
-    playhead.film = film;
-    stage.setSize(film.size);
-    timeline.draw(film, playhead.frame);
-    if (arriving) playhead.seek(location.hash ? Number(location.hash.slice(1)) : props.value.frame);
-    else if (!playhead.playing) load(film.url, playhead.frame, "png");
-  }
-
-  function setMode(mode) {
-    stage.setMode(mode);
-    sessionStorage.mode = mode;
-    for (const button of root.querySelectorAll("[data-mode]")) button.ariaPressed = button.dataset.mode === mode;
-  }
-
-  root.addEventListener("click", ({ target, detail }) => {
-    const { mode, zoom, move } = target.dataset;
-    if (mode) setMode(mode);
-    if (zoom) stage[zoom]();
-    if (move && film) playhead[move]();
-    // A clicked button must not keep the focus, or space would press it again.
-    if (detail && target !== number) root.focus();
-  });
-  // The keyframe buttons act on the playhead's frame, which must not run on while a file is being chosen.
-  document.addEventListener("pointerdown", ({ target }) => {
-    if (playhead.playing && !root.contains(target)) playhead.seek(playhead.frame);
-  });
-  number.addEventListener("change", () => film && playhead.seek(number.valueAsNumber));
-  document.addEventListener("keydown", (event) => {
-    const taken = event.target.closest(event.key === " " ? "input, button" : "input, [role=tab]");
-    if (!film || !KEYS[event.key] || taken || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    playhead[KEYS[event.key]]();
-  });
-  setMode(sessionStorage.mode ?? "wipe");
-  watch("film", update);
-  update();
+  let started = false;
+  const start = () => {
+    if (!props.start || started) return;
+    started = true;
+    open(root, { ...props.start }, props, redraw).catch((error) => {
+      root.querySelector(".message").textContent = error.message;
+    });
+  };
+  watch("start", start);
+  watch("reasons", () => explain(props.reasons));
+  start();
 }
 
-function clock(seconds = 0) {
-  return new Date(Math.round(seconds * 1000)).toISOString().slice(11, 23);
+async function open(root, { project, frame }, props, redraw) {
+  document.body.classList.add("opened");
+  const server = new Server(project);
+  const [film, times] = await Promise.all([server.ask("state"), server.get("times").then((r) => r.arrayBuffer())]);
+  const bench = new Bench(root, server, film, new Float64Array(times));
+  connect(bench, root);
+  connectGuidance(bench, root.querySelector(".guidance"));
+  listen(bench, root);
+
+  // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
+  let place = "";
+  bench.addEventListener("draw", () => {
+    const latest = JSON.stringify({ project, frame: bench.frame, sides: bench.sides });
+    if (latest !== place && (bench.loop || !bench.playhead.speed)) props.value = JSON.parse(place = latest);
+  });
+  bench.addEventListener("rest", () => {
+    // So that a reload returns to this project, frame and comparison.
+    history.replaceState(null, "", `?project=${project}#${bench.frame}`);
+    sessionStorage[project] = JSON.stringify({ mode: bench.mode, sides: bench.sides });
+    redraw();
+  });
+  Object.assign(bench, JSON.parse(sessionStorage[project] ?? "{}"));
+  bench.seek(location.hash ? Number(location.hash.slice(1)) : frame);
+  bench.setFilm(film);
+  follow(bench, redraw);
+}
+
+/** Jobs and other pages change the project too, so it is asked after regularly. */
+async function follow(bench, redraw) {
+  async function refresh() {
+    const before = bench.fault;
+    try {
+      const film = await bench.server.ask("state", { known: before ? "" : bench.film.revision });
+      bench.fault = "";
+      if (film) bench.setFilm(film);
+    } catch (error) {
+      bench.fault = error.message;
+      bench.draw();
+      if (!before && !error.cause) redraw();
+    }
+  }
+  bench.addEventListener("job", refresh);
+  document.addEventListener("edited", refresh);
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, AWAITED.includes(bench.film.job) ? EAGER_POLL_MS : POLL_MS));
+    if (!document.hidden) await refresh();
+  }
+}
+
+/** Gradio's controls have no tooltips of their own. */
+function explain(reasons) {
+  for (const [id, reason] of Object.entries(reasons)) {
+    Object.assign(document.getElementById(id) ?? {}, { title: reason, ariaDescription: reason });
+  }
 }

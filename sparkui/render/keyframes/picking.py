@@ -7,22 +7,20 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from engines.errors import UserError
-from sparkui.media.source import Source
-from sparkui.project.document import Take
+from sparkui.project.takes import Take
 from sparkui.render.film import Film
 from sparkui.render.progress import Report
 
 AUTO_SPACING = 20  # frames
 
 
-def pick(film: Film, shots: Sequence[range], take: Take, rule: str, seed: int, report: Report) -> Take:
+def pick(film: Film, take: Take, rule: str, seed: int, report: Report) -> Take:
     """Add the frames that `rule` names to the take's keyframes."""
     source = film.source
     frames: Iterable[int]
     match rule.replace(" ", "").lower().split(":"):
         case ["auto"]:
-            taken = {source.frame_at(keyframe.time) for keyframe in take.keyframes}
-            frames = sharp_frames(shots, film.analysis(report).sharpness, taken)
+            frames = sharp_frames(film.shots(take), film.analysis(report).sharpness, set(film.by_frame(take.keyframes)))
         case ["none"]:
             frames = []
         case ["iframes"] if source.iframes:
@@ -34,21 +32,15 @@ def pick(film: Film, shots: Sequence[range], take: Take, rule: str, seed: int, r
         case ["random", count] if count.isdecimal():
             frames = random.Random(seed).sample(range(len(source)), min(int(count), len(source)))
         case [numbers] if re.fullmatch(r"\d+(,\d+)*,?", numbers):
-            frames = [checked_frame(source, int(number)) for number in re.findall(r"\d+", numbers)]
+            frames = map(int, re.findall(r"\d+", numbers))
         case _:
             raise UserError(
                 f"Keyframes cannot be picked by '{rule}'. Use auto, iframes, every:N, random:N, none or 0,48,96."
             )
-    return take.with_picks(source.times[frame] for frame in frames)
+    return take.with_picks(map(film.time, frames))
 
 
-def checked_frame(source: Source, frame: int) -> int:
-    if not 0 <= frame < len(source):
-        raise UserError(f"{source.path.name} has no frame {frame}. Choose one from 0 to {len(source) - 1}.")
-    return frame
-
-
-def sharp_frames(shots: Sequence[range], sharpness: Sequence[float], taken: set[int]) -> list[int]:
+def sharp_frames(shots: Iterable[range], sharpness: Sequence[float], taken: set[int]) -> list[int]:
     """Divide each shot evenly, and give each part that has no keyframe the sharpest frame of its middle half."""
     picks = []
     for shot in shots:

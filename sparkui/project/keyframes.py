@@ -1,0 +1,70 @@
+"""A keyframe: the versions of its picture, and the layer of strokes over whichever is chosen.
+
+Files are named relative to the project's folder, and never change once written.
+"""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from sparkui.project.records import Record
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Position = Annotated[float, Field(ge=-2, le=3)]  # a stroke may run off the picture
+State = Literal["picked", "restored", "imported", "painted"]
+
+
+class Made(Record):
+    """How an upscaler made a picture."""
+
+    upscaler: str
+    options: dict[str, Any]
+    strength: float
+    scale: int
+
+
+class Version(Record):
+    picture: str  # a PNG file
+    origin: Made | Literal["imported", "result", "painted"]
+
+
+class Stroke(Record):
+    """Lengths are shares of the frame, so that a stroke holds at any scale."""
+
+    brush: Literal["paint", "color", "heal", "restore", "erase"]
+    points: tuple[tuple[Position, Position], ...] = Field(min_length=1)  # across and down
+    size: float = Field(gt=0, le=2)  # the diameter, by the frame's width
+    softness: Share = 0
+    opacity: Share = 1
+    color: tuple[Share, Share, Share] = (0, 0, 0)
+    origin: str | None = None  # the picture that the restore brush takes from; None for the source
+
+
+class Keyframe(Record):
+    versions: tuple[Version, ...] = ()
+    picture: str | None = None  # of the chosen version
+    strokes: tuple[str, ...] = ()  # JSON files of one Stroke each, which keeps the document small
+
+    @property
+    def made(self) -> Made | None:
+        origin = next((version.origin for version in self.versions if version.picture == self.picture), None)
+        return origin if isinstance(origin, Made) else None
+
+    @property
+    def own(self) -> bool:
+        """It holds the user's own work, which the rest of its shot is to follow."""
+        return bool(self.strokes or (self.picture and not self.made))
+
+    def waits(self, scale: int) -> bool:
+        """For the upscaler, as it has no picture yet, or one that was made for another scale."""
+        return not self.picture or bool((made := self.made) and made.scale != scale)
+
+    def state(self, scale: int) -> State:
+        if self.own:
+            return "painted" if self.strokes else "imported"
+        return "picked" if self.waits(scale) else "restored"
+
+    def with_version(self, version: Version) -> Self:
+        """Which becomes the chosen one."""
+        known = any(each.picture == version.picture for each in self.versions)
+        return self.but(versions=self.versions if known else (*self.versions, version), picture=version.picture)

@@ -1,0 +1,1 @@
+"""Setting results beside the source, each other and the truth."""

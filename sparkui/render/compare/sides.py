@@ -1,0 +1,80 @@
+"""What can be set on a side of a comparison: `source`, `truth`, `result`, `keyframe`, or `take:` and a take's name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from engines.errors import UserError
+from engines.pixels import Picture
+from sparkui.media.pictures import from_levels
+from sparkui.media.source import Source
+from sparkui.render.keyframes.retouching import working_picture
+from sparkui.render.plan import Plan
+from sparkui.render.proxies import proxy_file
+from sparkui.render.result import is_rendered, result_files, result_frame
+from sparkui.render.snapshot import Snapshot
+
+TAKE = "take:"
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A side's picture of one frame, with any files that hold it already."""
+
+    kind: str  # source, truth, result, keyframe or stale
+    read: Callable[[], Picture]
+    proxy: Path | None = None
+    lossless: Path | None = None
+
+
+def list_sides(now: Snapshot) -> dict[str, str]:
+    """With their labels."""
+    truth = {"truth": "Ground truth"} if now.truth else {}
+    return {"source": "Source", "result": "Result"} | {TAKE + name: name for name in now.document.takes} | truth
+
+
+def show(now: Snapshot, side: str, frame: int) -> Shown | None:
+    """Where the result is not rendered, the next best thing stands in for it."""
+    now.film.time(frame)
+    if side == "source":
+        return Shown(side, partial(now.cursor.frame, frame), proxy_file(now.film, frame))
+    if side == "truth" and (truth := now.truth):
+        return Shown(side, partial(truth.frame, frame))
+    keyframe = Shown("keyframe", lambda: from_levels(working_picture(now, frame)))
+    if side == "keyframe":
+        return keyframe
+    if (plan := plan_of(now, side)) and is_rendered(plan, frame):
+        return shown_result("result", plan, frame)
+    if side != "result":
+        return None
+    if frame in now.keyframes and (now.keyframes[frame].picture or now.keyframes[frame].strokes):
+        return keyframe
+    return shown_result("stale", stale, frame) if (stale := now.rendering(frame)) else None
+
+
+def shown_result(kind: str, plan: Plan, frame: int) -> Shown:
+    files, read = result_files(plan, frame), partial(result_frame, plan, frame)
+    if len(files) > 1:
+        return Shown(kind, read)
+    return Shown(kind, read, files[0].with_suffix(".jpeg"), None if plan.film.source.deep else files[0])
+
+
+def read_side(now: Snapshot, side: str, frames: range) -> Iterator[Picture | None]:
+    """None for a frame that is not rendered. Nothing stands in for it here."""
+    if film := film_of(now, side):
+        return film.read(frames)
+    plan = plan_of(now, side)
+    return (result_frame(plan, frame) if plan and is_rendered(plan, frame) else None for frame in frames)
+
+
+def film_of(now: Snapshot, side: str) -> Source | None:
+    if side == "truth" and (truth := now.truth):
+        return truth.source
+    return now.film.source if side == "source" else None
+
+
+def plan_of(now: Snapshot, side: str) -> Plan | None:
+    if side != "result" and not side.startswith(TAKE):
+        raise UserError(f"There is no {side} to compare. Choose another for A or B.")
+    return now.plan if side == "result" else now.kept(side.removeprefix(TAKE))

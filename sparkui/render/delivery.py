@@ -1,0 +1,60 @@
+"""What the app writes into a project's exports. None ever replaces an earlier one."""
+
+from itertools import count
+from pathlib import Path
+from zipfile import ZipFile
+
+from sparkui.files import scratch_beside, write_atomically
+from sparkui.media.pictures import encode, to_levels
+from sparkui.project.folder import Project
+from sparkui.render.compare.labelled import compare, comparison_size
+from sparkui.render.export import Destination, check_destination, export, write_film
+from sparkui.render.keyframes.round_trip import write_zip
+from sparkui.render.plan import Plan
+from sparkui.render.progress import Report, counted
+from sparkui.render.snapshot import Snapshot
+from sparkui.render.tasks import ExportComparison
+
+
+def deliver_film(project: Project, plan: Plan, suffix: str, report: Report) -> Path:
+    file = _unused(project, "restored", suffix)
+    if suffix != ".zip":
+        export(plan, check_destination(file, project.source), report)
+        return file
+    with scratch_beside(file) as frames, scratch_beside(file) as archive:
+        export(plan, Destination(frames, codec=None), report)
+        with ZipFile(archive, "w") as packed:
+            for frame in sorted(frames.iterdir()):
+                packed.write(frame, frame.name)
+                frame.unlink()
+        archive.replace(file)
+    return file
+
+
+def deliver_keyframes(now: Snapshot, report: Report) -> Path:
+    with scratch_beside(file := _unused(now.project, "keyframes", ".zip")) as archive:
+        write_zip(now, archive, report)
+        archive.replace(file)
+    return file
+
+
+def compared_frames(now: Snapshot, task: ExportComparison) -> range:
+    return now.marked or range(len(now.film.source)) if task.frame is None else range(task.frame, task.frame + 1)
+
+
+def deliver_comparison(now: Snapshot, task: ExportComparison, report: Report) -> Path:
+    source, frames = now.film.source, compared_frames(now, task)
+    pictures = counted(compare(now, task.sides, task.layout, frames), "Exporting", len(frames), report)
+    if task.frame is None:
+        file = _unused(now.project, "comparison", ".mp4")
+        write_film(check_destination(file, source.path), pictures, comparison_size(now, task.layout), source, frames)
+    else:
+        file = _unused(now.project, f"comparison-at{task.frame}", ".png")
+        write_atomically(file, encode(to_levels(next(pictures), source.deep)))
+    return file
+
+
+def _unused(project: Project, kind: str, suffix: str) -> Path:
+    stem = f"{project.source.stem[:60]}-{kind}"
+    files = (project.exports / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(file for file in files if not file.exists())

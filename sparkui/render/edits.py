@@ -1,0 +1,110 @@
+"""The edits that the viewer asks for. Each is a record in frames, applied to the project as it is by then."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from engines.errors import UserError
+from engines.pixels import Box
+from sparkui.project.keyframes import Stroke
+from sparkui.project.records import Record
+from sparkui.project.takes import Guidance
+from sparkui.render.keyframes.retouching import add_stroke
+from sparkui.render.snapshot import Snapshot
+
+
+class Plain(Record):
+    kind: Literal["undo", "redo", "unmark"]
+
+
+class AtFrame(Record):
+    kind: Literal["markIn", "markOut", "addCut", "removeCut", "addKeyframe", "removeKeyframe"]
+    frame: int
+
+
+class MoveCut(Record):
+    kind: Literal["moveCut"]
+    frame: int
+    to: int
+
+
+class SetBox(Record):
+    kind: Literal["box"]
+    box: Box | None
+
+
+class SetGuidance(Record):
+    """Of the shot at `frame` if that has its own, and otherwise of the take."""
+
+    kind: Literal["guidance"]
+    frame: int
+    guidance: Guidance
+
+
+class ChooseVersion(Record):
+    kind: Literal["version"]
+    frame: int
+    picture: str
+
+
+class Paint(Record):
+    kind: Literal["stroke"]
+    frame: int
+    stroke: Stroke
+
+
+Edit = Annotated[Plain | AtFrame | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint, Field(discriminator="kind")]
+
+
+def apply_edit(now: Snapshot, edit: Edit) -> None:
+    project, film = now.project, now.film
+    match edit:
+        case Plain(kind="undo"):
+            project.undo()
+        case Plain(kind="redo"):
+            project.redo()
+        case Plain():
+            project.edit("clearing of in and out", lambda document: document.but(mark_in=None, mark_out=None))
+        case AtFrame():
+            _apply_at_frame(now, edit)
+        case MoveCut():
+            old, new = film.time(edit.frame), film.time(edit.to)
+            if not now.shot_at(edit.frame - 1)[0].start < edit.to < now.shot_at(edit.frame)[0].stop:
+                raise UserError("A cut cannot pass the next one. Remove that first.")
+            project.edit_take("move of a cut", lambda take: take.with_cut_moved(old, new))
+        case SetBox():
+            if edit.box:
+                film.cropped(edit.box)
+            project.edit("preview box", lambda document: document.but(box=edit.box))
+        case SetGuidance():
+            film.time(edit.frame)
+            frames, shot = now.shot_at(edit.frame)
+            if shot.guidance is None:
+                project.edit_take("guidance", lambda take: take.with_settings(guidance=edit.guidance))
+            else:
+                start = film.time(frames.start)
+                project.edit_take("shot's guidance", lambda take: take.with_shot(start, guidance=edit.guidance))
+        case ChooseVersion():
+            time = film.time(edit.frame)
+            project.edit_take("choice of version", lambda take: take.with_version_chosen(time, edit.picture))
+        case Paint():
+            add_stroke(now, edit.frame, edit.stroke)
+
+
+def _apply_at_frame(now: Snapshot, edit: AtFrame) -> None:
+    project, time = now.project, now.film.time(edit.frame)
+    match edit.kind:
+        case "markIn":
+            project.edit("in point", lambda document: document.with_mark_in(time))
+        case "markOut":
+            project.edit("out point", lambda document: document.with_mark_out(time))
+        case "addCut" | "removeCut" if edit.frame == 0:
+            raise UserError("The first frame starts a shot already. Move the playhead to the start of another.")
+        case "addCut":
+            project.edit_take("new cut", lambda take: take.with_cuts([time]))
+        case "removeCut":
+            project.edit_take("removal of a cut", lambda take: take.with_cut_moved(time, None))
+        case "addKeyframe":
+            project.edit_take("new keyframe", lambda take: take.with_picks([time]))
+        case "removeKeyframe":
+            project.edit_take("removal of a keyframe", lambda take: take.without_keyframe(time))

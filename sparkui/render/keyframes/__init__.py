@@ -1,0 +1,1 @@
+"""How keyframes are picked, made, painted, and brought in from outside."""

@@ -1,0 +1,108 @@
+"""Lay strokes over a keyframe's picture. A pixel that no stroke reaches keeps its exact levels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from engines.pixels import Box, Picture, Plane, Size, luma, resize
+from sparkui.media.pictures import Levels, from_levels, read_picture, to_levels
+from sparkui.project.keyframes import Stroke
+from sparkui.render.film import Film
+
+HEAL_REACH = 5  # pixels of the surroundings that a healed pixel is made from
+LARGEST_HEAL = 320  # pixels on a side; a larger blemish is filled at this size, as the fill is smooth anyway
+
+
+@dataclass(frozen=True)
+class Layer:
+    film: Film
+    frame: int
+    scale: int
+    strokes: tuple[str, ...]
+
+    def over(self, base: Levels, begun: tuple[int, Levels] | None = None) -> Levels:
+        """At the result's size. `begun` gives a number of strokes, and the picture that has them already."""
+        size = self.film.source.size.times(self.scale)
+        base = to_levels(resize(from_levels(base), size), base.dtype == np.uint16) if Size.of(base) != size else base
+        done, levels = begun or (0, base)
+        levels = levels.copy()
+
+        @cache
+        def origin(name: str | None) -> Picture:
+            if name is None:
+                return self.film.enlarged(self.frame, self.scale)
+            return resize(read_picture(self.film.folder / name), size)
+
+        for name in self.strokes[done:]:
+            apply_stroke(levels, base, read_stroke(self.film.folder / name), origin)
+        return levels
+
+
+def read_stroke(file: Path) -> Stroke:
+    return Stroke.model_validate_json(file.read_bytes())
+
+
+def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[[str | None], Picture]) -> None:
+    """Changes `levels`, which is `base` with the earlier strokes."""
+    box, cover = _cover(stroke, Size.of(levels))
+    if not cover.any():
+        return
+    present = from_levels(box.crop(levels))
+    match stroke.brush:
+        case "paint":
+            target = np.broadcast_to(np.array(stroke.color, np.float32), present.shape)
+        case "color":
+            target = _tinted(present, stroke.color)
+        case "heal":
+            target = _healed(present, cover > 0)
+        case "restore":
+            target = box.crop(origin(stroke.origin))
+        case "erase":
+            target = from_levels(box.crop(base))
+    mixed = present + (stroke.opacity * cover)[..., None] * (target - present)
+    levels[box.top : box.top + box.height, box.left : box.left + box.width] = to_levels(mixed, base.dtype == np.uint16)
+
+
+def _cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
+    """How fully the stroke covers each pixel of a box around it. Going over a place twice covers it no more."""
+    points, radius = np.array(stroke.points, np.float32) * size, max(stroke.size * size.width / 2, 0.5)
+
+    def around(points: Plane, reach: float, limit: Size) -> Box:
+        start = np.floor(points.min(axis=0) - reach).clip(0, limit).astype(int)
+        stop = np.ceil(points.max(axis=0) + reach).clip(0, limit).astype(int)
+        return Box(*start.tolist(), *(stop - start).tolist())
+
+    box = around(points, radius + 2 * HEAL_REACH, size)
+    points -= (box.left, box.top)
+    distance = np.full(box.size[::-1], np.inf, np.float32)
+    for start, end in zip(points, [*points[1:], points[-1]], strict=True):
+        left, top, width, height = around(np.stack([start, end]), radius + 1, box.size)
+        x, y = np.arange(left, left + width) + 0.5 - start[0], np.arange(top, top + height)[:, None] + 0.5 - start[1]
+        across, down = end - start
+        along = ((x * across + y * down) / max(across**2 + down**2, 1e-9)).clip(0, 1)
+        near = distance[top : top + height, left : left + width]
+        np.minimum(near, np.hypot(x - along * across, y - along * down), out=near, casting="same_kind")
+    ramp = ((radius + 0.5 - distance) / (stroke.softness * radius + 1)).clip(0, 1)
+    return box, (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
+
+
+def _tinted(picture: Picture, color: tuple[float, float, float]) -> Picture:
+    """Near black and white the color is weakened until it fits, since clipping it would change the brightness."""
+    swatch = np.array([[color]], np.float32)
+    chroma, brightness = swatch - luma(swatch), luma(picture)[..., None]
+    room = np.minimum((1 - brightness) / max(chroma.max(), 1e-6), brightness / max(-chroma.min(), 1e-6))
+    return brightness + chroma * room.clip(0, 1)
+
+
+def _healed(picture: Picture, hole: Plane) -> Picture:
+    size = Size.of(picture)
+    working = size if hole.sum() < LARGEST_HEAL**2 / 4 else size.within(LARGEST_HEAL)
+    mask = (resize(hole.astype(np.float32), working) > 0).astype(np.uint8)
+    # In 16-bit planes: OpenCV inpaints color only at 8 bits, and floats as if they were whole levels.
+    planes = cv2.split(to_levels(resize(picture, working), deep=True))
+    filled = cv2.merge([cv2.inpaint(plane, mask, HEAL_REACH, cv2.INPAINT_TELEA) for plane in planes])
+    return resize(from_levels(filled), size)

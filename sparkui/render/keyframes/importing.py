@@ -1,0 +1,35 @@
+"""Bring a finished picture in as a version of a keyframe."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from engines.errors import UserError
+from engines.pixels import Picture, Size, resize
+from sparkui.files import store
+from sparkui.media.pictures import Levels, encode, from_levels, read_with_opacity, to_levels
+from sparkui.render.film import Film, default_scale
+
+
+def read_import(film: Film, file: Path, beneath: Callable[[], Picture]) -> Levels:
+    """At its own size, so that a change of scale costs it nothing. `beneath` shows where it is transparent."""
+    levels, opacity = read_with_opacity(file)
+    size, expected = Size.of(levels), film.source.size
+    if not size.has_shape_of(expected):
+        raise UserError(
+            f"{file.name} is {size}, which is not the shape of the film's {expected} frames. "
+            f"Save the whole frame, uncropped, at a size such as {expected.times(default_scale(film.source))}."
+        )
+    if opacity is None:
+        return levels
+    under = beneath()
+    size = max(size, Size.of(under))  # a small overlay must not cost the picture beneath its detail
+    over = resize(from_levels(levels) * opacity[..., None], size)
+    flattened = over + (1 - resize(opacity, size))[..., None] * resize(under, size)
+    return to_levels(flattened, levels.dtype == np.uint16 or film.source.deep)
+
+
+def keep_picture(film: Film, levels: Levels, folder: Path) -> str:
+    """Store it losslessly in `folder`, and give the name that a version knows it by."""
+    return store(folder, encode(levels), ".png").relative_to(film.folder).as_posix()

@@ -1,0 +1,93 @@
+"""Take keyframes to an outside editor and back, as PNG files with frame numbers in their names."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+from zipfile import BadZipFile, ZipFile
+
+from engines.errors import UserError
+from sparkui.media.pictures import encode, is_picture
+from sparkui.project.takes import Take
+from sparkui.render.keyframes.retouching import Change, importing, working_picture
+from sparkui.render.progress import Report, counted, some
+from sparkui.render.snapshot import Snapshot
+
+WARNINGS_TO_SHOW = 3
+
+
+def picture_name(now: Snapshot, frame: int) -> str:
+    return f"{now.film.source.path.stem}-frame{frame:06}.png"
+
+
+def write_zip(now: Snapshot, file: Path, report: Report) -> None:
+    with ZipFile(file, "w") as archive:
+        for frame in counted(now.keyframes, "Exporting keyframes", len(now.keyframes), report):
+            archive.writestr(picture_name(now, frame), encode(working_picture(now, frame)))
+
+
+def import_pictures(now: Snapshot, files: Sequence[Path], playhead: int) -> str:
+    """Import pictures and zips of them, all or none, and say what came of it.
+
+    Each goes to the frame in its name. A single picture with no such name goes to `playhead`.
+    """
+    changes: dict[int, Change | None] = {}
+    warnings, alone = [], len(files) == 1 and not _is_zip(files[0])
+    for file in _unpacked(files):
+        frame = _frame_named(file.name, alone)
+        if frame is None and not alone:
+            raise UserError(f"{file.name} has no frame number in its name. Name it like {picture_name(now, 48)}.")
+        frame = playhead if frame is None else frame
+        if frame in changes:
+            raise UserError(f"There are two pictures for frame {frame}, one of them {file.name}. Keep one.")
+        now.film.time(frame)
+        try:
+            changes[frame], warning = importing(now, frame, file)
+        except UserError as error:
+            raise UserError(str(error).replace(str(file), file.name)) from error
+        warnings += [f"Warning: {warning}"] if warning else []
+    if not changes:
+        raise UserError(f"{files[0].name} holds no pictures. Save them as PNG, TIFF or JPEG.")
+    changed = {frame: change for frame, change in changes.items() if change}
+
+    def apply(take: Take) -> Take:
+        for frame, change in changed.items():
+            take = take.with_keyframe(now.film.time(frame), change)
+        return take
+
+    now.project.edit_take("import", apply)
+    what = f"frame {min(changed)}" if len(changed) == 1 else some(len(changed), "keyframe")
+    unchanged = [f"{len(changes) - len(changed):,} had not changed."] if len(changed) < len(changes) else []
+    more = [f"And {some(len(warnings[WARNINGS_TO_SHOW:]), 'more warning')}."] if warnings[WARNINGS_TO_SHOW:] else []
+    return " ".join([f"Imported {what}.", *unchanged, *warnings[:WARNINGS_TO_SHOW], *more])
+
+
+def _frame_named(name: str, alone: bool) -> int | None:
+    """Editors add endings such as " (2)" or "-Edit". A lone picture's other numbers, as in IMG_0042, mean nothing."""
+    stem = PurePath(name).stem
+    numbers = re.findall(r"frame(\d{6,})", stem) or ([] if alone else re.findall(r"\d+", stem))
+    return int(max(reversed(numbers), key=len)) if numbers else None
+
+
+def _is_zip(file: Path) -> bool:
+    return file.suffix.lower() == ".zip"
+
+
+def _unpacked(files: Sequence[Path]) -> Iterator[Path]:
+    """Members are unpacked one at a time, and are gone when the next is asked for."""
+    for file in files:
+        if not _is_zip(file):
+            yield file
+            continue
+        try:
+            with ZipFile(file) as archive:
+                for member in archive.namelist():
+                    name = PurePath(member.replace("\\", "/")).name
+                    if is_picture(Path(name)) and not name.startswith("."):  # macOS adds a hidden twin of each
+                        with tempfile.TemporaryDirectory() as folder:
+                            with archive.open(member) as packed, (picture := Path(folder, name)).open("wb") as copy:
+                                shutil.copyfileobj(packed, copy)
+                            yield picture
+        except (BadZipFile, RuntimeError) as error:
+            raise UserError(f"{file.name} is damaged, or needs a password. Zip the pictures again.") from error

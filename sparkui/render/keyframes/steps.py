@@ -1,0 +1,106 @@
+"""The steps that make a keyframe's picture. Each is named by what goes into it, so none is ever done twice."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from engines.contract import AnyUpscaler, Options, Upscale
+from engines.pixels import Box, Picture, keep_gray, resize
+from engines.propagation import carry
+from sparkui.files import write_atomically
+from sparkui.media.pictures import Levels, encode, read_levels, read_picture, to_levels
+from sparkui.project.keyframes import Made
+from sparkui.render.film import Film
+from sparkui.render.keyframes.brushes import Layer
+from sparkui.render.models import choose_upscaler
+
+
+@dataclass(frozen=True)
+class Step:
+    path: Path
+    needs: tuple[Path, ...]
+    make: Callable[[], Levels]
+
+    def do(self) -> None:
+        write_atomically(self.path, encode(self.make()))
+
+
+Enlarge = Callable[[int], list[Step]]
+"""The steps to the upscaler's picture of a frame. Here and below, the last of a list gives the picture."""
+
+
+def finish(steps: Iterable[Step]) -> Path:
+    for step in steps:
+        if not step.path.exists():
+            step.do()
+    return step.path
+
+
+def enlarging(film: Film, made: Made) -> Enlarge:
+    upscaler, options, key = choose_upscaler(made)
+
+    def enlarge(frame: int) -> list[Step]:
+        def upscale() -> Picture:
+            source = film.source.frame(frame)
+            return keep_gray(_load(upscaler, options)(source, made.scale), source)
+
+        def weaken() -> Picture:
+            return _between(film.enlarged(frame, made.scale), read_picture(full.path), made.strength)
+
+        full = _step(film, upscale, (), "enlarge", key, made.scale, frame)
+        return [full] if made.strength == 1 else [full, _step(film, weaken, (full.path,), "weaken", made.strength)]
+
+    return enlarge
+
+
+def carrying(film: Film, scale: int, origin: int, picture: Path, frame: int, beneath: Path) -> Step:
+    """Move the picture of frame `origin` onto `beneath`, the upscaler's picture of `frame`."""
+
+    def make() -> Picture:
+        frames = list(film.source.read(range(min(origin, frame), max(origin, frame) + 1)))
+        keyframe = resize(read_picture(picture), film.source.size.times(scale))
+        return carry(keyframe, frames if origin < frame else frames[::-1], read_picture(beneath))
+
+    return _step(film, make, (picture, beneath), "carry", origin, frame)
+
+
+def moving(film: Film, made: Made, origin: int, picture: Path, frame: int) -> list[Step]:
+    steps = enlarging(film, made)(frame)
+    return [*steps, carrying(film, made.scale, origin, picture, frame, steps[-1].path)]
+
+
+def mixing(film: Film, earlier: Path, later: Path, share: float) -> Step:
+    def make() -> Picture:
+        return _between(read_picture(earlier), read_picture(later), share)
+
+    return _step(film, make, (earlier, later), "mix", share)
+
+
+def painting(layer: Layer, base: Path) -> Step:
+    path = _path(layer.film, (base,), "paint", layer.scale, layer.frame, layer.strokes)
+    return Step(path, (base,), lambda: layer.over(read_levels(base)))
+
+
+def cropping(film: Film, scale: int, picture: Path, box: Box) -> Step:
+    def make() -> Picture:
+        return box.crop(resize(read_picture(picture), film.source.size.times(scale)), scale)
+
+    return _step(film, make, (picture,), "crop", scale, box)
+
+
+def _step(film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inputs: object) -> Step:
+    return Step(_path(film, needs, *inputs), needs, lambda: to_levels(make(), film.source.deep))
+
+
+def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:
+    return film.cached("keyframes", [path.name for path in needs], *inputs).with_suffix(".png")
+
+
+def _between(start: Picture, end: Picture, share: float) -> Picture:
+    return start + share * (end - start)
+
+
+@lru_cache(maxsize=1)
+def _load(upscaler: AnyUpscaler, options: Options) -> Upscale:
+    return upscaler.load(upscaler.weights, options)

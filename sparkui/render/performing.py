@@ -1,0 +1,128 @@
+"""Do a task, and say what came of it."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+
+from sparkui.files import write_atomically
+from sparkui.project.folder import Project
+from sparkui.project.keyframes import Made, Version
+from sparkui.project.takes import Take
+from sparkui.render.checking import check_weights
+from sparkui.render.compare.scorebook import score_sides
+from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes
+from sparkui.render.film import Film
+from sparkui.render.keyframes.picking import pick
+from sparkui.render.keyframes.steps import enlarging, finish
+from sparkui.render.models import named_engine
+from sparkui.render.plan import Plan, make_plan
+from sparkui.render.preview import Preview
+from sparkui.render.progress import Report, counted, some
+from sparkui.render.proxies import make_proxies
+from sparkui.render.run import Loader, render
+from sparkui.render.snapshot import snapshot
+from sparkui.render.tasks import (
+    Analyze,
+    Export,
+    ExportComparison,
+    ExportKeyframes,
+    Pick,
+    ProjectTask,
+    Propagate,
+    RenderPreview,
+    RestoreKeyframes,
+    ScoreSides,
+    TendWeights,
+)
+from sparkui.render.weights import describe_fit, get_weights
+
+RESTORING = "Restoring keyframes"
+SAVES_WHILE_RESTORING = 20  # at most: each rewrites the document
+
+
+def tend(task: TendWeights, report: Report) -> str:
+    engine = named_engine(task.engine)
+    if task.action == "fit":
+        return describe_fit(engine)
+    return get_weights(engine, report) if task.action == "get" else check_weights(engine, report)
+
+
+def perform(project: Project, task: ProjectTask, report: Report, loader: Loader | None = None) -> str:
+    film, loader = snapshot(project).film, loader or Loader()
+    match task:
+        case Analyze():
+            make_proxies(film, report)
+            return "" if project.read().analyzed else _pick(project, film, Pick(rule="auto"), report, asked=False)
+        case Pick():
+            return _pick(project, film, task, report, asked=True)
+        case RestoreKeyframes():
+            made, times = task.take.settings.making(), counted(task.times, RESTORING, len(task.times), report)
+            versions = {time: _upscaled(project, film, made, time) for time in times}
+            project.edit_take("restoring of keyframes", lambda take: take.with_restored(versions, task.take))
+            return f"Restored {some(len(task.times), 'keyframe')}."
+        case Propagate():
+            plan = _propagate(project, film, task.take, report, loader)
+            engines = " and ".join(dict.fromkeys(treatment.choice.engine.title for treatment in plan.treatments))
+            return " ".join([f"Rendered {some(len(film.source), 'frame')} with {engines}.", *plan.notes])
+        case RenderPreview():
+            for guidance in task.guidances:
+                preview = Preview(range(*task.frames), task.box)
+                render(film, task.take.with_guidance_throughout(guidance), report, preview, loader)
+            return ""
+        case ScoreSides():
+            return f"Scored {some(score_sides(snapshot(project), report), 'side')}."
+        case Export():
+            file = deliver_film(project, _propagate(project, film, task.take, report, loader), task.suffix, report)
+        case ExportKeyframes():
+            take = project.read().take
+            _restore_waiting(project, film, take, take.waiting(), report)
+            file = deliver_keyframes(snapshot(project), report)
+        case ExportComparison():
+            file = deliver_comparison(snapshot(project), task, report)
+    return f"Exported {file.name}."
+
+
+def _with_found_cuts(project: Project, film: Film, take: Take, report: Report) -> Take:
+    """They join any that the user has made meanwhile, in `take` and in the project."""
+    if project.read().analyzed:
+        return take
+    adding = partial(Take.with_cuts, times=film.find_cuts(report))
+    project.amend(lambda document: document.with_every_take(adding).but(analyzed=True))
+    return adding(take)
+
+
+def _pick(project: Project, film: Film, task: Pick, report: Report, asked: bool) -> str:
+    before = _with_found_cuts(project, film, project.read().take, report)
+    added = pick(film, before, task.rule, task.seed, report).keyframes.keys() - before.keyframes.keys()
+    save = partial(project.edit, "picking of keyframes") if asked else project.amend
+    save(lambda document: document.but(take=document.take.with_picks(added)))
+    return f"Picked {some(len(added), 'keyframe')} in {some(len(film.shots(before)), 'shot')}."
+
+
+def _restore_waiting(project: Project, film: Film, take: Take, times: Sequence[Fraction], report: Report) -> Take:
+    """This changes no result, so it is nothing to undo."""
+    versions: dict[Fraction, Version] = {}
+    adding = partial(Take.with_awaited, versions=versions)
+    for time in counted(times, RESTORING, len(times), report):
+        versions[time] = _upscaled(project, film, take.settings.making(take.keyframes[time]), time)
+        if (len(times) - len(versions)) % (len(times) // SAVES_WHILE_RESTORING + 1) == 0:
+            project.amend(lambda document: document.with_every_take(adding))
+    return adding(take)
+
+
+def _upscaled(project: Project, film: Film, made: Made, time: Fraction) -> Version:
+    """It keeps its name from the cache, so that a segment is the same whether its keyframes are picked or restored."""
+    steps = enlarging(film, made)(film.source.frame_at(time))
+    if not (file := project.keyframes / steps[-1].path.name).exists():
+        write_atomically(file, finish(steps).read_bytes())
+    return Version(picture=file.relative_to(project.folder).as_posix(), origin=made)
+
+
+def _propagate(project: Project, film: Film, take: Take, report: Report, loader: Loader) -> Plan:
+    take = _with_found_cuts(project, film, take, report)
+    plan = make_plan(film, take)
+    guided = [time for time in take.waiting() if plan.covering(film.source.frame_at(time))[0].treatment.choice.guided]
+    take = _restore_waiting(project, film, take, guided, report)
+    plan = render(film, take, report, loader=loader)
+    project.amend(lambda document: document.but(propagated=take))
+    return plan

@@ -1,0 +1,47 @@
+"""Light copies of the source, so that it scrubs and plays at once whatever its codec: a JPEG a frame, and its sound."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from engines.pixels import Picture
+from sparkui.files import scratch_beside
+from sparkui.media.pictures import encode_proxy, to_levels
+from sparkui.media.sound import write_listening_copy
+from sparkui.render.film import Film
+from sparkui.render.progress import Progress, Report, counted
+
+PROXY_SIDE = 960
+
+
+def proxy_file(film: Film, frame: int) -> Path:
+    return film.cached("proxies") / f"{frame:06}.jpeg"
+
+
+def sound_file(film: Film) -> Path:
+    return film.cached("proxies") / "sound.webm"
+
+
+def has_proxies(film: Film) -> bool:
+    return proxy_file(film, len(film.source) - 1).exists()
+
+
+def make_proxies(film: Film, report: Report) -> None:
+    """The film is analyzed in the same pass."""
+    source = film.source
+    if source.has_sound and not sound_file(film).exists():
+        report(Progress("Reading the sound", 0, 1))
+        with scratch_beside(sound_file(film)) as scratch:
+            write_listening_copy(scratch, source)
+            scratch.replace(sound_file(film))
+
+    def keeping() -> Iterator[Picture]:
+        for frame, picture in enumerate(source.read(range(len(source)))):
+            with scratch_beside(file := proxy_file(film, frame)) as scratch:
+                scratch.write_bytes(encode_proxy(to_levels(picture, deep=False), PROXY_SIDE))
+                scratch.replace(file)
+            yield picture
+
+    if not has_proxies(film):
+        film.analysis(report, frames := counted(keeping(), "Finding shots", len(source), report))
+        for _ in frames:  # all of them, if the analysis was cached
+            pass

@@ -1,0 +1,26 @@
+"""What the page fetches and sends past Gradio."""
+
+from pathlib import Path
+
+from fastapi import APIRouter
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+
+from sparkui.project.folder import Project
+from sparkui.web.library import Library, project_id
+from sparkui.web.routes.downloads import add_downloads
+from sparkui.web.routes.pictures import add_pictures
+from sparkui.web.routes.state import add_state
+
+STATIC = Path(__file__).parents[1] / "static"
+
+
+def project_url(project: Project) -> str:
+    return f"projects/{project_id(project)}"
+
+
+def build_routes(library: Library) -> list[BaseRoute]:
+    router = APIRouter(prefix="/projects/{project}")
+    for add in (add_state, add_pictures, add_downloads):
+        add(router, library.open)
+    return [*router.routes, Mount("/viewer", StaticFiles(directory=STATIC))]

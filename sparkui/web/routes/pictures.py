@@ -1,0 +1,72 @@
+"""Frames, thumbnails and sound."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse, Response
+
+from engines.errors import UserError
+from sparkui.media.pictures import read_picture
+from sparkui.render.compare.sides import Shown, show, shown_result
+from sparkui.render.compare.slices import time_slice
+from sparkui.render.looping import loop_plan
+from sparkui.render.proxies import proxy_file, sound_file
+from sparkui.render.result import is_rendered
+from sparkui.web.routes.replies import FRESH, Open, jpeg, nothing, png
+
+THUMBNAIL_SIDE = 192
+
+Kind = Literal["jpeg", "png"]  # quick while the playhead moves, lossless at rest
+
+
+def add_pictures(router: APIRouter, open_project: Open) -> None:
+    @router.get("/frames/{frame}.{kind}")
+    def frame(project: str, frame: int, kind: Kind, side: str) -> Response:
+        return _reply(show(open_project(project), side, frame), kind)
+
+    @router.get("/loop/{frame}.png")
+    def loop(project: str, frame: int, around: int, guidance: float | None = None) -> Response:
+        """A frame of the preview at a guidance, or with none, of the source in its box."""
+        plan = loop_plan(now := open_project(project), around, guidance or 0)
+        if frame not in plan.frames:
+            return nothing()
+        if guidance is None and (box := plan.film.source.preparation.crop):
+            return png(box.crop(now.cursor.frame(frame)))
+        return _reply(shown_result("result", plan, frame) if is_rendered(plan, frame) else None, "png")
+
+    @router.get("/slice.png")
+    def slice_(project: str, side: str, start: int, stop: int, down: Annotated[float, Query(ge=0, le=1)]) -> Response:
+        now = open_project(project)
+        now.film.time(start)
+        return png(time_slice(now, side, range(start, min(max(stop, start + 1), len(now.film.source))), down))
+
+    @router.get("/thumbnails/{frame}.jpeg")
+    def thumbnail(project: str, frame: int) -> Response:
+        film = open_project(project).film
+        film.time(frame)
+        proxy = proxy_file(film, frame)
+        return jpeg(read_picture(proxy) if proxy.exists() else film.source.frame(frame), THUMBNAIL_SIDE)
+
+    @router.get("/versions/{name}.jpeg")
+    def version(project: str, name: str) -> Response:
+        file = open_project(project).project.keyframes / f"{name}.png"
+        if not name.isalnum():
+            raise UserError(f"There is no version named {name}.")
+        return jpeg(read_picture(file), THUMBNAIL_SIDE)
+
+    @router.get("/sound.webm")
+    def sound(project: str) -> Response:
+        file = sound_file(open_project(project).film)
+        return FileResponse(file, media_type="audio/webm") if file.exists() else nothing()
+
+
+def _reply(shown: Shown | None, kind: Kind) -> Response:
+    if not shown:
+        return nothing()
+    file = shown.proxy if kind == "jpeg" else shown.lossless
+    if file and file.exists():
+        reply = Response(file.read_bytes(), media_type=f"image/{kind}", headers=FRESH)
+    else:
+        reply = (jpeg if kind == "jpeg" else png)(shown.read())
+    reply.headers["X-Shown"] = shown.kind
+    return reply

@@ -1,0 +1,33 @@
+"""What all routes answer with."""
+
+from collections.abc import Callable
+
+from fastapi import Request
+from fastapi.responses import JSONResponse, Response
+
+from engines.errors import UserError, describe
+from engines.pixels import Picture
+from sparkui.media.pictures import encode, encode_proxy, to_levels
+from sparkui.render.segments import RESULT_PROXY_SIDE
+from sparkui.render.snapshot import Snapshot
+
+Open = Callable[[str], Snapshot]
+
+FRESH = {"Cache-Control": "no-store"}  # the same address gives another picture after an edit
+
+
+def png(picture: Picture) -> Response:
+    return Response(encode(to_levels(picture, deep=False)), media_type="image/png", headers=FRESH)
+
+
+def jpeg(picture: Picture, longest: int = RESULT_PROXY_SIDE) -> Response:
+    return Response(encode_proxy(to_levels(picture, deep=False), longest), media_type="image/jpeg", headers=FRESH)
+
+
+def nothing() -> Response:
+    return Response(status_code=204, headers=FRESH)
+
+
+def refusal(_: Request, error: Exception) -> Response:
+    assert isinstance(error, UserError | OSError)
+    return JSONResponse({"error": describe(error)}, status_code=404, headers=FRESH)

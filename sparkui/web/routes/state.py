@@ -1,0 +1,94 @@
+"""The project as the viewer knows it, and the viewer's edits and previews."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Body
+from fastapi.responses import JSONResponse, Response
+from pydantic import Field
+
+from engines.errors import UserError, describe
+from sparkui.files import digest
+from sparkui.project.records import Record
+from sparkui.project.takes import Guidance
+from sparkui.render.compare.scorebook import read_scores, score_files
+from sparkui.render.edits import Edit, apply_edit
+from sparkui.render.estimate import pending
+from sparkui.render.jobs import current_job, submit
+from sparkui.render.looping import choose_loop, loop_plan
+from sparkui.render.tasks import RenderPreview
+from sparkui.web.describing import describe_film, pictures_revision
+from sparkui.web.routes.replies import FRESH, Open, nothing
+
+
+class LoopRequest(Record):
+    frame: int
+    guidances: tuple[Guidance, ...] = Field(min_length=1, max_length=8)
+    render: bool  # start a job for those that are missing
+
+
+def add_state(router: APIRouter, open_project: Open) -> None:
+    """A refusal here is an answer like any other, {"error": ...}, for the viewer to show."""
+
+    def answer(work: Callable[[], object]) -> Response:
+        try:
+            content = work()
+        except (UserError, OSError) as error:
+            content = {"error": describe(error)}
+        return JSONResponse(content, headers=FRESH) if content else nothing()
+
+    def describe_changed(project: str, known: str = "") -> dict[str, Any] | None:
+        job = current_job(open_project(project).project.folder)  # first, so that no job is done before its work shows
+        now = open_project(project)
+        latest = digest(pictures_revision(now), job)
+        return None if latest == known else {"revision": latest, **describe_film(now, job)}
+
+    @router.get("/state")
+    def state(project: str, known: str = "") -> Response:
+        return answer(lambda: describe_changed(project, known))
+
+    @router.post("/edits")
+    def edit(project: str, edit: Annotated[Edit, Body()]) -> Response:
+        def work() -> dict[str, Any] | None:
+            apply_edit(open_project(project), edit)
+            return describe_changed(project)
+
+        return answer(work)
+
+    @router.post("/loop")
+    def loop(project: str, request: LoopRequest) -> Response:
+        def work() -> dict[str, Any]:
+            now = open_project(project)
+            job, preview = current_job(now.project.folder), choose_loop(now, request.frame)
+            assert preview.frames
+            frames = (preview.frames.start, preview.frames.stop)
+            plans = {guidance: loop_plan(now, request.frame, guidance) for guidance in request.guidances}
+            missing = tuple(guidance for guidance, plan in plans.items() if pending(plan))
+            if submitted := bool(missing and request.render and not (job and job.running)):
+                task = RenderPreview(take=now.document.take, frames=frames, box=preview.box, guidances=missing)
+                submit(now.project.folder, task)
+            return {
+                "frames": frames,
+                "box": preview.box,
+                "exact": plans[request.guidances[0]].treatments[0].choice.engine.linear,
+                "names": [
+                    None if guidance in missing else digest([segment.path.name for segment in plans[guidance].segments])
+                    for guidance in request.guidances
+                ],
+                "submitted": submitted,
+                "running": submitted or bool(job and job.running),
+            }
+
+        return answer(work)
+
+    @router.get("/times")
+    def times(project: str) -> Response:
+        """Each frame's seconds since the first, as 64-bit floats."""
+        seconds = np.array(open_project(project).film.source.times, "<f8")
+        return Response((seconds - seconds[0]).tobytes(), media_type="application/octet-stream", headers=FRESH)
+
+    @router.get("/scores")
+    def scores(project: str, side: str) -> Response:
+        file = score_files(open_project(project)).get(side)
+        return JSONResponse(read_scores(file) if file and file.exists() else [], headers=FRESH)

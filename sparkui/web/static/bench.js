@@ -1,0 +1,224 @@
+// What one page is looking at, and how. The project itself lives on the server; `film` is its latest description.
+
+import { discard, Feed } from "./feed.js";
+import { Loop } from "./loop.js";
+import { Playhead } from "./playhead.js";
+import { filmScene, loopScene } from "./scenes.js";
+import { Scores } from "./scores.js";
+import { BoxTool } from "./stage/box.js";
+import { Brush, BRUSHES } from "./stage/brush.js";
+import { Slice } from "./stage/slice.js";
+import { Stage } from "./stage/stage.js";
+import { View } from "./stage/view.js";
+import { Timeline } from "./timeline/timeline.js";
+
+const FRAMES_AHEAD = 12;
+
+export class Bench extends EventTarget {
+  mode = "wipe"; // source, result, wipe, pair, flip or difference
+  sides = ["source", "result"];
+  flipped = false; // to A, from B or from the keyframe
+  tool = "look";
+  lastBrush = "paint";
+  muted = false;
+  looping = true;
+  loop = null;
+  dragged = null; // the guidance while its slider is held, and until that is saved
+  fault = ""; // why the project cannot be reached
+  loaded = { layout: "single", sides: [] };
+  #filmView;
+
+  /**
+   * It dispatches "draw" when anything shown changes, "rest" when the panels should follow, "job" when it has started
+   * one, and "say" with a message for the user.
+   */
+  constructor(root, server, film, times) {
+    super();
+    Object.assign(this, { server, film, audio: root.querySelector("audio"), scores: new Scores(this) });
+    this.playhead = new Playhead(times, film.fps, () => this.#moved(), () => this.#rested());
+    this.feed = new Feed(server, (loaded) => this.#arrived(loaded));
+    this.stage = new Stage(root.querySelector(".stage"), () => this.#viewChanged());
+    this.timeline = new Timeline(this, root.querySelector(".timeline"));
+    this.brush = new Brush(this, root.querySelector(".brush"));
+    this.slice = new Slice(this, root.querySelector(".slice"));
+    this.box = new BoxTool(this);
+    this.#filmView = this.stage.view;
+  }
+
+  get painting() {
+    return BRUSHES.includes(this.tool) || this.tool === "dropper";
+  }
+
+  get layout() {
+    return this.loop?.sweep ? "grid" : this.shownSides.length === 1 ? "single" : this.mode;
+  }
+
+  get shownSides() {
+    if (this.painting) return [this.flipped ? "source" : "keyframe"];
+    if (this.tool === "box") return ["source"];
+    const sides = this.loop ? ["source", "result"] : this.sides;
+    return { source: ["source"], result: ["result"], flip: [sides[this.flipped ? 0 : 1]] }[this.mode] ?? sides;
+  }
+
+  /** The frame being worked on. While a preview loops, that is the one which it was opened at. */
+  get frame() {
+    return this.loop?.around ?? this.playhead.frame;
+  }
+
+  get shot() {
+    return this.shotAt(this.frame);
+  }
+
+  get guidance() {
+    return this.dragged ?? this.shot.guidance ?? this.film.guidance;
+  }
+
+  shotAt(frame) {
+    return this.film.shots.findLast(({ start }) => start <= frame);
+  }
+
+  seek(frame) {
+    if (this.loop?.frames && (frame < this.loop.frames[0] || frame >= this.loop.frames[1])) this.closeLoop();
+    this.playhead.seek(frame);
+  }
+
+  /** Changes any of mode, sides, flipped, tool, muted and looping. */
+  set(changes) {
+    Object.assign(this, changes);
+    if (BRUSHES.includes(this.tool)) this.lastBrush = this.tool;
+    this.stage.tool = this.painting ? this.brush : { box: this.box, slice: this.slice }[this.tool];
+    this.#steer();
+    this.feed.stop();
+    if (this.playhead.speed) this.draw();
+    else this.#rested();
+  }
+
+  setTool(tool) {
+    this.closeLoop();
+    if (tool !== "look") this.playhead.pause();
+    this.set({ tool, flipped: false });
+  }
+
+  openLoop(sweep) {
+    const around = this.frame;
+    this.setTool("look");
+    this.playhead.pause();
+    let playing = "";
+    const loop = this.loop = new Loop(this.server, around, sweep, (submitted) => {
+      if (loop !== this.loop) return;
+      this.#steer();
+      if (loop.frames && playing !== `${loop.frames}`) this.playhead.play();
+      playing = `${loop.frames}`;
+      if (submitted) this.dispatchEvent(new Event("job"));
+      this.draw();
+    });
+    this.stage.view = new View();
+    loop.update(this.film, this.guidance);
+    this.draw();
+  }
+
+  closeLoop() {
+    if (!this.loop) return;
+    const { frame } = this;
+    this.loop.close();
+    [this.loop, this.stage.view] = [null, this.#filmView];
+    this.#steer();
+    this.playhead.seek(frame);
+  }
+
+  /** Resolves to whether it was made. */
+  async edit(edit) {
+    try {
+      this.setFilm(await this.server.ask("edits", {}, edit));
+      return true;
+    } catch (error) {
+      this.say(error.message);
+      return false;
+    }
+  }
+
+  setFilm(film) {
+    const before = this.film;
+    this.film = film;
+    const known = new Map(film.sides);
+    this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
+    if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm`;
+    this.#steer();
+    this.scores.update();
+    this.loop?.update(film, this.shot.guidance ?? film.guidance);
+    const outdated = film.pictures !== before.pictures || this.loaded.error;
+    if (outdated && !this.playhead.speed) this.#load("png");
+    if (this.tool === "slice") this.slice.update();
+    this.draw();
+    this.dispatchEvent(new Event("rest"));
+  }
+
+  say(message) {
+    this.dispatchEvent(new CustomEvent("say", { detail: message }));
+  }
+
+  draw() {
+    const { stage, film, loop } = this;
+    const scale = film.size[0] / film.sourceSize[0];
+    stage.view.size = loop?.box?.slice(2).map((side) => side * scale) ?? film.size;
+    const scene = loop ? loopScene(this) : filmScene(this);
+    stage.show({ ...scene, moving: scene.kind === "jpeg" || Boolean(this.playhead.speed) });
+    const current = Boolean(loop) || this.#isCurrent(this.loaded);
+    Object.assign(stage.canvas.dataset, { frame: scene.frame, kind: scene.kind, shown: scene.shown ?? "", current });
+    stage.canvas.parentElement.dataset.layout = scene.layout;
+    this.timeline.redraw();
+  }
+
+  /** The preview always loops, and is silent. */
+  #steer() {
+    const { playhead, loop, audio } = this;
+    const sound = audio.src && !loop ? audio : null;
+    if (!sound) audio.pause();
+    audio.muted = this.muted;
+    Object.assign(playhead, { sound, range: loop?.frames ?? this.film.marked, looping: this.looping || Boolean(loop) });
+  }
+
+  #request(kind) {
+    return { frame: this.playhead.frame, kind, sides: this.shownSides, layout: this.layout, of: this.film.pictures };
+  }
+
+  #isCurrent({ of, layout, sides }) {
+    return of === this.film.pictures &&
+      `${layout},${sides.map(({ side }) => side)}` === `${this.layout},${this.shownSides}`;
+  }
+
+  #load(kind) {
+    if (!this.loop) this.feed.show(this.#request(kind));
+  }
+
+  #moved() {
+    const { playhead, timeline } = this;
+    timeline.span.reveal(playhead.frame);
+    timeline.redraw();
+    if (this.loop) this.draw();
+    else if (playhead.speed) {
+      this.feed.play(this.#request("jpeg"), playhead.upcoming(FRAMES_AHEAD), this.film.fps);
+    } else this.#load("jpeg");
+    this.dispatchEvent(new Event("draw"));
+  }
+
+  #rested() {
+    this.#load("png");
+    if (this.tool === "slice") this.slice.update();
+    this.draw();
+    this.dispatchEvent(new Event("rest"));
+  }
+
+  #arrived(loaded) {
+    const before = this.loaded;
+    this.loaded = loaded;
+    if (loaded.of === this.film.pictures) this.brush.settle();
+    this.draw();
+    discard(before);
+  }
+
+  #viewChanged() {
+    if (this.tool === "slice") this.slice.draw();
+    this.dispatchEvent(new Event("draw"));
+  }
+}

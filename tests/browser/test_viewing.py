@@ -1,0 +1,180 @@
+"""Seeking, playing, the timeline and comparisons."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from films import gray, numbered_frames, pan, save_folder, save_video
+from PIL import Image
+from playwright.sync_api import expect
+from screen import decoded, halves, number_shown
+from skimage import data
+
+from sparkui.render.snapshot import snapshot
+
+pytestmark = pytest.mark.browser
+
+SHOTS_LANE, FILMSTRIP = 0.2, 0.5  # as shares of the timeline's height
+RECORD = """async (canvas, count) => {
+  const seen = [];
+  for (let last; seen.length < count; await new Promise(requestAnimationFrame)) {
+    if (canvas.dataset.frame !== last) seen.push([Number(last = canvas.dataset.frame), canvas.toDataURL()]);
+  }
+  return seen;
+}"""
+
+
+@pytest.fixture
+def film(tmp_path):
+    return save_video(tmp_path / "film.mp4", numbered_frames(60), options={"g": "25", "crf": "10"}, sound="aac")
+
+
+def test_every_seek_and_every_frame_played_is_right_on_both_sides(screen_of, film):
+    screen = screen_of(film, scale=2)
+    screen.propagate()
+    screen.press("Side by side")
+    for frame in random.Random(0).sample(range(60), 30):
+        screen.drag(screen.timeline, ((frame + 0.5) / 60, FILMSTRIP))
+        screen.page.locator(f"[data-frame='{frame}'][data-current=true]").wait_for()
+        assert [number_shown(half) for half in screen.halves()] == [frame, frame]
+        screen.wait_for(frame, "result")
+        assert [number_shown(half) for half in screen.halves()] == [frame, frame]
+
+    for frame, key in ((20, "i"), (39, "o")):
+        screen.go_to(frame)
+        screen.keys(key)
+    expect(screen.button("Undo")).to_have_attribute("title", "Undo the out point (Ctrl+Z)")
+    audio = screen.page.locator("audio")
+    for key, direction in (("l", 1), ("j", -1)):
+        screen.keys(key)
+        seen = screen.stage.evaluate(RECORD, 30)
+        screen.keys("k")
+        for frame, picture in seen:
+            assert [number_shown(half) for half in halves(decoded(picture))] == [frame, frame]
+        frames = [frame for frame, _ in seen]
+        assert set(frames) <= set(range(20, 40))
+        assert np.median(np.diff(frames) * direction % 20) < 10
+    assert audio.evaluate("({ played }) => [played.start(0), played.end(0)]") == pytest.approx([0.8, 1.6], abs=0.3)
+
+
+def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
+    screen = screen_of(film)
+
+    def expect_shots(*starts):
+        for _ in range(600):
+            if (found := tuple(frames.start for frames, _ in snapshot(screen.project).shots)) == starts:
+                break
+            screen.page.wait_for_timeout(50)
+        assert found == starts
+
+    screen.keys("Shift+ArrowRight", "c")
+    expect_shots(0, 25)
+    expect(screen.button("Cut")).to_have_attribute("aria-pressed", "true")
+    screen.drag(screen.timeline, (25 / 60, SHOTS_LANE), (40 / 60, SHOTS_LANE))
+    expect_shots(0, 40)
+    box = screen.timeline.bounding_box()
+    screen.timeline.dblclick(position={"x": box["width"] * 10.5 / 60, "y": box["height"] * SHOTS_LANE})
+    expect_shots(0, 10, 40)
+    expect(screen.button("Undo")).to_have_attribute("title", "Undo the new cut (Ctrl+Z)")
+    screen.keys("PageDown", "ArrowRight", "m")
+    expect_shots(0, 10, 41)
+    screen.keys("Control+z", "Control+z")
+    expect_shots(0, 40)
+    screen.keys("Control+Shift+Z")
+    expect_shots(0, 10, 40)
+
+    screen.keys("End", "+", "+")
+    expect(screen.timeline).to_have_attribute("data-start", "43")
+    screen.drag(screen.timeline, (0.05, FILMSTRIP))
+    screen.wait_for(44)
+    screen.keys("Home", "c")
+    expect(screen.page.locator(".message")).to_contain_text("starts a shot already")
+    screen.keys("?")
+    expect(screen.page.get_by_role("dialog", name="Help")).to_contain_text("Next cut")
+
+
+def test_a_film_is_scrubbed_before_it_has_been_analyzed(screen, film):
+    screen.page.get_by_label("Path of a film").fill(f'"{film}" ')
+    screen.keys("Enter")
+    screen.press("Cancel")
+    expect(screen.button("Propagate")).to_be_enabled()
+    screen.go_to(33)
+    assert number_shown(screen.picture()) == 33
+    expect(screen.page.locator("#title")).to_contain_text("film.mp4")
+
+
+def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
+    truth = pan(data.astronaut(), 6, scale=2)
+    screen = screen_of(save_folder(tmp_path / "film", gray(pan(data.astronaut(), 6))), scale=2)
+    page = screen.page
+    screen.propagate()
+    screen.tab("Takes")
+    page.get_by_label("Name", exact=True).fill("<b>Lite</b>")
+    screen.press("Keep this take")
+    expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
+    screen.tab("Restore")
+    screen.choose("This shot's engine", "Bypass")
+    expect(page.get_by_label("Guidance", exact=True)).to_be_disabled()
+    screen.propagate()
+
+    page.get_by_label("Side A").select_option("<b>Lite</b>")
+    screen.press("1:1")
+    screen.press("Flip")
+    screen.wait_for(0, "result")
+    bypassed = screen.picture()
+    screen.keys("f")
+    expect(page.locator(".label").first).to_have_text("<b>Lite</b>")
+    kept = screen.picture()
+    screen.press("Difference")
+    screen.wait_for(0)
+    assert np.array_equal(screen.picture(), (4 * np.abs(kept.astype(int) - bypassed)).clip(0, 255))
+    assert screen.picture().any()
+    screen.press("Result")
+    screen.wait_for(0)
+    screen.stage.hover()
+    page.mouse.wheel(0, -400 * np.log(3))
+    magnified = screen.wait_for_picture(lambda picture: len(picture) > 380)
+    assert set(np.unique(magnified)) <= set(np.unique(bypassed))
+    assert np.array_equal(magnified[1::3, 1::3], bypassed)
+
+    screen.tab("Takes")
+    page.get_by_label("Path of the ground truth").fill(str(save_folder(tmp_path / "truth", truth)))
+    screen.keys("Enter")
+    expect(page.locator("#scores tr")).to_have_count(4)
+    expected = 10 * np.log10(255**2 / np.mean((bypassed.astype(float) - truth[0]) ** 2))
+    expect(page.locator(".label").first).to_contain_text(f"{expected:.2f} dB")
+
+    screen.press("Wipe")
+    screen.press("Slice")
+    expect(page.locator(".slice span")).to_contain_text("Frames 0 to 5")
+    screen.tab("Export")
+    screen.press("Export still")
+    still = np.asarray(Image.open(screen.download("film-comparison-at0.png")))
+    assert np.array_equal(still[30:], np.hstack([kept, bypassed])[30:])
+
+    screen.tab("Takes")
+    screen.press("Return to it")
+    expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
+    assert screen.project.read().takes["Take 2"].shots[Fraction(0)].engine == "bypass"
+
+
+def test_two_tabs_keep_each_others_edits(screen_of, new_screen, film):
+    one, other = screen_of(film), new_screen()
+    other.wait_for(0)
+    for screen in (one, other):
+        screen.tab("Restore")
+    # The second tab hears nothing of the first's edits until it has made its own.
+    other.page.route("**/state?*", lambda route: route.fulfill(status=204))
+    one.page.get_by_label("×2").check()
+    one.go_to(10)
+    one.keys("a")
+    expect(one.page.locator("#summary")).to_contain_text("×2 · guidance 1 · 1 keyframe")
+    other.page.get_by_label("Take only color").check()
+    other.go_to(20)
+    other.keys("a")
+    other.page.unroute("**/state?*")
+    for screen in (one, other):
+        expect(screen.page.locator("#summary")).to_contain_text("×2 · guidance 1 · 2 keyframes · color only")
+        expect(screen.page.get_by_label("×2")).to_be_checked()
+        expect(screen.page.get_by_label("Take only color")).to_be_checked()
