@@ -35,7 +35,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
         options=CogVideoXOptions,
         dtypes=("bfloat16", "float16", "float32"),
         load=partial(_load, model),
-        revision=1,
+        revision=2,
     )
 
 
