@@ -37,8 +37,8 @@ class TransformerCost:
         return 12 * self.width**2
 
     def token_bytes(self, value_bytes: int) -> int:
-        """Held at the peak: in the feed-forward layer, or else where positions are rotated in float32."""
-        return self.width * max(14 * value_bytes, 9 * value_bytes + 14)
+        """Held at the peak, which is in the feed-forward layer."""
+        return 14 * self.width * value_bytes
 
     def operations(self, tokens: float) -> float:
         return self.layers * tokens * (2 * self.block_weights + 4 * tokens * self.width)

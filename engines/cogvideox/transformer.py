@@ -7,8 +7,9 @@ import diffusers
 import torch
 from diffusers.hooks.layerwise_casting import apply_layerwise_casting
 from diffusers.models.embeddings import get_3d_rotary_pos_embed
-from torch import Tensor, nn
+from torch import Tensor
 
+from engines.cogvideox.blocks import streamline, turns_for
 from engines.cogvideox.planner import MemoryPlan
 from engines.cogvideox.variant import LATENT_CHANNELS, PATCH
 from engines.tensors import Tensors, fill
@@ -17,20 +18,12 @@ TIMESTEP = 399  # the models were trained to see the enlarged source as a pictur
 MOTION_OFFSET = 2.0  # the `ofs` input, which the image-to-video model expects at this value
 
 
-class _Constant(nn.Module):
-    value: Tensor
-
-    def __init__(self, value: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("value", value)
-
-    def forward(self, _: Tensor) -> Tensor:
-        return self.value
-
-
 @torch.no_grad()
 def load_transformer(config: dict[str, Any], tensors: Tensors, plan: MemoryPlan, compiled: bool) -> Any:
-    """A block at a time, straight into the plan's dtype and place, so that loading takes no extra memory."""
+    """A block at a time, so that loading takes little extra memory.
+
+    Even blocks that are offloaded are prepared on the device, so that where they are kept changes no pixel.
+    """
     with torch.device("meta"):
         model = diffusers.CogVideoXTransformer3DModel.from_config(config).eval()
     tensors.check(model)
@@ -38,21 +31,20 @@ def load_transformer(config: dict[str, Any], tensors: Tensors, plan: MemoryPlan,
     home = "cpu" if plan.offload else plan.device
     for name, part in model.named_children():
         if part is not model.transformer_blocks:
-            fill(part, tensors, name, home, torch.float32)
-    moment = _embed_timestep(model, home)
+            fill(part, tensors, name, plan.device, torch.float32)
+    moment = _embed_timestep(model, plan.device)
     for number, block in enumerate(model.transformer_blocks):
-        fill(block, tensors, f"transformer_blocks.{number}", home, torch.float32)
-        # The timestep never changes, so neither does what the modulation layers give. They are 0.8 B weights of 5.6.
-        for norm in (block.norm1, block.norm2):
-            norm.linear = _Constant(norm.linear(norm.silu(moment)))
+        fill(block, tensors, f"transformer_blocks.{number}", plan.device, torch.float32)
+        streamline(block, moment)
         block.to(dtype)
         if storage != dtype:
             apply_layerwise_casting(block, storage, dtype, skip_modules_pattern=("norm",))
+        block.to(home)
         if compiled:
             block.compile()
     for part in model.children():
         if part is not model.transformer_blocks:
-            part.to(dtype)
+            part.to(home, dtype)
     if plan.offload:
         model.enable_group_offload(torch.device(plan.device), num_blocks_per_group=1, low_cpu_mem_usage=True)
     return model
@@ -86,12 +78,13 @@ def step(model: Any, prompt: Tensor, signal: float, latents: Tensor) -> Tensor:
     """
     # The transformer takes latents in pairs and there is an odd number, so the first is doubled.
     paired, device = torch.cat([latents[:1], latents]), latents.device
+    cosines, sines = rotary_positions(model, *paired.shape[:3], device=device)
     velocity = model(
         hidden_states=paired.permute(0, 3, 1, 2)[None].to(prompt.dtype),
         encoder_hidden_states=prompt,
         timestep=torch.tensor([TIMESTEP], device=device),
         ofs=torch.tensor([MOTION_OFFSET], device=device),
-        image_rotary_emb=rotary_positions(model, *paired.shape[:3], device=device),
+        image_rotary_emb=turns_for(cosines, sines, prompt.shape[1]),
     ).sample
     velocity = velocity[0, 1:].permute(0, 2, 3, 1).float()
     return math.sqrt(signal) * latents[..., :LATENT_CHANNELS] - math.sqrt(1 - signal) * velocity
