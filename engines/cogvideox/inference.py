@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from functools import cache, partial
 
+import cv2
 import numpy as np
 
 from engines.cogvideox.networks import Networks
@@ -64,4 +65,4 @@ def _restored_latents(networks: Networks, variant: Variant, request: Request, ce
 
 
 def _contrast(picture: Picture) -> float:
-    return float(picture[::4, ::4].std(axis=(0, 1)).max())
+    return float(cv2.meanStdDev(picture[::4])[1].max())

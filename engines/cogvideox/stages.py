@@ -58,12 +58,15 @@ def decode(networks: Networks, latents: Array, cells: Size) -> Array:
 
     shape = ((len(latents) - 1) * FRAMES_PER_LATENT + 1, *cells.times(CELL)[::-1], 3)
     video = _tiled(shape, cells, networks.plan.decoder, work)
-    return video.clip(0, 1, out=video)
+    return torch.from_numpy(video).clamp_(0, 1).numpy()  # on all cores, unlike numpy
 
 
+# Left alone, cuDNN rounds float32 to ten bits, and a program that embeds us may have it pick kernels by timing them.
+@torch.backends.cudnn.flags(enabled=True, benchmark=False, allow_tf32=False)
 def _tiled(shape: tuple[int, ...], cells: Size, tiling: Tiling, work: Callable[[Tile], Iterable[Tensor]]) -> Array:
     """`work` gives a tile's result a few frames at a time, and they are feathered into one array."""
-    whole, unit = torch.zeros(shape), shape[1] // cells.height
+    # numpy's zeros are not written until they are used, and by then the device is busy.
+    whole, unit = torch.from_numpy(np.zeros(shape, np.float32)), shape[1] // cells.height
     for tile in tiling.cover(cells):
         weights, start = torch.from_numpy(tile.weights(unit))[..., None], 0
         for part in to_host(work(tile)):

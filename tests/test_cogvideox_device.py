@@ -1,0 +1,47 @@
+"""The authors' results on this machine's best device, in each way that a plan can hold the networks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from checkpoints import PARITY, make_checkpoint
+
+from engines.cogvideox.inference import restore
+from engines.cogvideox.networks import Networks, open_checkpoint
+from engines.cogvideox.planner import plan_memory
+from engines.cogvideox.variant import SPARKVSR, CogVideoXOptions
+from engines.contract import Request, Setup, forget
+from engines.hardware import measure
+from engines.pixels import Size
+
+
+@pytest.fixture(scope="module")
+def hardware():
+    return measure()
+
+
+@pytest.fixture
+def run(hardware, tmp_path):
+    folder, case = make_checkpoint(tmp_path, "sparkvsr"), np.load(PARITY / "sparkvsr/two_keyframes_g1.5.npz")
+    frames, keyframes = (list(case[name] / np.float32(255)) for name in ("frames", "keyframes"))
+    request = Request(frames, dict(zip(case["keyframe_indices"].tolist(), keyframes, strict=True)), 4, 1.5)
+
+    def errors(dtype, **changes):
+        setup = Setup(folder, CogVideoXOptions(), Size.of(frames[0]), 4, dtype, raw=True, hardware=hardware)
+        networks = Networks(open_checkpoint(folder, forget), replace(plan_memory(SPARKVSR, setup), **changes))
+        return np.stack(list(restore(networks, SPARKVSR, request))) - case["expected"] / 65535
+
+    return errors
+
+
+def test_float32_gives_what_the_authors_code_gives(run):
+    assert np.abs(run("float32")).max() <= 0.001
+
+
+@pytest.mark.parametrize(("storage", "tolerance"), [("bfloat16", 0.01), ("float8_e4m3fn", 0.02)])
+def test_narrow_weights_come_close_and_offloading_them_changes_no_pixel(storage, tolerance, run, hardware):
+    if hardware.device == "mps" and storage == "float8_e4m3fn":
+        pytest.skip("MPS has no 8-bit floats")
+    errors = run("bfloat16", storage=storage)
+    assert np.abs(errors).mean() < tolerance
+    assert np.array_equal(run("bfloat16", storage=storage, offload=True), errors)
