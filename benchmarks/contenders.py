@@ -75,17 +75,19 @@ def baseline(checkpoint: Checkpoint, device: str, dtype: torch.dtype) -> Restore
 def loop(frames: int, size: Size) -> dict[str, Request]:
     """A restorer's requests in order, with one memory between them. The one at 1.5 only prepares for the last."""
     kept: dict[str, Array] = {}
+    random = np.random.default_rng(0)
 
     def remember(name: str, make: Callable[[], Array]) -> Array:
         if name not in kept:
             kept[name] = make()
         return kept[name]
 
-    def flat(level: float, scale: int) -> Picture:
-        return np.full((size.height // scale, size.width // scale, 3), level, np.float32)
+    def grain(scale: int) -> Picture:
+        """A GPU runs faster on flat pictures. This is faint, so that a trace's blank result is no error."""
+        return 0.45 + 0.1 * random.random((size.height // scale, size.width // scale, 3), np.float32)
 
-    first = Request([flat(0.5, SCALE)] * frames, {0: flat(0.4, 1)}, SCALE, 1, remember)
-    changed = replace(first, keyframes={0: flat(0.6, 1)})
+    first = Request([grain(SCALE) for _ in range(frames)], {0: grain(1)}, SCALE, 1, remember)
+    changed = replace(first, keyframes={0: grain(1)})
     return {
         "first render": first,
         "keyframe changed": changed,

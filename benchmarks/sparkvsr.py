@@ -4,6 +4,7 @@ import argparse
 import gc
 import time
 from dataclasses import replace
+from functools import partial
 
 import torch
 from contenders import baseline, loop, ours, plan_for
@@ -12,45 +13,47 @@ from plans import SIZE as CAPPED_SIZE
 from random_weights import SMALL_TRANSFORMER, random_checkpoint
 
 from engines.cogvideox import published
-from engines.cogvideox.networks import Checkpoint
+from engines.cogvideox.inference import restore
+from engines.cogvideox.networks import Checkpoint, Networks
+from engines.cogvideox.variant import SPARKVSR
 from engines.contract import Request, Restore
 from engines.errors import OutOfMemory
-from engines.hardware import GB, Hardware, measure
+from engines.hardware import GB, Hardware, measure, noticing_out_of_memory
 from engines.pixels import Size
 
 
-def seconds(restore: Restore, request: Request) -> float:
+def seconds(engine: Restore, request: Request) -> float:
     began = time.perf_counter()
-    list(restore(request))
+    list(engine(request))
     return time.perf_counter() - began
 
 
-def time_loop(name: str, restore: Restore, frames: int, size: Size, count: int, warm_up: Size) -> list[float]:
-    seconds(restore, loop(frames, warm_up)["first render"])  # loads the weights, and compiles
+def time_loop(name: str, engine: Restore, frames: int, size: Size, count: int, warm_up: Size) -> list[float]:
+    print(f"{name:10} {'loading, warming up':20} {seconds(engine, loop(frames, warm_up)['first render']):8.2f} s")
     times = []
     for label, request in list(loop(frames, size).items())[:count]:
-        times.append(seconds(restore, request))
-        print(f"{name:10} {label:20} {times[-1]:8.1f} s", flush=True)
+        times.append(seconds(engine, request))
+        print(f"{name:10} {label:20} {times[-1]:8.2f} s", flush=True)
     return times
 
 
-def try_caps(checkpoint: Checkpoint, hardware: Hardware) -> None:
-    total = torch.cuda.get_device_properties().total_memory
-    for card, host in MACHINES:
-        if (free := card * GB - TAKEN) > hardware.memory:
-            continue
-        gc.collect()
-        torch.cuda.empty_cache()
-        torch.cuda.reset_peak_memory_stats()
-        torch.cuda.set_per_process_memory_fraction(free / total)
-        plan = plan_for(replace(hardware, memory=free, host_memory=host * GB), CAPPED_SIZE)
-        try:
-            taken = seconds(ours(checkpoint, plan), loop(plan.window, CAPPED_SIZE)["first render"])
-            outcome = f"{taken:.0f} s with loading, for {plan.seconds:.0f} estimated without"
-        except OutOfMemory:
-            outcome = "OUT OF MEMORY"
-        peak = torch.cuda.max_memory_reserved()
-        print(f"{card} GB card, {host} GB host: planned {plan.peak / GB:.1f} GB, held {peak / GB:.1f}; {outcome}")
+def try_cap(checkpoint: Checkpoint, hardware: Hardware) -> str:
+    """Run one window with PyTorch's allocator held to the memory of `hardware`."""
+    gc.collect()
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
+    torch.cuda.set_per_process_memory_fraction(hardware.memory / torch.cuda.get_device_properties().total_memory)
+    plan = plan_for(hardware, CAPPED_SIZE)
+    networks = Networks(checkpoint, plan)
+    try:
+        with noticing_out_of_memory():
+            _ = networks.vae, networks.transformer  # as they are for every window but the first
+        taken = seconds(partial(restore, networks, SPARKVSR), loop(plan.window, CAPPED_SIZE)["first render"])
+    except OutOfMemory:
+        return "OUT OF MEMORY"
+    used, held = torch.cuda.max_memory_allocated() / GB, torch.cuda.max_memory_reserved() / GB
+    memory = f"planned {plan.peak / GB:.1f} GB, used {used:.1f}, held {held:.1f}"
+    return f"{memory}; {taken:.1f} s, estimated {plan.seconds:.1f}"
 
 
 def main() -> None:
@@ -64,7 +67,7 @@ def main() -> None:
     hardware, size = measure(), Size(width, height)
     transformer = SMALL_TRANSFORMER if arguments.small_transformer else published.TRANSFORMER
     checkpoint, plan = random_checkpoint(hardware.device, transformer=transformer), plan_for(hardware, size)
-    print(hardware, plan, sep="\n")
+    print(f"PyTorch {torch.__version__}", hardware, plan, sep="\n")
     run = (frames, size, arguments.requests, Size(16, 16) if hardware.device == "cpu" else size)
     stock = time_loop("baseline", baseline(checkpoint, hardware.device, getattr(torch, plan.dtype)), *run)
     for compiled in sorted({False, arguments.compile}):
@@ -72,7 +75,10 @@ def main() -> None:
         own = time_loop("compiled" if compiled else "ours", ours(checkpoint, plan, compiled), *run)
         print("times as fast:", *(f"{before / after:.2f}" for before, after in zip(stock, own, strict=True)))
     if hardware.device == "cuda":
-        try_caps(checkpoint, hardware)
+        for card, host in MACHINES:
+            if (free := card * GB - TAKEN) <= hardware.memory:
+                outcome = try_cap(checkpoint, replace(hardware, memory=free, host_memory=host * GB))
+                print(f"{card} GB card, {host} GB host: {outcome}", flush=True)
 
 
 if __name__ == "__main__":

@@ -71,11 +71,11 @@ def noticing_out_of_memory() -> Iterator[None]:
 
 
 def _speed(device: str, dtype: Dtype) -> float:
-    """Multiply ever larger matrices, until one takes long enough to time."""
+    """Multiply ever larger matrices, until one takes long enough to time. Constant ones would flatter a GPU."""
     import torch
 
-    for side in (256, 512, 1024, 2048, 4096):
-        matrix, times = torch.full((side, side), 0.01, device=device, dtype=getattr(torch, dtype)), []
+    for side in (256, 512, 1024, 2048, 4096, 8192):
+        matrix, times = torch.randn(side, side, device=device, dtype=getattr(torch, dtype)), []
         for _ in range(3):
             began = time.perf_counter()
             (matrix @ matrix)[0, 0].item()
