@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 from engines.pixels import Picture, Size
@@ -40,6 +41,11 @@ class Source:
     def size(self) -> Size:
         return self.preparation.crop.size if self.preparation.crop else self.preparation.size
 
+    @cached_property
+    def seconds(self) -> list[float]:
+        """The times, for searching: fractions are slow to compare."""
+        return [float(time) for time in self.times]
+
     def read(self, frames: range) -> Iterator[Picture]:
         for _, picture in zip(frames, self.decode(frames.start), strict=False):
             yield self.preparation.apply(picture)
@@ -49,4 +55,4 @@ class Source:
 
     def frame_at(self, time: Fraction) -> int:
         """The first frame shown at or after `time`, or else the last."""
-        return min(bisect_left(self.times, time), len(self) - 1)
+        return min(bisect_left(self.seconds, float(time)), len(self) - 1)

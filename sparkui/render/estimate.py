@@ -44,7 +44,10 @@ class Estimate:
 
 def pending(plan: Plan) -> list[Chore]:
     cached = plan.film.listing("segments") | plan.film.listing("keyframes")
-    chores = {item.path.name: Chore(shot, item) for shot, work in enumerate(plan.work, start=1) for item in work}
+    chores: dict[str, Chore] = {}
+    for number, shot in enumerate(plan.shots, start=1):
+        items: list[Step | Segment] = [*shot.steps, *shot.segments]
+        chores |= {item.path.name: Chore(number, item) for item in items}
     return [chore for name, chore in chores.items() if name not in cached]
 
 

@@ -1,7 +1,7 @@
 """Choose the engine and the upscaler that settings name, and say at once if one cannot run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
@@ -27,7 +27,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Choice:
     engine: AnyEngine
-    setup: Setup[Any]
+    setup: Setup[Any] = field(compare=False)
     key: str  # stands for all of the above in cache keys
     summary: str  # which engine, and why if it was not named
     guided: bool  # keyframes count: the engine takes them, and the guidance is not 0

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 from engines.contract import Fit, Spans, Windows
@@ -42,21 +42,35 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class ShotPlan:
+    frames: range
+    treatment: Treatment
+    keyframes: Mapping[int, Keyframe]  # of the take, unless the shot is blind
+    steps: list[Step]  # each after those that it needs
+    segments: list[Segment]  # in order; neighbors overlap
+    unseated: list[int]  # keyframes that the engine has no place for
+
+
+@dataclass(frozen=True)
 class Plan:
     film: Film  # cropped, in a preview of a box
     scale: int
     frames: range  # all, except in a preview
-    segments: list[Segment] = field(default_factory=list)  # in order; neighbors within a shot overlap
-    work: list[list[Step | Segment]] = field(default_factory=list)  # for each shot, in the order to be done
-    notes: list[str] = field(default_factory=list)  # what the user should know of it
+    shots: list[ShotPlan]
+    notes: list[str]  # what the user should know of it
 
     @property
     def size(self) -> Size:
         return self.film.source.size.times(self.scale)
 
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return [segment for shot in self.shots for segment in shot.segments]
+
     @property
     def treatments(self) -> list[Treatment]:
-        return list({id(segment.treatment): segment.treatment for segment in self.segments}.values())
+        """One for each engine."""
+        return list({shot.treatment.choice.key: shot.treatment for shot in self.shots}.values())
 
     def covering(self, frame: int) -> list[Segment]:
         """The one segment that holds `frame`, or the two that overlap there."""
@@ -64,21 +78,21 @@ class Plan:
         return [segment for segment in self.segments[max(after - 2, 0) : after] if frame in segment.frames]
 
 
-def make_plan(film: Film, take: Take, frames: range | None = None) -> Plan:
-    """For all shots, or for those that hold any of `frames`."""
-    plan = Plan(film, take.settings.scale, range(len(film.source)))
+def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan | None = None) -> Plan:
+    """For all shots, or those that hold any of `frames`. A shot that is as it was in `earlier` is not planned again."""
+    whole, keyframes = range(len(film.source)), film.by_frame(take.keyframes)
     treatment = cache(lambda shot: choose_treatment(film, take.settings.for_shot(shot)))
-    keyframes = film.by_frame(take.keyframes)
-    numbers, unseated = list(keyframes), []
-    for shot, own in ({plan.frames: Shot()} if take.settings.raw else film.shots(take)).items():
-        if frames is None or overlap(shot, frames):
+    numbers, before, shots = list(keyframes), {shot.frames: shot for shot in (earlier.shots if earlier else [])}, []
+    for shot, own in ({whole: Shot()} if take.settings.raw else film.shots(take)).items():
+        if overlap(shot, frames or whole):
             within = numbers[bisect_left(numbers, shot.start) : bisect_left(numbers, shot.stop)]
             guiding = {frame: keyframes[frame] for frame in within if treatment(own).choice.guided}
-            unseated += _add_shot(plan, shot, treatment(own), guiding)
-    if unseated:
-        listed = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
-        plan.notes.append(f"The upscaler's keyframes at {listed} are too close to others for this engine, and unused.")
-    return plan
+            same = shot in before and (before[shot].treatment, before[shot].keyframes) == (treatment(own), guiding)
+            shots.append(before[shot] if same else _plan_shot(film, shot, treatment(own), guiding))
+    unseated = [frame for shot in shots for frame in shot.unseated]
+    listed = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
+    note = f"The upscaler's keyframes at {listed} are too close to others for this engine, and unused."
+    return Plan(film, take.settings.scale, whole, shots, [note] if unseated else [])
 
 
 def choose_treatment(film: Film, settings: Settings) -> Treatment:
@@ -103,9 +117,8 @@ def overlap(one: range, other: range) -> range:
     return range(max(one.start, other.start), min(one.stop, other.stop))
 
 
-def _add_shot(plan: Plan, shot: range, treatment: Treatment, keyframes: Mapping[int, Keyframe]) -> list[int]:
-    """Returns the keyframes that the engine has no place for."""
-    film, settings, rule = plan.film, treatment.settings, treatment.rule
+def _plan_shot(film: Film, shot: range, treatment: Treatment, keyframes: Mapping[int, Keyframe]) -> ShotPlan:
+    settings, rule = treatment.settings, treatment.rule
     own = {frame for frame, keyframe in keyframes.items() if keyframe.own}
     if settings.raw:
         seats, runs = {frame: frame for frame in keyframes}, [Run(shot, tuple(keyframes))]
@@ -123,6 +136,4 @@ def _add_shot(plan: Plan, shot: range, treatment: Treatment, keyframes: Mapping[
     segments = [
         make_segment(film, treatment, run.frames, {at: pictures[at] for at in run.keyframes}, bool(own)) for run in runs
     ]
-    plan.segments.extend(segments)
-    plan.work.append([*recipe.steps, *segments])
-    return sorted(keyframes.keys() - origins.values())
+    return ShotPlan(shot, treatment, keyframes, recipe.steps, segments, sorted(keyframes.keys() - origins.values()))

@@ -1,7 +1,7 @@
 """Plan a few frames and a box, for a quick look. The engine sees less there, so it is approximate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engines.errors import UserError
@@ -28,18 +28,17 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
         film.time(frame)
     whole = make_plan(film, take, frames)
     cropped = film.cropped(preview.box) if preview.box else film
-    plan = Plan(cropped, whole.scale, frames, notes=[*whole.notes, APPROXIMATE])
-    for work in whole.work:
-        steps, segments = [item for item in work if isinstance(item, Step)], []
-        for segment in (item for item in work if isinstance(item, Segment) and overlap(item.frames, frames)):
+    plan = Plan(cropped, whole.scale, frames, [], [*whole.notes, APPROXIMATE])
+    for shot in whole.shots:
+        steps, segments = list(shot.steps), []
+        for segment in (each for each in shot.segments if overlap(each.frames, frames)):
             pictures = segment.keyframes
             if preview.box:
                 crops = {at: cropping(film, plan.scale, picture, preview.box) for at, picture in pictures.items()}
                 steps += crops.values()
                 pictures = {at: crop.path for at, crop in crops.items()}
             segments.append(_trim(plan, segment, pictures, steps))
-        plan.segments.extend(segments)
-        plan.work.append([*_needed(steps, segments), *segments])
+        plan.shots.append(replace(shot, steps=_needed(steps, segments), segments=segments))
     return plan
 
 

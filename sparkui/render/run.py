@@ -95,8 +95,7 @@ def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
 
 def _do_work(plan: Plan, loader: Loader, report: Report, preface: str) -> None:
     chores, began = pending(plan), time.monotonic()
-    engines = {chore.shot: chore.item.treatment.choice.key for chore in chores if isinstance(chore.item, Segment)}
-    chores.sort(key=lambda chore: engines.get(chore.shot, ""))  # so that no engine is loaded twice
+    chores.sort(key=lambda chore: plan.shots[chore.shot - 1].treatment.choice.key)  # so that no engine is loaded twice
     summaries = dict.fromkeys(f"Plan: {treatment.fit.summary}." for treatment in plan.treatments if treatment.fit)
     note = preface + " ".join([*summaries, str(estimate(plan, chores)), *plan.notes])
     done, total = 0, sum(chore.cost for chore in chores)
@@ -104,7 +103,7 @@ def _do_work(plan: Plan, loader: Loader, report: Report, preface: str) -> None:
     def advance(amount: int, shot: int) -> None:
         nonlocal done
         done += amount
-        report(Progress("Rendering", done, total, f"shot {shot} of {len(plan.work)}", note))
+        report(Progress("Rendering", done, total, f"shot {shot} of {len(plan.shots)}", note))
 
     def counting(pictures: Iterator[Picture], shot: int) -> Iterator[Picture]:
         for picture in pictures:

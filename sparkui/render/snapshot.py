@@ -30,6 +30,7 @@ class Planner:
 
     film: Film
     plans: dict[object, Plan | str] = field(default_factory=dict)
+    latest: Plan | None = None
     lock: Lock = field(default_factory=Lock)
 
     def plan(self, take: Take, preview: Preview | None = None) -> Plan | str:
@@ -37,12 +38,17 @@ class Planner:
         key = (digest(take.model_dump_json()), preview)
         with self.lock:
             try:
-                plan = self.plans.pop(key, None)
-                plan = plan or (plan_preview(self.film, take, preview) if preview else make_plan(self.film, take))
+                plan = self.plans.pop(key, None) or self._make(take, preview)
             except UserError as error:
                 plan = str(error)
             self.plans = dict([*self.plans.items(), (key, plan)][-PLANS_TO_KEEP:])
         return plan
+
+    def _make(self, take: Take, preview: Preview | None) -> Plan:
+        if preview:
+            return plan_preview(self.film, take, preview)
+        self.latest = make_plan(self.film, take, earlier=self.latest)
+        return self.latest
 
 
 @dataclass(frozen=True)

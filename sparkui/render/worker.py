@@ -25,7 +25,7 @@ SECONDS_BETWEEN_LOOKS = 0.05
 
 def serve(folder: Path) -> None:
     loader, parent, idle_since = Loader(), os.getppid(), time.monotonic()
-    while True:
+    while folder.exists():  # the lock would make it again
         with job_lock(folder):  # whoever submits a job holds this until it is saved
             job = read_job(folder)
             if not job or job.pid != os.getpid():

@@ -90,6 +90,10 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
     screen.wait_for(44)
     screen.keys("Home", "c")
     expect(screen.page.locator(".message")).to_contain_text("starts a shot already")
+    screen.press("Open…")
+    expect(screen.page.locator("#recent")).to_contain_text("film")
+    screen.keys("Escape")
+    expect(screen.page.locator("#recent")).to_be_hidden()
     screen.keys("?")
     expect(screen.page.get_by_role("dialog", name="Help")).to_contain_text("Next cut")
 
@@ -114,6 +118,7 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     screen.press("Keep this take")
     expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
     screen.tab("Restore")
+    expect(page.get_by_label("Memory limit")).to_have_count(0)
     screen.choose("This shot's engine", "Bypass")
     expect(page.get_by_label("Guidance", exact=True)).to_be_disabled()
     screen.propagate()

@@ -19,20 +19,18 @@ def bind_setting(wiring: Wiring, control: Any, name: str) -> None:
     wiring.binds(control, lambda scene: getattr(scene.take.settings, name), write)
 
 
-def bind_options(
-    wiring: Wiring, models: Mapping[str, AnyEngine | AnyUpscaler], in_use: Callable[[Scene], set[str]]
-) -> None:
+def bind_options(wiring: Wiring, models: Mapping[str, AnyEngine | AnyUpscaler], in_use: Callable[[Scene], str]) -> None:
     """Makes a control for each option of each model, shown while that model is in use."""
     groups = {}
     for name, model in models.items():
-        with gr.Column(visible="hidden") as groups[name]:
+        with gr.Column(visible=False) as groups[name]:
             for option, schema in model.options.model_json_schema()["properties"].items():
                 _bind_option(wiring, option_control(schema), model, option)
 
     @wiring.shows(*groups.values())
     def _show(scene: Scene) -> dict[Any, Any]:
         used = in_use(scene)
-        return {group: gr.update(visible=name in used or "hidden") for name, group in groups.items()}
+        return {group: gr.update(visible=name == used) for name, group in groups.items()}
 
 
 def save(scene: Scene, control: Any, change: Callable[[Take], Take]) -> None:

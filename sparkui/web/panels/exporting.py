@@ -39,7 +39,7 @@ def _film(wiring: Wiring) -> None:
         source = scene.now.film.source
         sound = ", with the source's sound in a video" if source.has_sound else ""
         return {
-            summary: f"The whole film at {source.size.times(scene.now.scale)}{sound}. It is rendered first if need be.",
+            summary: f"The whole film at {source.size.times(scene.now.scale)}{sound}, rendered first if need be.",
             film: unless(scene.busy or scene.now.fault),
             keyframes: unless(scene.busy or (not scene.take.keyframes and "There are no keyframes.")),
         }

@@ -97,12 +97,13 @@ def _upscaler(wiring: Wiring) -> None:
         choices = [(each.title, name) for name, each in UPSCALERS.items()]
         upscaler = gr.Dropdown(choices, label="Upscaler", filterable=False, min_width=110, scale=2)
         strength = gr.Slider(0, 1, 1, step=0.05, label="Strength", buttons=[], min_width=150, scale=3)
+    wiring.notice("upscaler-notice")
     bind_setting(wiring, upscaler, "upscaler")
     bind_setting(wiring, strength, "strength")
-    bind_options(wiring, UPSCALERS, lambda scene: {scene.take.settings.upscaler})
+    bind_options(wiring, UPSCALERS, lambda scene: scene.take.settings.upscaler)
     with gr.Row():
         this, every = button("Restore this frame"), button("Restore all")
-    wiring.notice("upscaler-notice")
+    wiring.notice("restoring-notice")
 
     def outdated(take: Take) -> tuple[Fraction, ...]:
         made = take.settings.making()

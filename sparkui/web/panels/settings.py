@@ -3,7 +3,7 @@
 import gradio as gr
 
 from engines.bypass import BYPASS
-from engines.contract import SCALES
+from engines.contract import SCALES, AnyEngine
 from engines.registry import ENGINES
 from sparkui.render.models import resolve_engine
 from sparkui.web.panels.binding import bind_options, bind_setting, save
@@ -17,6 +17,7 @@ AS_THE_FILM = "film"
 def settings_panel(wiring: Wiring) -> None:
     _whole_film(wiring)
     _this_shot(wiring)
+    _options(wiring)
 
 
 def _whole_film(wiring: Wiring) -> None:
@@ -29,7 +30,6 @@ def _whole_film(wiring: Wiring) -> None:
     settings = {"engine": engine, "scale": scale, "color_only": color_only, "match_color": match_color}
     for name, control in settings.items():
         bind_setting(wiring, control, name)
-    bind_options(wiring, ENGINES, lambda scene: {resolve_engine(scene.now.settings_at(scene.frame).engine)[0].name})
 
     @wiring.shows(summary, color_only)
     def _show(scene: Scene) -> Values:
@@ -65,3 +65,19 @@ def _this_shot(wiring: Wiring) -> None:
     def _show(scene: Scene) -> Values:
         shot = scene.now.shot_at(scene.frame)
         return {heading: f"Shot {scene.now.shots.index(shot) + 1}: frames {shot[0][0]} to {shot[0][-1]}"}
+
+
+def _options(wiring: Wiring) -> None:
+    """Of the engine at the playhead. They hold wherever that engine is used."""
+
+    def in_use(scene: Scene) -> AnyEngine:
+        return resolve_engine(scene.now.settings_at(scene.frame).engine)[0]
+
+    heading = text(elem_classes="heading")
+    wiring.notice("options-notice")
+    bind_options(wiring, ENGINES, lambda scene: in_use(scene).name)
+
+    @wiring.shows(heading)
+    def _show(scene: Scene) -> Values:
+        engine = in_use(scene)
+        return {heading: f"{engine.title}'s options, in all of its shots" if engine.options.model_fields else ""}

@@ -76,12 +76,12 @@ def _takes(wiring: Wiring) -> None:
 def _scores(wiring: Wiring) -> None:
     text("Ground truth", elem_classes="heading")
     truth = text(elem_classes="hint")
+    table = gr.HTML([], html_template=SCORES, js_on_load=None, apply_default_css=False, elem_id="scores")
     path = gr.Textbox(label="Path of the ground truth", placeholder="Paste it and press Enter", max_lines=1)
     with gr.Row():
         upload = gr.UploadButton("Upload", size="md", min_width=60)
         score, drop = button("Score"), button("Detach")
     wiring.notice("truth-notice")
-    table = gr.HTML([], html_template=SCORES, js_on_load=None, apply_default_css=False, elem_id="scores")
 
     def attached(scene: Scene) -> None:
         if not scene.busy:

@@ -21,8 +21,10 @@ export function listen(bench, root) {
     if (detail && target.closest("button:not([role=tab])") && !target.closest(".dialog, dialog")) root.focus();
   });
   document.addEventListener("keydown", (event) => {
+    const dialog = document.querySelector(".dialog:not(.hide)");
+    if (event.key === "Escape") dialog?.querySelector(".close").click();
     const command = BY_KEY.get(nameOf(event));
-    if (!command || event.altKey || isTaken(event) || document.querySelector("dialog[open], .dialog:not(.hide)")) {
+    if (!command || event.altKey || isTaken(event) || dialog || root.querySelector("dialog").open) {
       return;
     }
     event.preventDefault();
