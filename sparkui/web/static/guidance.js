@@ -36,12 +36,13 @@ export function connectGuidance(bench, element) {
       if (input === slider || document.activeElement !== input) put(input, { value: `${guidance}` });
     }
     put(element.querySelector("b"), { textContent: shot.guidance === null ? "Guidance" : "This shot's guidance" });
-    put(element.querySelector("small"), { textContent: shot.blind || hint(loop) });
+    put(element.querySelector("small"), { textContent: shot.blind || hint(bench) });
   });
 }
 
-function hint(loop) {
+function hint({ loop, film }) {
   if (!loop) return "0 is blind, and 1 follows the keyframes.";
+  if (!loop.live && film.job && film.job !== "preview") return "Waiting for the job that is running…";
   if (loop.sweep) return "Click a picture to adopt its guidance.";
   return loop.live
     ? `Drag to see it live, on frames ${loop.frames[0]} to ${loop.frames[1] - 1}.`
