@@ -1,7 +1,6 @@
 """For shots that are to be left alone, such as titles. They are only brought to the result's size."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from engines.contract import Engine, Options, Request, Spans, Weights
 from engines.pixels import Picture, Size, resize
@@ -16,7 +15,7 @@ BYPASS = Engine(
     title="Bypass",
     guided=False,
     segments=Spans(length=33),
-    weights=Weights(size="none", licence="none", remedy="", files=lambda _: [], bundled=Path()),
+    weights=Weights.none(),
     options=Options,
     dtypes=("float32",),
     load=lambda _: _enlarge,

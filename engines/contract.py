@@ -52,7 +52,7 @@ Restore = Callable[[Request], Iterator[Picture]]
 """Yields one picture for each frame, in order, at `scale` times its size. Values may stray outside 0..1."""
 
 Upscale = Callable[[Picture, int], Picture]
-"""Restores one picture at the given scale."""
+"""Restores one picture at the given scale, in memory that does not grow much with its size."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Fit:
 @dataclass(frozen=True)
 class RemoteFile:
     name: str  # within the weights' folder
-    sha256: str
+    sha256: str | None  # None where we have no word of it; the size is still checked
     url: str | None = None  # None if it is in the download's repository
 
 
@@ -118,6 +118,14 @@ class Weights:
     files: Callable[[Path], list[Path]]  # lists the files at a location; raises UserError if they are not these weights
     bundled: Path | None = None
     download: Download | None = None
+
+    @staticmethod
+    def none() -> "Weights":
+        return Weights(size="none", licence="none", remedy="", files=lambda _: [], bundled=Path())
+
+    @staticmethod
+    def downloading(name: str) -> str:
+        return f"Download them under Models in the app, or with `sparkui models get {name}`."
 
 
 @dataclass(frozen=True)
@@ -142,9 +150,11 @@ AnyEngine = Engine[Any]
 class Upscaler(Generic[OptionsT]):
     name: str
     title: str
-    weights: Path
+    weights: Weights
     options: type[OptionsT]
     load: Callable[[Path, OptionsT], Upscale]
+    service: str = ""  # the paid service that it sends each frame to, if any
 
 
 AnyUpscaler = Upscaler[Any]
+Model = AnyEngine | AnyUpscaler

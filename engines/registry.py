@@ -3,9 +3,15 @@
 from engines.cogvideox import DOVE, SPARKVSR
 from engines.contract import AnyEngine, AnyUpscaler
 from engines.lite import LITE
-from engines.upscalers import BUNDLED
+from engines.upscalers.bundled import BUNDLED
+from engines.upscalers.files import REAL_ESRGAN, REAL_ESRGAN_COMPACT
+from engines.upscalers.pisasr import PISASR
+from engines.upscalers.prompted import NANO_BANANA
+from engines.upscalers.swin2sr import SWIN2SR
 
 _ENGINES: tuple[AnyEngine, ...] = (LITE, SPARKVSR, DOVE)
+# `auto` takes the first that is installed.
+_UPSCALERS: tuple[AnyUpscaler, ...] = (PISASR, REAL_ESRGAN, SWIN2SR, REAL_ESRGAN_COMPACT, BUNDLED, NANO_BANANA)
 
 ENGINES = {engine.name: engine for engine in _ENGINES}
-UPSCALERS: dict[str, AnyUpscaler] = {upscaler.name: upscaler for upscaler in (BUNDLED,)}
+UPSCALERS = {upscaler.name: upscaler for upscaler in _UPSCALERS}

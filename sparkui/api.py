@@ -1,6 +1,7 @@
 """The Python API."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -9,9 +10,9 @@ from pathlib import Path
 from engines.errors import UserError
 from engines.hardware import Dtype
 from engines.pixels import Box
-from sparkui.files import home
+from sparkui.files import home, write_atomically
 from sparkui.media import open_source
-from sparkui.media.pictures import from_levels, read_picture
+from sparkui.media.pictures import encode, from_levels, read_picture
 from sparkui.project.document import Document
 from sparkui.project.folder import Project, is_project
 from sparkui.project.keyframes import Keyframe, Version
@@ -22,11 +23,13 @@ from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.importing import keep_picture, read_import
 from sparkui.render.keyframes.picking import pick
+from sparkui.render.keyframes.prompting import prompts_of, send_frame
 from sparkui.render.keyframes.steps import enlarging, finish
-from sparkui.render.models import choose_engine, choose_upscaler, resolve_engine
+from sparkui.render.models import choose_engine, resolve_engine
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
 from sparkui.render.run import render
+from sparkui.render.upscalers import choose_upscaler, making, resolve_upscaler
 
 log = logging.getLogger("sparkui")
 
@@ -40,7 +43,7 @@ def restore(
     model: str | Path | None = None,
     keyframes: str | Iterable[int] | None = None,
     references: Mapping[int, str | Path] | None = None,
-    upscaler: str | None = None,
+    upscaler: str | Path | None = None,
     strength: float | None = None,
     upscaler_options: Mapping[str, object] | None = None,
     guidance: float | None = None,
@@ -69,7 +72,7 @@ def restore(
     given = {
         "engine": engine,
         "model": model and str(model),
-        "upscaler": upscaler,
+        "upscaler": upscaler and _upscaler_name(upscaler),
         "strength": strength,
         "guidance": guidance,
         "dtype": dtype,
@@ -81,16 +84,23 @@ def restore(
     chosen = document.take if take is None else document.kept(take)
     chosen = chosen.with_settings(**{name: value for name, value in given.items() if value is not None})
     chosen = chosen.with_options(resolve_engine(chosen.settings.engine)[0].name, options or {})
-    chosen = chosen.with_options(chosen.settings.upscaler, upscaler_options or {})
+    chosen = chosen.with_options(_options_name(chosen.settings.upscaler), upscaler_options or {})
     if upscaler or upscaler_options or strength is not None:
         chosen = chosen.remade()
     choice = choose_engine(chosen.settings, film.source.size)
-    choose_upscaler(chosen.settings.making())
+    made, service = making(chosen.settings), upscaler and resolve_upscaler(chosen.settings.upscaler).service
+    if upscaler or upscaler_options:
+        name = chosen.settings.upscaler if service else made.upscaler
+        choose_upscaler(name, chosen.settings.options.get(name, {}))
+    if service and not re.fullmatch(r"[\d, ]+", _as_rule(keyframes)):
+        raise UserError(f"Each keyframe would be sent to {service} and paid for. List them, as in --keyframes 0,48.")
     if not choice.engine.guided and (references or keyframes not in (None, "none")):
         raise UserError(
             f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
         )
     log.info(choice.summary)
+    if choice.guided and (chosen.settings.upscaler, made.upscaler) == ("auto", "bundled"):
+        log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
 
     for frame, file in (references or {}).items():
         chosen = _with_reference(film, chosen, frame, Path(file))
@@ -98,6 +108,9 @@ def restore(
         chosen = chosen.with_cuts(film.find_cuts(progress))
     if keyframes is not None or not is_project(path):
         chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed, progress)
+    for time in chosen.waiting() if service and choice.guided else ():
+        if not chosen.keyframes[time].own:
+            chosen = _with_prompted(film, chosen, film.source.frame_at(time))
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
     export(render(film, chosen, progress, narrowing), destination, progress)
     return destination.path
@@ -113,12 +126,32 @@ def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) ->
 
 
 def _with_reference(film: Film, take: Take, frame: int, file: Path) -> Take:
-    time, enlarge = film.time(frame), enlarging(film, take.settings.making())
+    time, enlarge = film.time(frame), enlarging(film, making(take.settings))
     levels = read_import(film, file, beneath=lambda: read_picture(finish(enlarge(frame))))
     if warning := doubt(film.source, frame, from_levels(levels)):
         log.warning(f"Warning: {file.name} {warning}")
     version = Version(picture=keep_picture(film, levels, film.cache / "keyframes"), origin="imported")
     return take.with_keyframe(time, lambda _: Keyframe().with_version(version))
+
+
+def _with_prompted(film: Film, take: Take, frame: int) -> Take:
+    """It is cached, so that running a command again costs nothing."""
+    settings, prompts = take.settings, prompts_of(take.settings)
+    file = film.cached("keyframes", prompts, settings.scale, settings.strength, frame).with_suffix(".png")
+    if not file.exists():
+        log.info(f"Sending frame {frame} to {resolve_upscaler(settings.upscaler).service}, which charges for it.")
+        write_atomically(file, encode(send_frame(film, settings, frame)))
+    version = Version(picture=file.relative_to(film.folder).as_posix(), origin=prompts)
+    return take.with_keyframe(film.time(frame), lambda keyframe: keyframe.with_version(version))
+
+
+def _upscaler_name(given: str | Path) -> str:
+    """A file that is here is preferred to one of that name in the models folder."""
+    return str(Path(given).resolve()) if Path(given).is_file() and Path(given).suffix else str(given)
+
+
+def _options_name(upscaler: str) -> str:
+    return resolve_upscaler(upscaler).name if upscaler == "auto" else upscaler
 
 
 def _open(path: Path, fps: Fraction | None) -> tuple[Film, Document]:

@@ -20,9 +20,10 @@ from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
 from sparkui.render.checking import check_weights
 from sparkui.render.compare.scoring import mean_score
-from sparkui.render.models import named_engine
+from sparkui.render.models import list_models, named_engine, named_model
 from sparkui.render.progress import Progress, Report
-from sparkui.render.weights import adopt_weights, describe_fit, describe_weights, get_weights
+from sparkui.render.upscalers import list_upscalers
+from sparkui.render.weights import adopt_weights, describe_fit, describe_weights, get_weights, models_folder
 
 cli = typer.Typer(
     help="Restore old films from a few finished keyframes. With no command, `sparkui [INPUT]` starts the web app.",
@@ -30,7 +31,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-models = typer.Typer(help="List, download and check the engines' weights.", rich_markup_mode=None)
+models = typer.Typer(help="List, download and check the weights of engines and upscalers.", rich_markup_mode=None)
 cli.add_typer(models, name="models")
 
 INPUT = "A video, a picture, a folder of numbered pictures, or a project."
@@ -63,7 +64,10 @@ def restore(
     reference: Annotated[
         list[str] | None, Option(metavar="FRAME=IMAGE", help="A finished keyframe. Repeatable.")
     ] = None,
-    upscaler: Annotated[str | None, Option(help=f"What makes keyframes: {', '.join(UPSCALERS)}.")] = None,
+    upscaler: Annotated[
+        str | None,
+        Option(metavar="NAME_OR_FILE", help=f"What makes keyframes: auto (default), {', '.join(UPSCALERS)}."),
+    ] = None,
     strength: Annotated[
         float | None, Option(help="The upscaler's share of a keyframe, from 0 to 1 (default); the rest is the source.")
     ] = None,
@@ -143,14 +147,16 @@ def score(
 @models.callback(invoke_without_command=True)
 def _list_by_default(context: typer.Context) -> None:
     if not context.invoked_subcommand:
-        list_models()
+        list_weights()
 
 
 @models.command("list")
-def list_models() -> None:
+def list_weights() -> None:
     """What is installed, with sizes and licences."""
-    for name, engine in ENGINES.items():
-        typer.echo(f"{name}: {describe_weights(engine)}")
+    for name, model in list_models().items():
+        typer.echo(f"{name}: {describe_weights(model)}")
+    for name in list_upscalers().keys() - UPSCALERS.keys():
+        typer.echo(f"{name}: An upscaler in {models_folder()}.")
 
 
 @models.command()
@@ -164,11 +170,11 @@ def get(
     name: str,
     place: Annotated[Path | None, Option("--from", metavar="FOLDER", help="Use these weights, where they are.")] = None,
 ) -> None:
-    """Download an engine's weights, or go on with a download that stopped."""
-    engine = named_engine(name)
-    typer.echo(f"Size: {engine.weights.size}. Licence: {engine.weights.licence}.")
+    """Download a model's weights, or go on with a download that stopped."""
+    model = named_model(name)
+    typer.echo(f"Size: {model.weights.size}. Licence: {model.weights.licence}.")
     with _progress_bars() as report:
-        outcome = adopt_weights(engine, place) if place else get_weights(engine, report)
+        outcome = adopt_weights(model, place) if place else get_weights(model, report)
     typer.echo(outcome)
 
 
@@ -176,7 +182,7 @@ def get(
 def check(name: str) -> None:
     """Restore a known sequence, and say whether the result is right."""
     with _progress_bars() as report:
-        outcome = check_weights(named_engine(name), report)
+        outcome = check_weights(named_model(name), report)
     typer.echo(outcome)
 
 

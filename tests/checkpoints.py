@@ -45,6 +45,19 @@ def make_checkpoint(folder, engine):
     return folder
 
 
+def make_pisasr(folder):
+    base, widths = folder / "stable-diffusion-2-1-base", {"norm_num_groups": 4}
+    unet = {"block_out_channels": [8, 12, 16, 16], "attention_head_dim": [1, 2, 2, 2], "cross_attention_dim": 16}
+    _network(base / "unet", PARITY / "pisasr/unet", unet | widths | {"use_linear_projection": True})
+    blocks = {"down_block_types": ["DownEncoderBlock2D"] * 4, "up_block_types": ["UpDecoderBlock2D"] * 4}
+    _network(base / "vae", PARITY / "pisasr/vae", blocks | widths | {"block_out_channels": [8, 8, 16, 16]})
+    clip = {"model_type": "clip_text_model", "hidden_act": "gelu", "hidden_size": 16, "intermediate_size": 32}
+    clip |= {"num_attention_heads": 2, "num_hidden_layers": 2, "vocab_size": 516, "bos_token_id": 0, "eos_token_id": 2}
+    _network(base / "text_encoder", PARITY / "pisasr/text_encoder", clip)
+    shutil.copy(PARITY / "pisasr/pisa_sr.pkl", folder)
+    return folder
+
+
 def _network(folder, tensors, config):
     shutil.copytree(tensors, folder)
     (folder / "config.json").write_text(json.dumps(config))

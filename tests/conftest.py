@@ -8,6 +8,7 @@ from sparkui.render.opening import open_path
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARKUI_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("FAL_KEY", raising=False)
     yield tmp_path / "home"
     for child in psutil.Process().children():  # workers stay for more jobs
         if child.status() != psutil.STATUS_ZOMBIE and "sparkui.render.worker" in child.cmdline():

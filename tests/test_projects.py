@@ -20,6 +20,7 @@ from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
 from sparkui.render.snapshot import snapshot
 from sparkui.render.tasks import Pick, Propagate
+from sparkui.render.upscalers import making
 
 NOISE = np.random.default_rng(0).integers(255, size=(64, 96, 3), dtype=np.uint8)
 
@@ -63,12 +64,12 @@ def test_edits_at_the_same_time_are_all_kept(project):
 
 def test_the_upscaler_never_undoes_what_the_user_did_meanwhile():
     picked = Take().with_picks([1])
-    late = {1: Version(picture="upscaled.png", origin=picked.settings.making())}
+    late = {1: Version(picture="upscaled.png", origin=making(picked.settings))}
     for take in (Take(), Take(keyframes={1: Keyframe().with_version(Version(picture="own.png", origin="imported"))})):
-        assert take.with_restored(late, before=picked) == take.with_awaited(late) == take
-    assert picked.with_settings(strength=0.5).with_awaited(late).waiting() == [1]
-    assert picked.with_restored(late, before=picked) == picked.with_awaited(late)
-    assert picked.with_awaited(late).keyframes[1].picture == "upscaled.png"
+        assert take.with_restored(late, before=picked) == take.with_awaited(late, making) == take
+    assert picked.with_settings(strength=0.5).with_awaited(late, making).waiting() == [1]
+    assert picked.with_restored(late, before=picked) == picked.with_awaited(late, making)
+    assert picked.with_awaited(late, making).keyframes[1].picture == "upscaled.png"
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "L"])

@@ -23,9 +23,16 @@ class Made(Record):
     scale: int
 
 
+class Prompted(Record):
+    """What a paid service was asked. Its picture counts as the user's own, and is never made again unasked."""
+
+    service: str
+    options: dict[str, Any]
+
+
 class Version(Record):
     picture: str  # a PNG file
-    origin: Made | Literal["imported", "result", "painted"]
+    origin: Made | Prompted | Literal["imported", "result", "painted"]
 
 
 class Stroke(Record):

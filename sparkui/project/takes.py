@@ -30,7 +30,7 @@ class Settings(Record):
     engine: str = "auto"
     model: str | None = None  # where the engine's weights are, if not in the models folder
     options: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by engine or upscaler, so that none is lost
-    upscaler: str = "bundled"
+    upscaler: str = "auto"
     strength: Share = 1.0  # of the upscaler's picture, mixed with the source's
     scale: int = Field(default=max(SCALES), ge=min(SCALES), le=max(SCALES))
     guidance: Guidance = 1.0
@@ -44,13 +44,6 @@ class Settings(Record):
         if shot.engine not in (None, self.engine):
             own |= {"model": None, "dtype": None}  # they were chosen for the other engine
         return self.but(**own)
-
-    def making(self, keyframe: Keyframe | None = None) -> Made:
-        """How the upscaler is to run. A keyframe that it has made before is made the same way at a new scale."""
-        if keyframe and keyframe.made:
-            return keyframe.made.but(scale=self.scale)
-        options = self.options.get(self.upscaler, {})
-        return Made(upscaler=self.upscaler, options=options, strength=self.strength, scale=self.scale)
 
 
 class Take(Record):
@@ -109,9 +102,9 @@ class Take(Record):
 
         return self._with_versions({t: each for t, each in versions.items() if chosen(self, t) == chosen(before, t)})
 
-    def with_awaited(self, versions: Mapping[Fraction, Version]) -> Self:
+    def with_awaited(self, versions: Mapping[Fraction, Version], making: Callable[[Settings, Keyframe], Made]) -> Self:
         """Only those that a keyframe is waiting for, made as this take would make them."""
-        awaited = {time: self.settings.making(self.keyframes[time]) for time in self.waiting()}
+        awaited = {time: making(self.settings, self.keyframes[time]) for time in self.waiting() if time in versions}
         return self._with_versions({time: each for time, each in versions.items() if each.origin == awaited.get(time)})
 
     def _with_versions(self, versions: Mapping[Fraction, Version]) -> Self:

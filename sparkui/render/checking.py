@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.contract import AnyEngine
+from engines.contract import Engine, Model
 from engines.errors import UserError
 from engines.hardware import GB, peak_memory
 from engines.pixels import Picture, Size, blur, psnr, resize
@@ -48,20 +48,20 @@ class Findings:
         )
 
 
-def check_weights(engine: AnyEngine, report: Report) -> str:
+def check_weights(model: Model, report: Report) -> str:
     from sparkui.render.download import altered_files
 
-    findings, download = _restore_known_sequence(engine, report), engine.weights.download
-    altered = altered_files(download, installed_weights(engine), report) if download else []
+    findings, download = _restore_known_sequence(model, report), model.weights.download
+    altered = altered_files(download, installed_weights(model), report) if download else []
     names = ", ".join(file.name for file in altered)
     remark = f" These files are not the published ones: {names}." if altered else ""
     if not findings.is_sound:
-        raise UserError(f"{engine.title} gives wrong pictures: {findings}{remark} {engine.weights.remedy}")
-    return f"{engine.title} works: {findings}{remark}"
+        raise UserError(f"{model.title} gives wrong pictures: {findings}{remark} {model.weights.remedy}")
+    return f"{model.title} works: {findings}{remark}"
 
 
-def _restore_known_sequence(engine: AnyEngine, report: Report) -> Findings:
-    """A guided engine gets the true first frame as its keyframe, and that frame is not scored."""
+def _restore_known_sequence(model: Model, report: Report) -> Findings:
+    """A guided engine gets the true first frame as its keyframe, which is not scored. An upscaler does every frame."""
     truth, frames = _known_sequence()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -69,7 +69,9 @@ def _restore_known_sequence(engine: AnyEngine, report: Report) -> Findings:
         write_frames(folder / "truth", truth[:1], deep=False)
         film = Film(open_source(folder / "source"), folder, folder)
         keyframe = Keyframe().with_version(Version(picture=f"truth/{frame_name(0)}", origin="imported"))
-        take = Take(keyframes={film.time(0): keyframe}).with_settings(engine=engine.name, scale=SCALE)
+        take = Take(keyframes={film.time(0): keyframe}).with_settings(engine=model.name, scale=SCALE)
+        if not isinstance(model, Engine):
+            take = Take().with_picks(film.source.times).with_settings(engine="lite", upscaler=model.name, scale=SCALE)
         began = time.perf_counter()
         plan = render(film, take, report)
         seconds = time.perf_counter() - began

@@ -48,7 +48,7 @@ def altered_files(wanted: Download, folder: Path, report: Report) -> list[Remote
     altered = []
     for done, file in enumerate(present, start=1):
         report(Progress("Verifying", done - 1, len(present), file.name))
-        if _sha256(folder / file.name) != file.sha256:
+        if not _is_as_published(folder / file.name, file):
             altered.append(file)
         report(Progress("Verifying", done, len(present)))
     return altered
@@ -56,13 +56,13 @@ def altered_files(wanted: Download, folder: Path, report: Report) -> list[Remote
 
 def _fetch(url: str, size: int | None, file: RemoteFile, folder: Path, bar: Any) -> None:
     partial = _partial(folder, file)
-    partial.parent.mkdir(exist_ok=True)
+    partial.parent.mkdir(parents=True, exist_ok=True)
     start = _length(partial) if size and _length(partial) <= size else 0
     # hf_hub_download would throw an unfinished file away, and these are 5 GB each.
     with partial.open("ab") as opened:
         opened.seek(opened.truncate(start))
         http_get(url, opened, resume_size=start, expected_size=size, tqdm_class=bar)
-    if _sha256(partial) != file.sha256:
+    if not _is_as_published(partial, file):
         partial.unlink()
         raise UserError(f"{file.name} arrived with the wrong checksum, and was discarded. Start the download again.")
     partial.replace(folder / file.name)
@@ -91,6 +91,6 @@ def _length(file: Path) -> int:
     return file.stat().st_size if file.exists() else 0
 
 
-def _sha256(file: Path) -> str:
+def _is_as_published(file: Path, published: RemoteFile) -> bool:
     with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
+        return not published.sha256 or hashlib.file_digest(opened, "sha256").hexdigest() == published.sha256

@@ -1,4 +1,4 @@
-"""Choose the engine and the upscaler that settings name, and say at once if one cannot run."""
+"""Choose the engine that settings name, and say at once if it cannot run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,13 +8,12 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from engines.bypass import BYPASS
-from engines.contract import AnyEngine, AnyUpscaler, Options, Setup
+from engines.contract import AnyEngine, Model, Options, Setup
 from engines.errors import UserError
 from engines.hardware import GB
 from engines.pixels import Size
 from engines.registry import ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
-from sparkui.project.keyframes import Made
 from sparkui.project.records import explain
 from sparkui.project.takes import Settings
 from sparkui.render.weights import installed_weights, is_installed, named_weights
@@ -63,18 +62,20 @@ def resolve_engine(name: str) -> tuple[AnyEngine, str]:
     return ENGINES["sparkvsr"], "Using SparkVSR, because its weights are installed and the GPU can hold it."
 
 
-def choose_upscaler(made: Made) -> tuple[AnyUpscaler, Options, str]:
-    """With its options, and what stands for both in cache keys."""
-    upscaler = _named(UPSCALERS, made.upscaler, "upscaler")
-    options = read_options(upscaler, made.options)
-    return upscaler, options, digest(upscaler.name, fingerprint([upscaler.weights]), options)
+def named_model(name: str) -> Model:
+    """Of those that have weights."""
+    return _named(list_models(), name, "model")
+
+
+def list_models() -> dict[str, Model]:
+    return {**ENGINES, **{name: upscaler for name, upscaler in UPSCALERS.items() if not upscaler.service}}
 
 
 def named_engine(name: str) -> AnyEngine:
     return _named(ENGINES, name, "engine")
 
 
-def read_options(model: AnyEngine | AnyUpscaler, values: Mapping[str, object]) -> Options:
+def read_options(model: Model, values: Mapping[str, object]) -> Options:
     for name in values:
         _named(model.options.model_fields, name, f"{model.title} option")
     try:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 from sparkui.files import write_atomically
+from sparkui.media.pictures import from_levels
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
@@ -12,12 +13,15 @@ from sparkui.render.checking import check_weights
 from sparkui.render.compare.scorebook import score_sides
 from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes
 from sparkui.render.film import Film
+from sparkui.render.keyframes.alignment import doubt
+from sparkui.render.keyframes.importing import keep_picture
 from sparkui.render.keyframes.picking import pick
+from sparkui.render.keyframes.prompting import prompts_of, send_frame
 from sparkui.render.keyframes.steps import enlarging, finish
-from sparkui.render.models import named_engine
+from sparkui.render.models import named_engine, named_model
 from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preview import Preview
-from sparkui.render.progress import Report, counted, some
+from sparkui.render.progress import Progress, Report, counted, some
 from sparkui.render.proxies import make_proxies
 from sparkui.render.run import Loader, render
 from sparkui.render.snapshot import snapshot
@@ -32,8 +36,10 @@ from sparkui.render.tasks import (
     RenderPreview,
     RestoreKeyframes,
     ScoreSides,
+    SendFrame,
     TendWeights,
 )
+from sparkui.render.upscalers import making, resolve_upscaler
 from sparkui.render.weights import describe_fit, get_weights
 
 RESTORING = "Restoring keyframes"
@@ -41,10 +47,9 @@ SAVES_WHILE_RESTORING = 20  # at most: each rewrites the document
 
 
 def tend(task: TendWeights, report: Report) -> str:
-    engine = named_engine(task.engine)
     if task.action == "fit":
-        return describe_fit(engine)
-    return get_weights(engine, report) if task.action == "get" else check_weights(engine, report)
+        return describe_fit(named_engine(task.model))
+    return (get_weights if task.action == "get" else check_weights)(named_model(task.model), report)
 
 
 def perform(project: Project, task: ProjectTask, report: Report, loader: Loader | None = None) -> str:
@@ -56,10 +61,12 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case Pick():
             return _pick(project, film, task, report, asked=True)
         case RestoreKeyframes():
-            made, times = task.take.settings.making(), counted(task.times, RESTORING, len(task.times), report)
+            made, times = making(task.take.settings), counted(task.times, RESTORING, len(task.times), report)
             versions = {time: _upscaled(project, film, made, time) for time in times}
             project.edit_take("restoring of keyframes", lambda take: take.with_restored(versions, task.take))
             return f"Restored {some(len(task.times), 'keyframe')}."
+        case SendFrame():
+            return _send(project, film, task, report)
         case Propagate():
             plan = _propagate(project, film, task.take, report, loader)
             engines = " and ".join(dict.fromkeys(treatment.choice.engine.title for treatment in plan.treatments))
@@ -102,12 +109,25 @@ def _pick(project: Project, film: Film, task: Pick, report: Report, asked: bool)
 def _restore_waiting(project: Project, film: Film, take: Take, times: Sequence[Fraction], report: Report) -> Take:
     """This changes no result, so it is nothing to undo."""
     versions: dict[Fraction, Version] = {}
-    adding = partial(Take.with_awaited, versions=versions)
+    adding = partial(Take.with_awaited, versions=versions, making=making)
     for time in counted(times, RESTORING, len(times), report):
-        versions[time] = _upscaled(project, film, take.settings.making(take.keyframes[time]), time)
+        versions[time] = _upscaled(project, film, making(take.settings, take.keyframes[time]), time)
         if (len(times) - len(versions)) % (len(times) // SAVES_WHILE_RESTORING + 1) == 0:
             project.amend(lambda document: document.with_every_take(adding))
     return adding(take)
+
+
+def _send(project: Project, film: Film, task: SendFrame, report: Report) -> str:
+    settings, time = task.take.settings, film.time(task.frame)
+    report(Progress(f"Waiting for {resolve_upscaler(settings.upscaler).service}", 0, 1))
+    levels = send_frame(film, settings, task.frame)
+    version = Version(picture=keep_picture(film, levels, project.keyframes), origin=prompts_of(settings))
+    # Whatever has been edited meanwhile: it has been paid for.
+    project.edit_take(
+        "prompted keyframe", lambda take: take.with_keyframe(time, lambda each: each.with_version(version))
+    )
+    warning = doubt(film.source, task.frame, from_levels(levels))
+    return f"Frame {task.frame} has come back.{warning and ' Warning: it does not match the source well.'}"
 
 
 def _upscaled(project: Project, film: Film, made: Made, time: Fraction) -> Version:

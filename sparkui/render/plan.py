@@ -16,6 +16,7 @@ from sparkui.render.keyframes.derive import derive
 from sparkui.render.keyframes.steps import Step, moving
 from sparkui.render.layout import Run, check_slots, lay_out, seat
 from sparkui.render.models import Choice, choose_engine
+from sparkui.render.upscalers import making
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _plan_shot(film: Film, shot: range, treatment: Treatment, keyframes: Mapping
     pictures = {frame: recipe.pictures[origin] for frame, origin in origins.items()}
     for frame, origin in origins.items():
         if frame != origin:
-            recipe.steps += moving(film, settings.making(), origin, pictures[frame], frame)
+            recipe.steps += moving(film, making(settings), origin, pictures[frame], frame)
             pictures[frame] = recipe.steps[-1].path
     segments = [
         make_segment(film, treatment, run.frames, {at: pictures[at] for at in run.keyframes}, bool(own)) for run in runs

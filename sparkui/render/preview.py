@@ -10,6 +10,7 @@ from sparkui.project.takes import Take
 from sparkui.render.film import Film
 from sparkui.render.keyframes.steps import Step, cropping, moving
 from sparkui.render.plan import Plan, Segment, make_plan, make_segment, overlap
+from sparkui.render.upscalers import making
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."
 
@@ -44,7 +45,7 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
 
 def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[Step]) -> Segment:
     """The nearest keyframe that is cut off on each side is carried to that end, by steps added to `steps`."""
-    slot, made = segment.treatment.rule.slot, segment.treatment.settings.making()
+    slot, made = segment.treatment.rule.slot, making(segment.treatment.settings)
     skipped = max(plan.frames.start - segment.frames.start, 0) // slot * slot
     frames = range(segment.frames.start + skipped, min(segment.frames.stop, plan.frames.stop))
     keyframes = {frame: picture for frame, picture in pictures.items() if frame in frames}

@@ -31,6 +31,14 @@ class RestoreKeyframes(Record):
     times: tuple[Fraction, ...]
 
 
+class SendFrame(Record):
+    """To the take's upscaler, which is a paid service."""
+
+    kind: Literal["send"] = "send"
+    take: Take
+    frame: int
+
+
 class Propagate(Record):
     kind: Literal["propagate"] = "propagate"
     take: Take
@@ -68,9 +76,9 @@ class ExportComparison(Record):
 class TendWeights(Record):
     kind: Literal["weights"] = "weights"
     action: Tending
-    engine: str
+    model: str
 
 
 Delivery = Export | ExportKeyframes | ExportComparison
-ProjectTask = Analyze | Pick | RestoreKeyframes | Propagate | RenderPreview | ScoreSides | Delivery
+ProjectTask = Analyze | Pick | RestoreKeyframes | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
 Task = Annotated[ProjectTask | TendWeights, Field(discriminator="kind")]

@@ -1,16 +1,18 @@
-"""The engines' weights on this machine: where they are, what state they are in, and getting them."""
+"""The models' weights on this machine: where they are, what state they are in, and getting them."""
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from engines import hardware
-from engines.contract import AnyEngine, Setup
+from engines.contract import AnyEngine, Model, Setup
 from engines.errors import UserError
 from engines.pixels import Size
-from sparkui.files import home, write_atomically
+from engines.upscalers.files import SUFFIXES
+from sparkui.files import home, scratch_beside, write_atomically
 from sparkui.render.progress import Report, duration
 
 TYPICAL_SOURCE, TYPICAL_SCALE = Size(360, 270), 4
@@ -20,11 +22,11 @@ def models_folder() -> Path:
     return home() / "models"
 
 
-def installed_weights(engine: AnyEngine) -> Path:
-    pointer = _pointer(engine)
+def installed_weights(model: Model) -> Path:
+    pointer = _pointer(model)
     if pointer.exists():
         return Path(pointer.read_text(encoding="utf-8-sig").strip())
-    return engine.weights.bundled or models_folder() / engine.name
+    return model.weights.bundled or models_folder() / model.name
 
 
 def named_weights(engine: AnyEngine, model: str) -> Path:
@@ -40,22 +42,22 @@ def named_weights(engine: AnyEngine, model: str) -> Path:
     raise UserError(f"{model} is neither a folder nor a downloaded hub model. Check it, or run `hf download {model}`.")
 
 
-def is_installed(engine: AnyEngine) -> bool:
-    return not weights_fault(engine)
+def is_installed(model: Model) -> bool:
+    return not weights_fault(model)
 
 
-def weights_fault(engine: AnyEngine) -> str:
+def weights_fault(model: Model) -> str:
     """What is wrong with the installed weights, or nothing."""
     try:
-        engine.weights.files(installed_weights(engine))
+        model.weights.files(installed_weights(model))
     except UserError as error:
         return str(error)
     return ""
 
 
-def describe_weights(engine: AnyEngine) -> str:
-    weights, place = engine.weights, installed_weights(engine)
-    if fault := weights_fault(engine):
+def describe_weights(model: Model) -> str:
+    weights, place = model.weights, installed_weights(model)
+    if fault := weights_fault(model):
         state = f"{f'Not ready: {fault}' if place.exists() else 'Not installed.'} {weights.remedy}"
     else:
         state = "Bundled." if place == weights.bundled else f"Installed at {place}."
@@ -72,36 +74,46 @@ def describe_fit(engine: AnyEngine) -> str:
     return f"{engine.title} fits at {size}, taking roughly {duration(fit.seconds_per_frame)} a frame: {fit.summary}."
 
 
-def get_weights(engine: AnyEngine, report: Report) -> str:
+def get_weights(model: Model, report: Report) -> str:
     from sparkui.render.download import download  # the hub's client is slow to import
 
-    if engine.weights.bundled:
-        return f"{engine.title}'s weights are bundled."
-    if not engine.weights.download:
-        raise UserError(f"SparkUI cannot download {engine.title}. {engine.weights.remedy}")
-    folder = models_folder() / engine.name
+    if model.weights.bundled:
+        return f"{model.title}'s weights are bundled."
+    if not model.weights.download:
+        raise UserError(f"SparkUI cannot download {model.title}. {model.weights.remedy}")
+    folder = models_folder() / model.name
     try:
         with FileLock(folder.with_suffix(".lock"), blocking=False):
-            download(engine.weights.download, folder, report)
+            download(model.weights.download, folder, report)
     except Timeout as error:
-        raise UserError(f"{engine.title} is being downloaded already. Wait for that to finish.") from error
-    _pointer(engine).unlink(missing_ok=True)
+        raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
+    _pointer(model).unlink(missing_ok=True)
     os.utime(models_folder())  # tells open pages to plan again
-    return f"{engine.title} is installed at {folder}."
+    return f"{model.title} is installed at {folder}."
 
 
-def adopt_weights(engine: AnyEngine, place: Path) -> str:
+def adopt_weights(model: Model, place: Path) -> str:
     """Use weights where they are."""
     try:
-        engine.weights.files(place)
+        model.weights.files(place)
     except UserError as error:
         raise UserError(
-            f"{engine.title} cannot use those weights: {error} Name its complete, unpacked folder."
+            f"{model.title} cannot use those weights: {error} Name its complete, unpacked folder."
         ) from error
-    write_atomically(_pointer(engine), str(place.resolve()).encode())
-    return f"{engine.title} will use {place.resolve()}. Leave it there."
+    write_atomically(_pointer(model), str(place.resolve()).encode())
+    return f"{model.title} will use {place.resolve()}. Leave it there."
 
 
-def _pointer(engine: AnyEngine) -> Path:
+def add_upscaler_file(file: Path) -> str:
+    if file.suffix.lower() not in SUFFIXES or not file.is_file():
+        raise UserError(f"{file} is not a model file. Name one that ends in {', '.join(SUFFIXES)}.")
+    if (target := models_folder() / file.name).exists():
+        raise UserError(f"{target} exists already. Rename one of them.")
+    with scratch_beside(target) as scratch:
+        shutil.copyfile(file, scratch).replace(target)
+    return f"{file.stem} is now among the upscalers."
+
+
+def _pointer(model: Model) -> Path:
     """A file that holds a path, because Windows lets few users make links."""
-    return models_folder() / f"{engine.name}.location"
+    return models_folder() / f"{model.name}.location"

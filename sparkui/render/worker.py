@@ -33,7 +33,8 @@ def serve(folder: Path) -> None:
             # It makes way for another folder's job, which may need the memory that it holds.
             wanted = time.monotonic() - idle_since < SECONDS_TO_STAY and is_latest(folder) and os.getppid() == parent
             if not (job.running or wanted):
-                return save_job(folder, job.but(waiting=False))
+                save_job(folder, job.but(waiting=False))
+                return
         if job.running:
             _work(folder, job, loader)
             idle_since = time.monotonic()

@@ -1,11 +1,13 @@
 """What the viewer is told of a project, and the words that panels use for its parts."""
 
 from functools import cache
+from pathlib import PurePath
 from typing import Any
 
 from engines.contract import AnyEngine
+from engines.registry import UPSCALERS
 from sparkui.files import digest, revision
-from sparkui.project.keyframes import Made, Version
+from sparkui.project.keyframes import Made, Prompted, Version
 from sparkui.project.takes import Shot, Take
 from sparkui.render.compare.scorebook import score_files
 from sparkui.render.compare.sides import list_sides
@@ -73,11 +75,14 @@ def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
 
 
 def name_version(version: Version) -> str:
-    if not isinstance(made := version.origin, Made):
+    if isinstance(made := version.origin, Prompted):
+        return "Prompted"
+    if not isinstance(made, Made):
         return ORIGINS[made]
     options = [name if value is True else f"{name} {value}" for name, value in made.options.items() if value]
     strength = [f"{made.strength:.0%}"] if made.strength < 1 else []
-    return ", ".join([f"{made.upscaler.capitalize()} ×{made.scale}", *strength, *options])
+    title = UPSCALERS[made.upscaler].title if made.upscaler in UPSCALERS else PurePath(made.upscaler).stem
+    return ", ".join([f"{title} ×{made.scale}", *strength, *options])
 
 
 def summarize_take(take: Take) -> str:

@@ -40,7 +40,7 @@ def build_page(library: Library) -> gr.Blocks:
         with gr.Row(elem_id="footer"):
             status = status_bar(wiring)
         opening, trouble = opening_panel(library, open_button, page)
-        models_panel(models_button)
+        models_panel(library, models_button)
 
         @wiring.shows(title, summary)
         def _show(scene: Scene) -> Values:

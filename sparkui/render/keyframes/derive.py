@@ -6,6 +6,7 @@ frame, with the user's nearest pictures carried onto it. So paint never fades ou
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from sparkui.project.keyframes import Keyframe
@@ -13,6 +14,7 @@ from sparkui.project.takes import Settings
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
 from sparkui.render.keyframes.steps import Step, carrying, enlarging, mixing, painting
+from sparkui.render.upscalers import making
 
 
 @dataclass
@@ -62,12 +64,13 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
 
 def as_they_stand(film: Film, settings: Settings, keyframes: Mapping[int, Keyframe]) -> Recipe:
     """Each keyframe's version, or else the upscaler's picture, under its strokes."""
-    recipe, enlarge = Recipe(), enlarging(film, settings.making())
+    recipe = Recipe()
+    enlarge = cache(lambda: enlarging(film, making(settings)))  # not before it is needed, as it may not be installed
     for frame, keyframe in keyframes.items():
         if keyframe.picture and not keyframe.waits(settings.scale):
             recipe.pictures[frame] = film.folder / keyframe.picture
         else:
-            recipe.add(frame, *(enlarging(film, settings.making(keyframe)) if keyframe.made else enlarge)(frame))
+            recipe.add(frame, *(enlarging(film, making(settings, keyframe)) if keyframe.made else enlarge())(frame))
         if keyframe.strokes:
             recipe.add(frame, painting(Layer(film, frame, settings.scale, keyframe.strokes), recipe.pictures[frame]))
     return recipe

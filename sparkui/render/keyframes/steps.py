@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from engines.contract import AnyUpscaler, Options, Upscale
+from engines.errors import UserError
 from engines.pixels import Box, Picture, keep_gray, resize
 from engines.propagation import carry
 from sparkui.files import write_atomically
@@ -13,7 +12,7 @@ from sparkui.media.pictures import Levels, encode, read_levels, read_picture, to
 from sparkui.project.keyframes import Made
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
-from sparkui.render.models import choose_upscaler
+from sparkui.render.upscalers import choose_upscaler
 
 
 @dataclass(frozen=True)
@@ -38,17 +37,19 @@ def finish(steps: Iterable[Step]) -> Path:
 
 
 def enlarging(film: Film, made: Made) -> Enlarge:
-    upscaler, options, key = choose_upscaler(made)
+    choice = choose_upscaler(made.upscaler, made.options)
+    if choice.upscaler.service:  # a document that says so was not written by SparkUI
+        raise UserError(f"{choice.upscaler.title} is paid for, and runs only when asked. Restore that keyframe again.")
 
     def enlarge(frame: int) -> list[Step]:
         def upscale() -> Picture:
             source = film.source.frame(frame)
-            return keep_gray(_load(upscaler, options)(source, made.scale), source)
+            return keep_gray(choice.upscale(source, made.scale), source)
 
         def weaken() -> Picture:
             return _between(film.enlarged(frame, made.scale), read_picture(full.path), made.strength)
 
-        full = _step(film, upscale, (), "enlarge", key, made.scale, frame)
+        full = _step(film, upscale, (), "enlarge", choice.key, made.scale, frame)
         return [full] if made.strength == 1 else [full, _step(film, weaken, (full.path,), "weaken", made.strength)]
 
     return enlarge
@@ -99,8 +100,3 @@ def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:
 
 def _between(start: Picture, end: Picture, share: float) -> Picture:
     return start + share * (end - start)
-
-
-@lru_cache(maxsize=1)
-def _load(upscaler: AnyUpscaler, options: Options) -> Upscale:
-    return upscaler.load(upscaler.weights, options)

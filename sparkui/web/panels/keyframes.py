@@ -1,22 +1,20 @@
 """The panel for the keyframe at the playhead, and for all keyframes at once."""
 
 import random
-from fractions import Fraction
 from pathlib import PurePath
 
 import gradio as gr
 
 from engines.errors import UserError
-from engines.registry import UPSCALERS
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Take
 from sparkui.render.edits import AtFrame, apply_edit
 from sparkui.render.keyframes.retouching import keyframe_from_result
 from sparkui.render.keyframes.round_trip import import_pictures
 from sparkui.render.progress import some
-from sparkui.render.tasks import Pick, RestoreKeyframes
+from sparkui.render.tasks import Pick
 from sparkui.web.describing import name_version
-from sparkui.web.panels.binding import bind_options, bind_setting
+from sparkui.web.panels.upscaling import upscaler_panel
 from sparkui.web.parts import button, text, uploaded
 from sparkui.web.routes import project_url
 from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring, unless
@@ -38,7 +36,7 @@ VERSIONS = """
 
 def keyframe_panel(wiring: Wiring) -> None:
     _this_frame(wiring)
-    _upscaler(wiring)
+    upscaler_panel(wiring)
     _whole_film(wiring)
 
 
@@ -90,35 +88,6 @@ def _state(scene: Scene) -> str:
         return STATES[keyframe.state(scene.now.scale)]
     waiting = ", and waits for the upscaler" if keyframe.waits(scene.now.scale) else ""
     return f"has {some(len(keyframe.strokes), 'stroke')}{waiting}."
-
-
-def _upscaler(wiring: Wiring) -> None:
-    with gr.Row():
-        choices = [(each.title, name) for name, each in UPSCALERS.items()]
-        upscaler = gr.Dropdown(choices, label="Upscaler", filterable=False, min_width=110, scale=2)
-        strength = gr.Slider(0, 1, 1, step=0.05, label="Strength", buttons=[], min_width=150, scale=3)
-    wiring.notice("upscaler-notice")
-    bind_setting(wiring, upscaler, "upscaler")
-    bind_setting(wiring, strength, "strength")
-    bind_options(wiring, UPSCALERS, lambda scene: scene.take.settings.upscaler)
-    with gr.Row():
-        this, every = button("Restore this frame"), button("Restore all")
-    wiring.notice("restoring-notice")
-
-    def outdated(take: Take) -> tuple[Fraction, ...]:
-        made = take.settings.making()
-        return tuple(time for time, each in take.keyframes.items() if not each.picture or each.made not in (None, made))
-
-    @wiring.on(this.click)
-    def _restore_this(scene: Scene) -> None:
-        scene.submit(RestoreKeyframes(take=scene.take, times=(scene.now.film.time(scene.frame),)))
-
-    wiring.on(every.click)(lambda scene: scene.submit(RestoreKeyframes(take=scene.take, times=outdated(scene.take))))
-
-    @wiring.shows(this, every)
-    def _show(scene: Scene) -> Values:
-        done = not outdated(scene.take) and "No keyframe is waiting for the upscaler with these settings."
-        return {this: unless(scene.busy), every: unless(scene.busy or done)}
 
 
 def _whole_film(wiring: Wiring) -> None:

@@ -1,4 +1,4 @@
-"""The dialog for the engines' weights. Its jobs belong to no project, so a download holds up no render."""
+"""The dialog for the models' weights. Its jobs belong to no project, so a download holds up no render."""
 
 from functools import partial
 from typing import Any
@@ -8,8 +8,10 @@ import gradio as gr
 from engines.errors import UserError, describe
 from engines.registry import ENGINES
 from sparkui.render.jobs import cancel, current_job, submit
+from sparkui.render.models import list_models, named_model
 from sparkui.render.tasks import Tending, TendWeights
-from sparkui.render.weights import describe_weights, is_installed, models_folder
+from sparkui.render.weights import add_upscaler_file, describe_weights, is_installed, models_folder
+from sparkui.web.library import Library
 from sparkui.web.parts import button, fault, notice, progress, said, text
 from sparkui.web.wiring import PRIVATE, Values
 
@@ -17,36 +19,52 @@ SECONDS_BETWEEN_REDRAWS = 1
 LABELS: dict[Tending, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
 
 
-def models_panel(opener: gr.Button) -> None:
+def models_panel(library: Library, opener: gr.Button) -> None:
     with gr.Column(elem_id="models", elem_classes="dialog", visible=False) as panel:
         text("Models", elem_classes="heading")
-        choices = [(engine.title, name) for name, engine in ENGINES.items()]
-        chosen = gr.Radio(choices, value="sparkvsr", label="Weights of")
+        choices = [(model.title, name) for name, model in list_models().items()]
+        chosen = gr.Radio(choices, value="sparkvsr", label="Engines, then upscalers from the strongest")
         description = text(elem_id="weights-state")
         with gr.Row():
             buttons = {action: button(label) for action, label in LABELS.items()}
             stop = button("Stop", visible="hidden")
         reasons, status, trouble = text(elem_classes="hint"), notice("weights-status"), notice("weights-notice")
+        about = f"Any file that spandrel reads, as from OpenModelDB. It is copied into {models_folder()}"
+        path = gr.Textbox(
+            label="Path of another upscaler",
+            info=about,
+            placeholder="Paste it and press Enter",
+            max_lines=1,
+            visible=library.local,
+        )
+        added = notice("upscaler-file-notice")
         close = button("Close", elem_classes="close")
     timer = gr.Timer(SECONDS_BETWEEN_REDRAWS, active=False)
 
     def start(action: Tending, name: str) -> object:
         try:
-            submit(models_folder(), TendWeights(action=action, engine=name))
+            submit(models_folder(), TendWeights(action=action, model=name))
         except (UserError, OSError) as error:
             return fault(describe(error))
         return {}
 
+    def add_file(typed: str | None) -> object:
+        try:
+            return said(add_upscaler_file(library.path(typed or "")))
+        except (UserError, OSError) as error:
+            return fault(describe(error))
+
     def redraw(name: str) -> Values:
-        engine, job = ENGINES[name], current_job(models_folder())
+        model, job = named_model(name), current_job(models_folder())
         busy = bool(job and job.running)
         why_not = {
-            "get": not engine.weights.download and f"{engine.title} has nothing that SparkUI can download.",
-            "check": not is_installed(engine) and "There are no weights to check yet.",
+            "fit": name not in ENGINES and "It runs in tiles, so there is no plan to show.",
+            "get": not model.weights.download and f"{model.title} has nothing that SparkUI can download.",
+            "check": not is_installed(model) and "There are no weights to check yet.",
         }
         ended = job and (fault if job.state == "failed" else said)(job.message)
         return {
-            description: describe_weights(engine),
+            description: describe_weights(model),
             reasons: " ".join(reason for reason in why_not.values() if reason),
             status: progress(job) if job and busy else ended or {},
             stop: gr.update(visible=busy or "hidden"),
@@ -59,6 +77,7 @@ def models_panel(opener: gr.Button) -> None:
     actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
     actions.append(stop.click(lambda: cancel(models_folder()), **PRIVATE))
     actions.append(opener.click(partial(showing, True), None, [panel, timer], **PRIVATE))
+    path.submit(add_file, path, added, **PRIVATE)
     close.click(partial(showing, False), None, [panel, timer], **PRIVATE)
     events: list[Any] = [timer.tick, chosen.change, *(action.then for action in actions)]
     for event in events:

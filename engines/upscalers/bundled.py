@@ -1,0 +1,32 @@
+"""Our own upscaler, which comes with SparkUI."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from engines.contract import Options, Upscale, Upscaler, Weights
+from engines.pixels import Picture
+
+
+class BundledOptions(Options):
+    thorough: bool = Field(
+        default=False, title="Thorough", description="Averages four turns of the frame: smoother edges, and slower."
+    )
+
+
+def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
+    from engines.network import load_network
+
+    network, turns = load_network(weights), range(4 if options.thorough else 1)
+
+    def upscale(picture: Picture, scale: int) -> Picture:
+        turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale), -turn) for turn in turns)
+        return np.ascontiguousarray(sum(turned)) / len(turns)
+
+    return upscale
+
+
+_FILE = Path(__file__).with_name("bundled.safetensors")
+_WEIGHTS = Weights("a few MB", "Apache-2.0", "Install SparkUI again.", files=lambda file: [file], bundled=_FILE)
+BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, _load_bundled)

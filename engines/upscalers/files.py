@@ -1,0 +1,95 @@
+"""Any model file that spandrel reads, such as those of OpenModelDB, and Real-ESRGAN's as published."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+from engines.contract import Download, Options, RemoteFile, Upscale, Upscaler, Weights
+from engines.errors import UserError
+from engines.pixels import Picture
+
+SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
+TILE, LARGE_TILE = 256, 768  # the larger is for models that judge the whole picture at once
+RELEASES = "https://github.com/xinntao/Real-ESRGAN/releases/download"
+
+
+def from_file(file: Path) -> Upscaler[Options]:
+    remedy = "Put the file back, or choose another upscaler."
+    weights = Weights("unknown", "its author's", remedy, files=_existing, bundled=file)
+    return Upscaler(file.name, file.stem, weights, Options, lambda file, _: _load(file))
+
+
+def read_weights(file: Path) -> dict[str, Any]:
+    """A pickle can run code, so only tensors and plain values are let out of one."""
+    import torch
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    try:
+        if file.suffix.lower() == ".safetensors":
+            return load_file(file)
+        return torch.load(file, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, KeyError, IndexError) as error:
+        raise UserError(
+            f"{file.name} is damaged, or holds more than weights, which is not safe to load. "
+            "Download it again, as .safetensors if it is offered so."
+        ) from error
+
+
+def _load(file: Path) -> Upscale:
+    import spandrel
+    import torch
+
+    from engines.upscalers.running import enlarge_in_tiles
+
+    tensors = read_weights(file)
+    try:
+        model = spandrel.ModelLoader().load_from_state_dict(spandrel.canonicalize_state_dict(tensors))
+    except (spandrel.UnsupportedModelError, RuntimeError, KeyError, AttributeError, TypeError) as error:
+        raise UserError(f"{file.name} is no model that spandrel knows. Choose one from OpenModelDB.") from error
+    channels = {model.input_channels, model.output_channels}
+    if model.purpose not in ("SR", "Restoration") or channels not in ({1}, {3}):
+        raise UserError(f"{file.name} is not for enlarging whole gray or RGB pictures. Choose another model.")
+    assert isinstance(model, spandrel.ImageModelDescriptor)
+
+    def run(tile: torch.Tensor) -> torch.Tensor:
+        return torch.cat([model(part) for part in torch.split(tile, model.input_channels, dim=1)], dim=1)
+
+    def upscale(picture: Picture, scale: int) -> Picture:
+        side = TILE if model.tiling == spandrel.ModelTiling.SUPPORTED else LARGE_TILE
+        return enlarge_in_tiles(model.model, run, picture, scale, side)
+
+    return upscale
+
+
+def _existing(file: Path) -> list[Path]:
+    if not file.is_file():
+        raise UserError(f"there is no file {file}.")
+    return [file]
+
+
+def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str) -> Upscaler[Options]:
+    file = path.partition("/")[2]
+
+    def files(place: Path) -> list[Path]:
+        return _existing(place if place.is_file() else place / file)
+
+    download = Download("", "", (RemoteFile(file, sha256, f"{RELEASES}/{path}"),))
+    weights = Weights(size, "BSD-3-Clause", Weights.downloading(name), files, download=download)
+    return Upscaler(name, title, weights, Options, lambda place, _: _load(files(place)[0]))
+
+
+REAL_ESRGAN = _real_esrgan(
+    "realesrgan",
+    "Real-ESRGAN",
+    "v0.1.0/RealESRGAN_x4plus.pth",
+    "67 MB",
+    "4fa0d38905f75ac06eb49a7951b426670021be3018265fd191d2125df9d682f1",
+)
+REAL_ESRGAN_COMPACT = _real_esrgan(
+    "realesrgan-compact",
+    "Real-ESRGAN compact",
+    "v0.2.5.0/realesr-general-x4v3.pth",
+    "5 MB",
+    "8dc7edb9ac80ccdc30c3a5dca6616509367f05fbc184ad95b731f05bece96292",
+)

@@ -1,0 +1,94 @@
+"""Load Stable Diffusion's networks with PiSA-SR's LoRAs."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import diffusers
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engines.errors import UserError
+from engines.upscalers.files import read_weights
+from engines.upscalers.pisasr.layout import LORA, base_folder
+from engines.upscalers.running import best_device
+
+ALPHA = 8  # of both LoRAs; the file does not record it
+
+Lora = dict[str, tuple[Tensor, Tensor]]
+"""By layer: the tensors that go down to the rank and up again, the second with the LoRA's factor in it."""
+
+
+class Networks(nn.Module):
+    """The U-Net has the pixel LoRA merged in. The semantic one is kept apart, to be run with or without."""
+
+    prompt: Tensor
+
+    def __init__(self, unet: Any, vae: Any, prompt: Tensor, semantic: Lora) -> None:
+        super().__init__()
+        self.unet, self.vae, self.layers = unet, vae, list(semantic)
+        self.downs, self.ups = (nn.ParameterList(pair[side] for pair in semantic.values()) for side in (0, 1))
+        self.register_buffer("prompt", prompt)
+
+    @contextmanager
+    def with_semantic(self) -> Iterator[None]:
+        with ExitStack() as hooks:
+            for name, down, up in zip(self.layers, self.downs, self.ups, strict=True):
+                hooks.enter_context(self.unet.get_submodule(name).register_forward_hook(partial(_add_lora, down, up)))
+            yield
+
+
+@torch.no_grad()
+def load_networks(folder: Path) -> Networks:
+    base, saved = base_folder(folder), read_weights(folder / LORA)
+    prompt = _embed_empty_prompt(_pretrained(transformers.CLIPTextModel, base / "text_encoder"))
+    unet, vae = (
+        _pretrained(diffusers.UNet2DConditionModel, base / "unet"),
+        _pretrained(diffusers.AutoencoderKL, base / "vae"),
+    )
+    try:
+        pixel, semantic = (_take_lora(saved, family) for family in ("pix", "sem"))
+        for name, (down, up) in pixel.items():
+            weight = unet.get_submodule(name).weight
+            weight += (up.flatten(1) @ down.flatten(1)).view(weight.shape)
+        if saved["state_dict_unet"]:
+            raise KeyError(min(saved["state_dict_unet"]))
+    except (KeyError, AttributeError, RuntimeError) as error:
+        raise UserError(f"{folder / LORA} does not fit {base}, at {error}. Download both again.") from error
+    return Networks(unet, vae, prompt, semantic).to(torch.float32 if best_device() == "cpu" else torch.float16)
+
+
+def _pretrained(kind: Any, folder: Path) -> Any:
+    transformers.utils.logging.disable_progress_bar()
+    network, report = kind.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
+    if report["missing_keys"]:
+        raise UserError(f"The weights in {folder} lack {min(report['missing_keys'])}. Download them again.")
+    return network.float().eval()
+
+
+def _embed_empty_prompt(encoder: Any) -> Tensor:
+    """The start and end tokens are the vocabulary's last two. The padding is token 0, and is not masked."""
+    tokens = torch.zeros(1, encoder.config.max_position_embeddings, dtype=torch.long)
+    tokens[0, :2] = encoder.config.vocab_size - torch.tensor([2, 1])
+    return encoder(tokens).last_hidden_state
+
+
+def _take_lora(saved: dict[str, Any], family: str) -> Lora:
+    """Its tensors are removed from `saved`, so that any which are left over can be noticed."""
+    tensors, factor, lora = saved["state_dict_unet"], ALPHA / saved[f"lora_rank_unet_{family}"], Lora()
+    for part in ("encoder", "decoder", "others"):
+        ending = f".lora_A.default_{part}_{family}.weight"
+        for name in [name for name in tensors if name.endswith(ending)]:
+            down, up = tensors.pop(name), tensors.pop(name.replace(".lora_A.", ".lora_B."))
+            lora[name.removesuffix(ending)] = down.float(), factor * up.float()
+    return lora
+
+
+def _add_lora(down: Tensor, up: Tensor, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    if isinstance(layer, nn.Conv2d):
+        return output + functional.conv2d(functional.conv2d(inputs[0], down, None, layer.stride, layer.padding), up)
+    return output + functional.linear(functional.linear(inputs[0], down), up)

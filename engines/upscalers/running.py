@@ -1,0 +1,48 @@
+"""What every upscaler with a network needs: a device, tiles, and any scale."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from engines.pixels import Picture, Size, resize
+from engines.tiling import Tiling
+
+OVERLAP = 32  # source pixels
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@contextmanager
+def on_device(network: nn.Module) -> Iterator[str]:
+    """Only for as long as one picture takes, because an engine has planned to use the memory."""
+    device = best_device()
+    try:
+        network.to(device)
+        with torch.no_grad():
+            yield device
+    finally:
+        network.cpu()
+        if device != "cpu":
+            getattr(torch, device).empty_cache()
+
+
+def enlarge_in_tiles(
+    network: nn.Module, run: Callable[[Tensor], Tensor], picture: Picture, scale: int, side: int
+) -> Picture:
+    """`run` enlarges [1, 3, height, width] by its own factor, and is repeated or its result resized to give `scale`."""
+    size = Size.of(picture)
+    result = np.zeros((*size.times(scale)[::-1], 3), np.float32)
+    with on_device(network) as device:
+        for tile in Tiling(Size(side, side), OVERLAP).cover(size):
+            part = picture[tile.slices(1)]
+            enlarged = run(given := torch.tensor(part, device=device).permute(2, 0, 1)[None])
+            if given.shape[3] < enlarged.shape[3] < given.shape[3] * scale:
+                enlarged = run(enlarged)
+            sized = resize(enlarged[0].permute(1, 2, 0).contiguous().cpu().numpy(), Size.of(part).times(scale))
+            result[tile.slices(scale)] += sized * tile.weights(scale)[..., None]
+    return result

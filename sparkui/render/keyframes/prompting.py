@@ -1,0 +1,19 @@
+"""Have a paid service make a keyframe. Nothing calls this but an action of the user's that says so."""
+
+from sparkui.media.pictures import Levels, to_levels
+from sparkui.project.keyframes import Prompted
+from sparkui.project.takes import Settings
+from sparkui.render.film import Film
+from sparkui.render.upscalers import choose_upscaler
+
+
+def prompts_of(settings: Settings) -> Prompted:
+    choice = choose_upscaler(settings.upscaler, settings.options.get(settings.upscaler, {}))
+    return Prompted(service=settings.upscaler, options=choice.options.model_dump())
+
+
+def send_frame(film: Film, settings: Settings, frame: int) -> Levels:
+    """It keeps whatever color comes back."""
+    prompts, plain = prompts_of(settings), film.enlarged(frame, settings.scale)
+    picture = choose_upscaler(prompts.service, prompts.options).upscale(film.source.frame(frame), settings.scale)
+    return to_levels(plain + settings.strength * (picture - plain), film.source.deep)
