@@ -168,8 +168,7 @@ def feature(page: Page, address: str, film: Path) -> None:
 
     project = open_path(film)
     project.amend(as_analyzed)
-    seconds_for(project, Analyze())
-    show(page, address, film)
+    show(page, address, film)  # it is being analyzed all the while
     gaps = sorted(page.evaluate(WHEEL))
     print(f"timeline of {FEATURE:,} frames: {median(gaps):.0f} ms a redraw, {gaps[len(gaps) * 95 // 100]:.0f} at 95%")
     page.keyboard.press("ArrowRight")

@@ -80,8 +80,15 @@ def psnr(picture: Picture, truth: Picture) -> float:
 
 
 def with_color_of(picture: Picture, colored: Picture) -> Picture:
-    """The brightness of `picture` with the color of `colored`."""
-    return colored + (luma(picture) - luma(colored))[..., None]
+    """The brightness of `picture` with the color of `colored`, which may be a single pixel.
+
+    Near black and white the color is weakened until it fits, since clipping it would change the brightness.
+    """
+    chroma, brightness = colored - luma(colored)[..., None], luma(picture).clip(0, 1)
+    red, green, blue = cv2.split(chroma)
+    above, below = np.maximum(np.maximum(red, green), blue), -np.minimum(np.minimum(red, green), blue)
+    room = np.minimum((1 - brightness) / above.clip(1e-6), brightness / below.clip(1e-6))
+    return brightness[..., None] + chroma * room.clip(max=1)[..., None]
 
 
 def keep_gray(picture: Picture, source: Picture) -> Picture:
@@ -92,7 +99,8 @@ def keep_gray(picture: Picture, source: Picture) -> Picture:
     present = cv2.cvtColor(source, cv2.COLOR_RGB2YCrCb)
     brightness, *chroma = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
     for channel, plane in enumerate(chroma, start=1):
-        low, high = present[..., channel].min(), present[..., channel].max()
+        # Rounded to 16 bits, or the noise of the arithmetic would now and then tip one channel of a gray pixel.
+        low, high = (round(extreme * 2**16) / 2**16 for extreme in cv2.minMaxLoc(present[..., channel])[:2])
         margin = (high - low) / 4  # sharpening rightly deepens the color of small things
         plane.clip(low - margin, high + margin, out=plane)
     return cv2.cvtColor(cv2.merge([brightness, *chroma]), cv2.COLOR_YCrCb2RGB)

@@ -86,10 +86,10 @@ def test_what_the_keyframe_never_saw_is_not_painted_over(run):
 
 def test_color_only_leaves_brightness_alone(run):
     truth = pan(data.coffee(), 3)
-    darker = (truth[0] * 0.7).astype(np.uint8)
+    darker = (truth[0] * (1, 0.5, 0.3)).astype(np.uint8)  # and more vivid than the highlights have room for
     colored, blind = run(gray(truth), {0: darker}, scale=1, color_only=True), run(gray(truth), scale=1, guidance=0)
     assert colorfulness(colored) > 30
-    assert np.abs(gray(colored).astype(float) - blind).mean() < 0.5
+    assert np.abs(gray(colored).astype(float) - blind).max() <= 1
 
 
 def test_only_the_shot_of_a_changed_keyframe_is_rendered_again(run):
@@ -97,7 +97,7 @@ def test_only_the_shot_of_a_changed_keyframe_is_rendered_again(run):
     first = run(frames, {2: color[2]}, scale=1)
     reports = []
     assert np.array_equal(run(frames, {2: color[2]}, scale=1, progress=reports.append), first)
-    assert {report.stage for report in reports} == {"Exporting"}
+    assert {report.stage for report in reports} == {"Picking keyframes", "Exporting"}
     run(frames, {2: color[2] // 2}, scale=1, progress=reports.append)
     assert {report.detail for report in reports if report.stage == "Rendering"} == {"shot 1 of 2"}
 

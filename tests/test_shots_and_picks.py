@@ -1,6 +1,5 @@
 from itertools import pairwise
 
-import cv2
 import numpy as np
 import pytest
 from films import gray, pan, two_shots
@@ -11,7 +10,7 @@ from sparkui import UserError
 from sparkui.media.analysis import analyze
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
-from sparkui.render.keyframes.picking import pick, sharp_frames
+from sparkui.render.keyframes.picking import pick
 from sparkui.render.layout import lay_out
 from sparkui.render.progress import quiet
 
@@ -30,19 +29,6 @@ def test_a_change_of_exposure_is_not_a_cut(frames_affected):
     frames = gray(pan(data.coffee(), 30))
     frames[frames_affected] //= 2
     assert analyzed(frames).cuts == []
-
-
-def test_automatic_picks_are_the_sharp_frames():
-    frames = pan(data.coffee(), 40)
-    for number in set(range(40)) - {8, 31}:
-        frames[number] = cv2.GaussianBlur(frames[number], (0, 0), 1)
-    assert sharp_frames([range(40)], analyzed(frames).sharpness, taken=set()) == [8, 31]
-
-
-def test_automatic_picks_cover_every_shot_that_needs_one():
-    shots = [range(1), range(1, 9), range(9, 20), range(20, 120)]
-    picks = sharp_frames(shots, [0] * 120, taken={10})
-    assert [sum(frame in shot for frame in picks) for shot in shots] == [1, 1, 0, 5]
 
 
 def picked(project, rule, seed=0):

@@ -13,6 +13,7 @@ from sparkui.render.checking import check_weights
 from sparkui.render.compare.scorebook import score_sides
 from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes
 from sparkui.render.film import Film
+from sparkui.render.keyframes.agreement import measure_agreement
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.importing import keep_picture
 from sparkui.render.keyframes.picking import pick
@@ -57,7 +58,10 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
     match task:
         case Analyze():
             make_proxies(film, report)
-            return "" if project.read().analyzed else _pick(project, film, Pick(rule="auto"), report, asked=False)
+            if not project.read().analyzed:
+                return _pick(project, film, Pick(rule="auto"), report, asked=False)
+            measure_agreement(film, report)
+            return ""
         case Pick():
             return _pick(project, film, task, report, asked=True)
         case RestoreKeyframes():

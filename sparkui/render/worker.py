@@ -29,7 +29,7 @@ def serve(folder: Path) -> None:
         with job_lock(folder):  # whoever submits a job holds this until it is saved
             job = read_job(folder)
             if not job or job.pid != os.getpid():
-                return None
+                return
             # It makes way for another folder's job, which may need the memory that it holds.
             wanted = time.monotonic() - idle_since < SECONDS_TO_STAY and is_latest(folder) and os.getppid() == parent
             if not (job.running or wanted):

@@ -12,6 +12,7 @@ from sparkui.project.takes import Shot, Take
 from sparkui.render.compare.scorebook import score_files
 from sparkui.render.compare.sides import list_sides
 from sparkui.render.jobs import Job
+from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.models import resolve_engine
 from sparkui.render.progress import some
 from sparkui.render.proxies import sound_file
@@ -61,6 +62,7 @@ def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
             for frame, each in now.keyframes.items()
             if len(each.versions) > 1
         },
+        "analyzed": has_agreement(now.film),
         "rendered": rendered_runs(now.plan),
         "stale": rendered_runs(now.propagated),
         "marked": now.marked and (now.marked.start, now.marked.stop),

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from films import gray, numbered_frames, pan, save_folder, save_video
+from films import colorfulness, gray, numbered_frames, pan, save_folder, save_video
 from PIL import Image
 from playwright.sync_api import expect
 from screen import decoded, halves, number_shown
@@ -15,7 +15,7 @@ from sparkui.render.snapshot import snapshot
 
 pytestmark = pytest.mark.browser
 
-SHOTS_LANE, FILMSTRIP = 0.2, 0.5  # as shares of the timeline's height
+SHOTS_LANE, FILMSTRIP = 0.18, 0.4  # as shares of the timeline's height
 RECORD = """async (canvas, count) => {
   const seen = [];
   for (let last; seen.length < count; await new Promise(requestAnimationFrame)) {
@@ -96,6 +96,23 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
     expect(screen.page.locator("#recent")).to_be_hidden()
     screen.keys("?")
     expect(screen.page.get_by_role("dialog", name="Help")).to_contain_text("Next cut")
+
+
+def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of, tmp_path):
+    frames = gray(pan(data.astronaut(), 30, step=1))
+    frames[18:, :, 48:] = gray(pan(data.coffee(), 1))[0, :, 48:]
+    screen = screen_of(save_folder(tmp_path / "film", frames))
+    screen.project.amend(lambda document: document.but(take=document.take.but(shots={}).with_picks([Fraction(1, 3)])))
+    expect(screen.page.locator("#summary")).to_contain_text("1 keyframe")
+    screen.press("Coverage")
+    screen.go_to(20, "coverage")
+    seen, unseen = (colorfulness(half) for half in screen.halves())
+    assert unseen > 100 > 2 * seen
+    screen.press("Suggest a keyframe")
+    expect(screen.keyframe).to_contain_text("is picked")
+    assert max(snapshot(screen.project).keyframes) >= 18
+    screen.go_to(20, "coverage")
+    assert colorfulness(screen.halves()[1]) < 30
 
 
 def test_a_film_is_scrubbed_before_it_has_been_analyzed(screen, film):

@@ -1,4 +1,4 @@
-"""What can be set on a side of a comparison: `source`, `truth`, `result`, `keyframe`, or `take:` and a take's name."""
+"""What the viewer can show: `source`, `truth`, `result`, `take:` and a take's name, `keyframe` or `coverage`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from engines.errors import UserError
 from engines.pixels import Picture
 from sparkui.media.pictures import from_levels
 from sparkui.media.source import Source
+from sparkui.render.coverage import tinted
+from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.keyframes.retouching import working_picture
 from sparkui.render.plan import Plan
 from sparkui.render.proxies import proxy_file
@@ -22,7 +24,7 @@ TAKE = "take:"
 class Shown:
     """A side's picture of one frame, with any files that hold it already."""
 
-    kind: str  # source, truth, result, keyframe or stale
+    kind: str  # source, truth, result, keyframe, stale or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
     lossless: Path | None = None
@@ -41,6 +43,8 @@ def show(now: Snapshot, side: str, frame: int) -> Shown | None:
         return Shown(side, partial(now.cursor.frame, frame), proxy_file(now.film, frame))
     if side == "truth" and (truth := now.truth):
         return Shown(side, partial(truth.frame, frame))
+    if side == "coverage":
+        return Shown(side, partial(tinted, now, frame)) if has_agreement(now.film) else None
     keyframe = Shown("keyframe", lambda: from_levels(working_picture(now, frame)))
     if side == "keyframe":
         return keyframe

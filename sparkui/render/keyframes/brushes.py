@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from engines.pixels import Box, Picture, Plane, Size, luma, resize
+from engines.pixels import Box, Picture, Plane, Size, resize, with_color_of
 from sparkui.media.pictures import Levels, from_levels, read_picture, to_levels
 from sparkui.project.keyframes import Stroke
 from sparkui.render.film import Film
@@ -56,7 +56,7 @@ def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[
         case "paint":
             target = np.broadcast_to(np.array(stroke.color, np.float32), present.shape)
         case "color":
-            target = _tinted(present, stroke.color)
+            target = with_color_of(present, np.array([[stroke.color]], np.float32))
         case "heal":
             target = _healed(present, cover > 0)
         case "restore":
@@ -88,14 +88,6 @@ def _cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
         np.minimum(near, np.hypot(x - along * across, y - along * down), out=near, casting="same_kind")
     ramp = ((radius + 0.5 - distance) / (stroke.softness * radius + 1)).clip(0, 1)
     return box, (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
-
-
-def _tinted(picture: Picture, color: tuple[float, float, float]) -> Picture:
-    """Near black and white the color is weakened until it fits, since clipping it would change the brightness."""
-    swatch = np.array([[color]], np.float32)
-    chroma, brightness = swatch - luma(swatch), luma(picture)[..., None]
-    room = np.minimum((1 - brightness) / max(chroma.max(), 1e-6), brightness / max(-chroma.min(), 1e-6))
-    return brightness + chroma * room.clip(0, 1)
 
 
 def _healed(picture: Picture, hole: Plane) -> Picture:

@@ -1,17 +1,15 @@
 """Rules for picking the frames that become keyframes."""
 
-import math
 import random
 import re
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 
 from engines.errors import UserError
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
-from sparkui.render.progress import Report
-
-AUTO_SPACING = 20  # frames
+from sparkui.render.keyframes.agreement import measure_agreement
+from sparkui.render.keyframes.placing import Placer
+from sparkui.render.progress import Report, counted
 
 
 def pick(film: Film, take: Take, rule: str, seed: int, report: Report) -> Take:
@@ -20,7 +18,7 @@ def pick(film: Film, take: Take, rule: str, seed: int, report: Report) -> Take:
     frames: Iterable[int]
     match rule.replace(" ", "").lower().split(":"):
         case ["auto"]:
-            frames = sharp_frames(film.shots(take), film.analysis(report).sharpness, set(film.by_frame(take.keyframes)))
+            frames = _covering(film, take, report)
         case ["none"]:
             frames = []
         case ["iframes"] if source.iframes:
@@ -40,13 +38,8 @@ def pick(film: Film, take: Take, rule: str, seed: int, report: Report) -> Take:
     return take.with_picks(map(film.time, frames))
 
 
-def sharp_frames(shots: Iterable[range], sharpness: Sequence[float], taken: set[int]) -> list[int]:
-    """Divide each shot evenly, and give each part that has no keyframe the sharpest frame of its middle half."""
-    picks = []
-    for shot in shots:
-        parts = math.ceil(len(shot) / AUTO_SPACING)
-        for start, stop in pairwise(shot.start + len(shot) * part // parts for part in range(parts + 1)):
-            if taken.isdisjoint(range(start, stop)):
-                margin = (stop - start) // 4
-                picks.append(max(range(start + margin, stop - margin), key=sharpness.__getitem__))
-    return picks
+def _covering(film: Film, take: Take, report: Report) -> Iterator[int]:
+    sharpness, taken, shots = film.analysis(report).sharpness, film.by_frame(take.keyframes), film.shots(take)
+    agreement = measure_agreement(film, report)
+    for shot in counted(shots, "Picking keyframes", len(shots), report):
+        yield from Placer(agreement, sharpness, shot).fill(frame for frame in shot if frame in taken)

@@ -13,9 +13,11 @@ from sparkui.files import digest
 from sparkui.project.records import Record
 from sparkui.project.takes import Guidance
 from sparkui.render.compare.scorebook import read_scores, score_files
+from sparkui.render.coverage import coverage_strip, suggest_keyframe
 from sparkui.render.edits import Edit, apply_edit
 from sparkui.render.estimate import pending
 from sparkui.render.jobs import current_job, submit
+from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.looping import choose_loop, loop_plan
 from sparkui.render.tasks import RenderPreview
 from sparkui.web.describing import describe_film, pictures_revision
@@ -81,6 +83,17 @@ def add_state(router: APIRouter, open_project: Open) -> None:
             }
 
         return answer(work)
+
+    @router.get("/suggestion")
+    def suggestion(project: str, frame: int) -> Response:
+        return answer(lambda: {"frame": suggest_keyframe(open_project(project), frame)})
+
+    @router.get("/coverage")
+    def coverage(project: str) -> Response:
+        """For each frame a byte for all keyframes, and then for each a byte for the user's own."""
+        now = open_project(project)
+        strips = [coverage_strip(now, only_own) for only_own in (False, True)] if has_agreement(now.film) else []
+        return Response(np.rint(255 * np.array(strips)).astype(np.uint8).tobytes(), headers=FRESH)
 
     @router.get("/times")
     def times(project: str) -> Response:

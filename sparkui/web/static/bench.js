@@ -1,5 +1,6 @@
 // What one page is looking at, and how. The project itself lives on the server; `film` is its latest description.
 
+import { Coverage } from "./coverage.js";
 import { discard, Feed } from "./feed.js";
 import { Loop } from "./loop.js";
 import { Playhead } from "./playhead.js";
@@ -41,12 +42,18 @@ export class Bench extends EventTarget {
     this.timeline = new Timeline(this, root.querySelector(".timeline"));
     this.brush = new Brush(this, root.querySelector(".brush"));
     this.slice = new Slice(this, root.querySelector(".slice"));
+    this.coverage = new Coverage(this);
     this.box = new BoxTool(this);
     this.#filmView = this.stage.view;
   }
 
   get painting() {
     return BRUSHES.includes(this.tool) || this.tool === "dropper";
+  }
+
+  /** The mode applies, as it does not under a tool that shows a picture of its own. */
+  get comparing() {
+    return ["look", "slice"].includes(this.tool) && !this.loop?.sweep;
   }
 
   get layout() {
@@ -56,6 +63,7 @@ export class Bench extends EventTarget {
   get shownSides() {
     if (this.painting) return [this.flipped ? "source" : "keyframe"];
     if (this.tool === "box") return ["source"];
+    if (this.tool === "coverage") return ["coverage"];
     const sides = this.loop ? ["source", "result"] : this.sides;
     return { source: ["source"], result: ["result"], flip: [sides[this.flipped ? 0 : 1]] }[this.mode] ?? sides;
   }
@@ -95,7 +103,7 @@ export class Bench extends EventTarget {
 
   setTool(tool) {
     this.closeLoop();
-    if (tool !== "look") this.playhead.pause();
+    if (!["look", "coverage"].includes(tool)) this.playhead.pause();
     this.set({ tool, flipped: false });
   }
 
@@ -145,6 +153,7 @@ export class Bench extends EventTarget {
     if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm`;
     this.#steer();
     this.scores.update();
+    this.coverage.update();
     this.loop?.update(film, this.shot.guidance ?? film.guidance);
     const outdated = film.pictures !== before.pictures || this.loaded.error;
     if (outdated && !this.playhead.speed) this.#load("png");

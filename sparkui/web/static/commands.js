@@ -26,9 +26,9 @@ function mode(name, label, key) {
   return {
     label,
     keys: [key],
-    pressed: (bench) => bench.mode === name && !bench.loop?.sweep && bench.tool !== "box",
+    pressed: (bench) => bench.mode === name && bench.comparing,
     run: (bench) => {
-      if (bench.painting || bench.tool === "box" || bench.loop?.sweep) bench.setTool("look");
+      if (!bench.comparing) bench.setTool("look");
       bench.set({ mode: name, flipped: name === "flip" && bench.mode === name && !bench.flipped });
     },
   };
@@ -130,6 +130,16 @@ export const GROUPS = {
       },
     },
     addKeyframe: { label: "Add a keyframe", keys: ["A"], run: at("addKeyframe") },
+    suggest: {
+      label: "Add the keyframe that raises coverage most",
+      keys: ["Shift+A"],
+      unless: ({ film }) => !film.analyzed && "The film has not been analyzed yet.",
+      run: async (bench) => {
+        const asking = bench.server.ask("suggestion", { frame: bench.frame });
+        const { frame } = await asking.catch((error) => bench.say(error.message)) ?? {};
+        if (frame !== undefined && await bench.edit({ kind: "addKeyframe", frame })) bench.seek(frame);
+      },
+    },
     removeKeyframe: { label: "Remove the keyframe", keys: ["Delete"], run: at("removeKeyframe") },
     nextVersion: {
       label: "Flip to the keyframe's next version",
@@ -173,6 +183,7 @@ export const GROUPS = {
   "Tools": {
     look: tool("look", "Look: drag the wipe, or pan", "Escape"),
     box: tool("box", "Draw the preview's box", "W"),
+    coverage: tool("coverage", "Coverage: tint what no keyframe explains", "U"),
     slice: tool("slice", "Time slice: click a row", "T"),
     paint: tool("paint", "Paint", "B"),
     color: tool("color", "Paint color, keeping brightness", "G"),

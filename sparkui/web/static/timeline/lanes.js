@@ -5,8 +5,9 @@ export const LANES = {
   shots: { top: 17, height: 16 },
   filmstrip: { top: 34, height: 46 },
   keyframes: { top: 83, height: 14 },
-  rendered: { top: 100, height: 6 },
-  scrollbar: { top: 110, height: 10 },
+  coverage: { top: 99, height: 18 },
+  rendered: { top: 118, height: 6 },
+  scrollbar: { top: 128, height: 10 },
 };
 const HOLLOW = ["picked", "derived"];
 const STATES = ["derived", "picked", "restored", "imported", "painted"]; // the later are drawn over the earlier
@@ -81,6 +82,24 @@ export function drawKeyframes({ context, span, use }, keyframes) {
     use(state);
     context.stroke();
     if (!HOLLOW.includes(state)) context.fill();
+  }
+}
+
+/** Where frames share a pixel, it shows the weakest of them. */
+export function drawCoverage({ context, span, use }, { all, own }) {
+  const { top, height } = LANES.coverage;
+  const step = Math.max(Math.floor(1 / span.pixels), 1);
+  for (const [name, strip] of [["covered", all], ["covered-own", own]]) {
+    context.beginPath();
+    context.moveTo(0, top + height);
+    for (let frame = Math.floor(span.start / step) * step; frame < Math.min(span.stop, strip.length); frame += step) {
+      const y = top + height * (1 - Math.min(...strip.subarray(frame, frame + step)) / 255);
+      context.lineTo(span.x(frame), y);
+      context.lineTo(span.x(frame + step), y);
+    }
+    context.lineTo(span.width, top + height);
+    use(name);
+    context.fill();
   }
 }
 

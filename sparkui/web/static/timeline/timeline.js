@@ -48,7 +48,7 @@ export class Timeline {
   #draw() {
     this.#asked = false;
     const { context, width } = prepare(this.canvas);
-    const { span, bench: { film, playhead, scores } } = this;
+    const { span, bench: { film, playhead, scores, coverage } } = this;
     const style = getComputedStyle(this.canvas);
     const use = (name) => (context.fillStyle = context.strokeStyle = style.getPropertyValue(`--${name}`));
     const pen = { context, span, use };
@@ -63,6 +63,7 @@ export class Timeline {
     lanes.drawRuler(pen, film.marked);
     lanes.drawShots(pen, this.#shots());
     lanes.drawKeyframes(pen, film.keyframes);
+    lanes.drawCoverage(pen, coverage);
     lanes.drawRendered(pen, film);
     lanes.drawScrollbar(pen);
     use("playhead");
@@ -133,7 +134,9 @@ export class Timeline {
     this.canvas.style.cursor = cut ? "col-resize" : "";
     this.canvas.title = (cut && `Cut at frame ${cut}. Drag to move it, or double-click to remove it.`) ||
       (marker && `Frame ${marker[0]}: ${MARKERS[marker[1]]}`) ||
-      (within(LANES.shots, point) && "Double-click to add a cut") || (within(LANES.rendered, point) && state) || "";
+      (within(LANES.shots, point) && "Double-click to add a cut") ||
+      (within(LANES.coverage, point) && this.bench.coverage.describe(this.#frameAt(point[0]))) ||
+      (within(LANES.rendered, point) && state) || "";
   }
 
   #frameAt(x) {
