@@ -32,7 +32,7 @@ def reduced(frame: Picture) -> Plane:
 
 
 def cells_of(size: Size) -> Size:
-    return Size(*(max(side // CELL, 8) for side in size.within(SIDE)))  # the flow needs room for its patches
+    return Size(*(max(side // CELL, 10) for side in size.within(SIDE)))  # the flow needs room for its patches
 
 
 def find_agreement(frames: Sequence[Plane]) -> Agreement:

@@ -92,4 +92,4 @@ def test_batches_leave_no_trace(measured, monkeypatch):
     monkeypatch.setattr(agreement, "BATCH", 70)
     film = measured(gray(pan(data.coffee(), 80, step=3))[:, :40, :40]).film
     whole = find_agreement([reduced(frame) for frame in film.source.read(range(80))])
-    assert np.abs(agreement.read_agreement(film).astype(int) - whole).max() < 8
+    assert np.array_equal(agreement.read_agreement(film), whole)
