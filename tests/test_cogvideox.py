@@ -8,7 +8,7 @@ from engines.pixels import Size
 from engines.registry import ENGINES
 from sparkui import UserError, restore
 
-CASES = sorted(PARITY.glob("*/*.npz"))
+CASES = sorted(file for name in ("dove", "sparkvsr") for file in (PARITY / name).glob("*.npz"))
 
 
 def run(name, checkpoint, frames, keyframes, guidance=1.0, scale=4):
