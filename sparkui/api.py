@@ -10,21 +10,16 @@ from pathlib import Path
 from engines.errors import UserError
 from engines.hardware import Dtype
 from engines.pixels import Box
-from sparkui.files import home, write_atomically
+from sparkui.files import home
 from sparkui.media import open_source
-from sparkui.media.pictures import encode, from_levels, read_picture
 from sparkui.project.document import Document
 from sparkui.project.folder import Project, is_project
-from sparkui.project.keyframes import Keyframe, Version
 from sparkui.project.takes import Take
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.export import check_destination, export
 from sparkui.render.film import Film, default_scale
-from sparkui.render.keyframes.alignment import doubt
-from sparkui.render.keyframes.importing import keep_picture, read_import
+from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
-from sparkui.render.keyframes.prompting import prompts_of, send_frame
-from sparkui.render.keyframes.steps import enlarging, finish
 from sparkui.render.models import choose_engine, resolve_engine
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
@@ -103,14 +98,14 @@ def restore(
         log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
 
     for frame, file in (references or {}).items():
-        chosen = _with_reference(film, chosen, frame, Path(file))
+        chosen = with_reference(film, chosen, frame, Path(file))
     if not document.analyzed:
         chosen = chosen.with_cuts(film.find_cuts(progress))
     if keyframes is not None or not is_project(path):
         chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed, progress)
     for time in chosen.waiting() if service and choice.guided else ():
         if not chosen.keyframes[time].own:
-            chosen = _with_prompted(film, chosen, film.source.frame_at(time))
+            chosen = with_prompted(film, chosen, film.source.frame_at(time))
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
     export(render(film, chosen, progress, narrowing), destination, progress)
     return destination.path
@@ -123,26 +118,6 @@ def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) ->
     frames = range(len(true))
     scores = score_frames(scored.read(frames), true.read(frames))
     return [each for each in counted(scores, "Scoring", len(frames), progress) if each]
-
-
-def _with_reference(film: Film, take: Take, frame: int, file: Path) -> Take:
-    time, enlarge = film.time(frame), enlarging(film, making(take.settings))
-    levels = read_import(film, file, beneath=lambda: read_picture(finish(enlarge(frame))))
-    if warning := doubt(film.source, frame, from_levels(levels)):
-        log.warning(f"Warning: {file.name} {warning}")
-    version = Version(picture=keep_picture(film, levels, film.cache / "keyframes"), origin="imported")
-    return take.with_keyframe(time, lambda _: Keyframe().with_version(version))
-
-
-def _with_prompted(film: Film, take: Take, frame: int) -> Take:
-    """It is cached, so that running a command again costs nothing."""
-    settings, prompts = take.settings, prompts_of(take.settings)
-    file = film.cached("keyframes", prompts, settings.scale, settings.strength, frame).with_suffix(".png")
-    if not file.exists():
-        log.info(f"Sending frame {frame} to {resolve_upscaler(settings.upscaler).service}, which charges for it.")
-        write_atomically(file, encode(send_frame(film, settings, frame)))
-    version = Version(picture=file.relative_to(film.folder).as_posix(), origin=prompts)
-    return take.with_keyframe(film.time(frame), lambda keyframe: keyframe.with_version(version))
 
 
 def _upscaler_name(given: str | Path) -> str:

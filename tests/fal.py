@@ -6,10 +6,9 @@ import json
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import numpy as np
+from loopback import QuietHandler, listening
 from PIL import Image
 
 KEY = "id:secret"
@@ -33,7 +32,7 @@ def picture_reply(levels):
 def queueing(answer):
     fal, answers = Fal(answer), []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             arguments = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if self.headers["Authorization"] != f"Key {KEY}":
@@ -42,7 +41,7 @@ def queueing(answer):
             fal.requests.append(arguments)
             (url,) = arguments["image_urls"]
             answers.append(fal.answer(np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))))))
-            base = f"{fal.address}fal-ai/nano-banana-pro/requests/1"
+            base = f"{fal.address}/fal-ai/nano-banana-pro/requests/1"
             urls = {"response_url": base, "status_url": f"{base}/status", "cancel_url": f"{base}/cancel"}
             return self.reply(200, {"request_id": "1", **urls})
 
@@ -62,13 +61,5 @@ def queueing(answer):
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        fal.address = f"http://127.0.0.1:{server.server_port}/"
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield fal
-        finally:
-            server.shutdown()
+    with listening(Handler) as fal.address:
+        yield fal

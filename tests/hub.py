@@ -3,8 +3,8 @@
 import hashlib
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+
+from loopback import QuietHandler, listening
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Hub:
 def serving(files):
     hub = Hub(files)
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_HEAD(self):
             content = hub.files.get(self.path.removeprefix("/storage"))
             if content is None:
@@ -48,13 +48,5 @@ def serving(files):
                 hub.fetched.append((path := self.path.removeprefix("/storage"), start))
                 self.wfile.write(hub.files[path][start:])
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        hub.address = f"http://127.0.0.1:{server.server_port}"
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield hub
-        finally:
-            server.shutdown()
+    with listening(Handler) as hub.address:
+        yield hub

@@ -25,7 +25,7 @@ EDITED = cv2.resize(TRUTH[2, 2:-5, 7:-3], (1024, 680), interpolation=cv2.INTER_C
 @pytest.fixture
 def fal(monkeypatch):
     with queueing(lambda _: picture_reply(EDITED)) as fal:
-        monkeypatch.setattr(fal_client.client, "QUEUE_URL_FORMAT", fal.address)
+        monkeypatch.setattr(fal_client.client, "QUEUE_URL_FORMAT", f"{fal.address}/")
         monkeypatch.setenv("FAL_KEY", KEY)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield fal
