@@ -42,7 +42,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
 SPARKVSR = _engine(
     variant.SPARKVSR,
     size="23 GB",
-    remedy="Download them on the Models tab, or with `sparkui models get sparkvsr`.",
+    remedy=Weights.downloading("sparkvsr"),
     download=SPARKVSR_DOWNLOAD,
 )
 DOVE = _engine(
