@@ -3,20 +3,21 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Literal
 
 from engines.errors import UserError
 from engines.hardware import Dtype
 from engines.pixels import Box
 from sparkui.files import home
-from sparkui.media import open_source
-from sparkui.project.document import Document
+from sparkui.media import frame_rate, open_source
+from sparkui.media.prepare import FIELDS, Fields
+from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project, is_project
 from sparkui.project.takes import Take
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
-from sparkui.render.export import check_destination, export
+from sparkui.render.export import check_destination, export, remarks_on
 from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
@@ -51,6 +52,9 @@ def restore(
     box: tuple[int, int, int, int] | None = None,
     options: Mapping[str, object] | None = None,
     fps: Fraction | float | str | None = None,
+    audio: str | Path | None = None,
+    audio_offset: float = 0,
+    fields: Fields | Literal["auto"] | None = None,
     codec: str | None = None,
     overwrite: bool = False,
     raw: bool = False,
@@ -62,7 +66,13 @@ def restore(
     the default. A project is never changed. Raises UserError, before rendering wherever the fault can be known then.
     """
     path = Path(source)
-    film, document = _open(path, _frame_rate(fps))
+    reading = Reading().but(
+        fields=None if fields == "auto" else fields,
+        fps=None if fps is None else frame_rate(fps),
+        sound=audio and str(audio),
+        sound_offset=str(audio_offset),
+    )
+    film, document = _open(path, reading)
     destination = check_destination(output, film.source.path, codec, overwrite)
     given = {
         "engine": engine,
@@ -93,7 +103,8 @@ def restore(
         raise UserError(
             f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
         )
-    log.info(choice.summary)
+    for remark in (choice.summary, *_fields_remark(film), *remarks_on(destination, film.source)):
+        log.info(remark)
     if choice.guided and (chosen.settings.upscaler, made.upscaler) == ("auto", "bundled"):
         log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
 
@@ -101,6 +112,8 @@ def restore(
         chosen = with_reference(film, chosen, frame, Path(file))
     if not document.analyzed:
         chosen = chosen.with_cuts(film.find_cuts(progress))
+    for note in film.notes():
+        log.warning(f"Warning: {note}")
     if keyframes is not None or not is_project(path):
         chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed, progress)
     for time in chosen.waiting() if service and choice.guided else ():
@@ -120,6 +133,11 @@ def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) ->
     return [each for each in counted(scores, "Scoring", len(frames), progress) if each]
 
 
+def _fields_remark(film: Film) -> list[str]:
+    fields = film.source.preparation.fields
+    return [] if fields == "progressive" else [f"Reading it as {FIELDS[fields]}. If that is wrong, use --fields."]
+
+
 def _upscaler_name(given: str | Path) -> str:
     """A file that is here is preferred to one of that name in the models folder."""
     return str(Path(given).resolve()) if Path(given).is_file() and Path(given).suffix else str(given)
@@ -129,14 +147,18 @@ def _options_name(upscaler: str) -> str:
     return resolve_upscaler(upscaler).name if upscaler == "auto" else upscaler
 
 
-def _open(path: Path, fps: Fraction | None) -> tuple[Film, Document]:
+def _open(path: Path, reading: Reading) -> tuple[Film, Document]:
     """A film that is not a project gets a cache, and a document that is never saved."""
     if is_project(path):
-        if fps:
-            raise UserError(f"{path} is a project, with its own timing. Leave out --fps.")
+        if reading != Reading():
+            raise UserError(
+                f"{path} is a project, which says how its film is read. Leave out --fps, --audio and --fields."
+            )
         project = Project(path)
         return Film.of(project), project.read()
-    source = open_source(path, fps)
+    source = open_source(
+        path, reading.fps, reading.fields, Path(reading.sound) if reading.sound else None, reading.sound_offset
+    )
     cache = home() / "cache" / source.fingerprint
     return Film(source, cache, cache), Document(
         source=str(path), take=Take().with_settings(scale=default_scale(source))
@@ -147,12 +169,3 @@ def _as_rule(keyframes: str | Iterable[int] | None) -> str:
     if keyframes is None:
         return "auto"
     return keyframes if isinstance(keyframes, str) else ",".join(map(str, keyframes)) or "none"
-
-
-def _frame_rate(fps: Fraction | float | str | None) -> Fraction | None:
-    if fps is None:
-        return None
-    with suppress(ValueError, ZeroDivisionError):
-        if 0 < (rate := Fraction(str(fps)).limit_denominator(1001)) <= 1000:
-            return rate
-    raise UserError(f"{fps} is not a frame rate. Give one such as 18, 23.976 or 24000/1001.")

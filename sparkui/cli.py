@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import rich.progress
 import typer
@@ -18,6 +18,7 @@ from engines.hardware import Dtype
 from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
+from sparkui.media.formats import CODECS, SEQUENCES
 from sparkui.render.checking import check_weights
 from sparkui.render.compare.scoring import mean_score
 from sparkui.render.models import list_models, named_engine, named_model
@@ -53,7 +54,8 @@ def app(
 def restore(
     source: Annotated[Path, Argument(metavar="INPUT", help=INPUT)],
     output: Annotated[
-        str, Option("--output", "-o", help=".mp4 for H.264, .mkv for lossless FFV1, or FOLDER/ for PNG.")
+        str,
+        Option("--output", "-o", help=".mp4 for H.264, .mov for ProRes, .mkv for lossless FFV1, or FOLDER/ for PNG."),
     ],
     take: Annotated[str | None, Option(metavar="NAME", help="One of a project's kept takes.")] = None,
     engine: Annotated[str | None, Option(help=f"auto (default), {', '.join(ENGINES)}.")] = None,
@@ -94,7 +96,14 @@ def restore(
         list[str] | None, Option(metavar="NAME=VALUE", help="An engine's own setting. Repeatable.")
     ] = None,
     fps: Annotated[str | None, Option(metavar="RATE", help="For a folder of pictures. Default: 24.")] = None,
-    codec: Annotated[str | None, Option(help="h264 or ffv1, where the output's default will not do.")] = None,
+    audio: Annotated[Path | None, Option(metavar="FILE", help="The sound for a folder of pictures.")] = None,
+    audio_offset: Annotated[float, Option(metavar="SECONDS", help="How long after the first frame it starts.")] = 0,
+    fields: Annotated[
+        Literal["auto", "progressive", "top", "bottom", "telecine"] | None, Option(help="Default: auto.")
+    ] = None,
+    codec: Annotated[
+        str | None, Option(help=f"{', '.join([*CODECS, *SEQUENCES])}, where the output's default will not do.")
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
     raw: Annotated[
         bool, Option("--raw", help="The model as published: one window, nothing derived or finished.")
@@ -123,6 +132,9 @@ def restore(
             box=_box(box) if box else None,
             options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),
             fps=fps,
+            audio=audio,
+            audio_offset=audio_offset,
+            fields=fields,
             codec=codec,
             overwrite=overwrite,
             raw=raw,

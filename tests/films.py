@@ -47,14 +47,17 @@ def number_of(frame):
 
 
 def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", times=None, sound=None, **settings):
-    """`times` are in seconds. `settings` may give `matrix`, `tagged`, `pixel_shape`, `degrees` and `sound_start`."""
-    times = times or [Fraction(number, 25) for number in range(len(frames))]
+    """`times` are in seconds. `settings` may give rate, matrix, tagged, transfer, pixel_shape, degrees, sound_start."""
+    rate = Fraction(settings.get("rate", 25))
+    times = times or [number / rate for number in range(len(frames))]
     with av.open(str(file), "w") as output:
-        stream = output.add_stream(codec, 25, options or ({"crf": "10"} if codec == "libx264" else {"qmax": "2"}))
+        stream = output.add_stream(codec, rate, options or ({"crf": "10"} if codec == "libx264" else {"qmax": "2"}))
         stream.height, stream.width = frames.shape[1:3]
         stream.pix_fmt = pixels
         if settings.get("tagged"):
             stream.codec_context.colorspace = {"ITU709": 1, "ITU601": 6}[settings["matrix"]]
+        if "transfer" in settings:
+            stream.codec_context.color_primaries, stream.codec_context.color_trc = 9, settings["transfer"]
         if "pixel_shape" in settings:
             stream.codec_context.sample_aspect_ratio = settings["pixel_shape"]
         if "degrees" in settings:
@@ -63,7 +66,7 @@ def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", ti
         for levels, time in zip(frames, times, strict=True):
             frame = av.VideoFrame.from_ndarray(levels, format="rgb24" if levels.dtype == np.uint8 else "rgb48le")
             frame = frame.reformat(format=pixels, dst_colorspace=settings.get("matrix"), interpolation=EXACT)
-            frame.pts, frame.time_base = int(time * 25), Fraction(1, 25)
+            frame.pts, frame.time_base = int(time * rate), 1 / rate
             packets += stream.encode(frame)
         output.mux(sorted(packets + stream.encode(None), key=lambda packet: (packet.dts or 0) * packet.time_base))
     return file

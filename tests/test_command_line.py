@@ -66,7 +66,7 @@ def test_help_needs_neither_torch_nor_gradio():
         ("short.mp4 -o out.mp4", "short.mp4 is not a video, or is damaged"),
         ("film.mp4 -o film.mp4 --overwrite", "onto its source"),
         ("film.mp4 -o notes.mp4", "--overwrite"),
-        ("film.mp4 -o out.gif", ".mp4, .mkv"),
+        ("film.mp4 -o out.gif", ".mp4, .mov, .mkv"),
         ("film.mp4 -o out.mp4 --codec ffv1", "Use --codec h264"),
         ("film.mp4 -o out.mp4 --keyframes 12", "from 0 to 11"),
         ("film.mp4 -o out.mp4 --reference 12=square.png", "from 0 to 11"),

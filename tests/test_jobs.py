@@ -33,7 +33,7 @@ def test_a_job_does_the_take_that_it_was_given(project):
 
 def test_a_cancelled_job_stops_and_leaves_nothing_half_written():
     project = open_sample()
-    submit(project.folder, Export(take=project.read().take, suffix=".mp4"))
+    submit(project.folder, Export(take=project.read().take, format=".mp4 h264"))
     with pytest.raises(UserError, match="job is running"):
         submit(project.folder, Pick(rule="auto"))
     job = wait_for(project, lambda job: job.seconds_left and job.progress.stage == "Rendering")
@@ -71,8 +71,9 @@ def test_a_failed_job_gives_the_remedy(project):
 
 
 def test_an_export_never_replaces_an_earlier_one(project):
-    for suffix in (".zip", ".mkv", ".mkv"):
-        perform(project, Export(take=project.read().take.with_settings(scale=1), suffix=suffix), quiet)
+    for format in (".zip png", ".mkv ffv1", ".mkv ffv1"):
+        perform(project, Export(take=project.read().take.with_settings(scale=1), format=format), quiet)
     names = {file.name for file in project.exports.iterdir()}
-    assert names == {"film-restored.zip", "film-restored.mkv", "film-restored-2.mkv"}
+    films = {"film-restored.zip", "film-restored.mkv", "film-restored-2.mkv"}
+    assert names == films | {f"{name}.sparkui.json" for name in films}
     assert ZipFile(project.exports / "film-restored.zip").namelist() == [f"{n:06}.png" for n in range(12)]

@@ -16,12 +16,13 @@ from films import (
 )
 
 from sparkui.media import open_source
-from sparkui.media.writing import CODECS, write_video
+from sparkui.media.formats import CODECS, CONTAINERS
+from sparkui.media.writing import write_video
 
 
-def copy(file, name):
+def copy(file, name, codec=None):
     source, output = open_source(file), file.with_name(name)
-    codec = CODECS["h264" if name.endswith(".mp4") else "ffv1"]
+    codec = CODECS[codec or CONTAINERS[output.suffix].codecs[0]]
     write_video(output, source.read(range(len(source))), source.size, source, codec)
     return output
 
@@ -47,7 +48,7 @@ def test_an_odd_size_gains_an_edge_in_h264(tmp_path):
     assert read_video(copy(file, "out.mp4")).shape == (2, 34, 48, 3)
 
 
-@pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv", "out.mov"])
 def test_uneven_timing_is_kept(name, tmp_path):
     times = [Fraction(number, 25) for number in (0, 1, 2, 6, 7, 15, 16)]
     output = copy(save_video(tmp_path / "in.mkv", numbered_frames(7), times=times), name)
@@ -58,7 +59,7 @@ def test_sound_is_copied_untouched(video):
     assert sound_packets(copy(video, "out.mp4")) == sound_packets(video)
 
 
-@pytest.mark.parametrize("output", ["out.mp4", "out.mkv"])
+@pytest.mark.parametrize("output", ["out.mp4", "out.mkv", "out.mov"])
 @pytest.mark.parametrize(
     ("name", "sound", "picture_start", "sound_start"),
     [

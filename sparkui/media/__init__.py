@@ -1,21 +1,43 @@
 """Reading, preparing and writing film."""
 
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 from engines.errors import UserError
 from sparkui.media.folder import open_pictures
 from sparkui.media.pictures import is_picture
+from sparkui.media.prepare import Fields
 from sparkui.media.source import Source
 from sparkui.media.video import open_video
 
 
-def open_source(path: Path, fps: Fraction | None = None) -> Source:
-    """Open a video, a picture, or a folder of numbered pictures to be played at `fps`."""
+def open_source(
+    path: Path,
+    fps: Fraction | None = None,
+    fields: Fields | None = None,
+    sound: Path | None = None,
+    sound_offset: Fraction = Fraction(0),
+) -> Source:
+    """Open a video, a picture, or a folder of numbered pictures. With no `fields`, they are found."""
     if not path.exists():
         raise UserError(f"{path} does not exist. Check the name and the folder.")
-    if path.is_dir() or is_picture(path):
-        return open_pictures(path, fps)
-    if fps is not None:
-        raise UserError(f"{path} has its own timing. Leave out --fps, which is for folders of pictures.")
-    return open_video(path)
+    if is_pictures(path):
+        if fields not in (None, "progressive"):
+            raise UserError(f"{path} is read as whole pictures. Leave out --fields, which is for video.")
+        return open_pictures(path, fps, sound, sound_offset)
+    if fps or sound:
+        option = "--fps" if fps else "--audio"
+        raise UserError(f"{path} has its own timing and sound. Leave out {option}, which is for folders of pictures.")
+    return open_video(path, fields)
+
+
+def is_pictures(path: Path) -> bool:
+    return path.is_dir() or is_picture(path)
+
+
+def frame_rate(given: Fraction | float | str) -> Fraction:
+    with suppress(ValueError, ZeroDivisionError):
+        if 0 < (rate := Fraction(str(given)).limit_denominator(1001)) <= 1000:
+            return rate
+    raise UserError(f"{given} is not a frame rate. Give one such as 18, 23.976 or 24000/1001.")

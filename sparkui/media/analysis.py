@@ -25,6 +25,7 @@ FLAT = 0.01  # a block with less contrast has no pattern to compare
 class Analysis:
     cuts: list[int]  # the first frame of each shot but the first
     sharpness: list[float]
+    damaged: tuple[int, ...] = ()
 
 
 def analyze(frames: Iterable[Picture]) -> Analysis:

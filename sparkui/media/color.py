@@ -1,6 +1,6 @@
 """Conversion between PyAV's frames and pictures. PyAV's defaults get the matrix, the rounding and deep white wrong."""
 
-from av import VideoFrame
+from av import VideoFormat, VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, Interpolation
 
 from engines.pixels import Picture
@@ -29,7 +29,10 @@ def to_picture(frame: VideoFrame) -> Picture:
     return picture
 
 
-def to_frame(picture: Picture, pixel_format: str, deep: bool, tags: ColorTags) -> VideoFrame:
+def to_frame(picture: Picture, pixel_format: str, tags: ColorTags) -> VideoFrame:
+    deep = VideoFormat(pixel_format).components[0].bits > 8
+    if deep and pixel_format.startswith("yuv"):
+        picture = picture.clip(0, 1) * DEEP_YUV_WHITE
     frame = VideoFrame.from_ndarray(to_levels(picture, deep), format="rgb48le" if deep else "rgb24")
     if not pixel_format.startswith("yuv"):
         return frame.reformat(format=pixel_format)

@@ -6,12 +6,13 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from engines.errors import UserError
 from engines.pixels import Picture, Plane, Size, resize
+from sparkui.media.limits import MOST_PIXELS, check_size
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".dpx")
 
 Levels = NDArray[Any]
 """uint8 or uint16 RGB, shaped like a Picture."""
@@ -49,9 +50,21 @@ def read_picture(file: Path) -> Picture:
     return from_levels(read_levels(file))
 
 
+def read_users_levels(file: Path) -> Levels:
+    """Its size is checked before it is decoded."""
+    try:
+        with Image.open(file) as image:
+            check_size(file, Size(*image.size))
+    except Image.DecompressionBombError as error:
+        raise UserError(f"{file} is over the limit of {MOST_PIXELS // 10**6} megapixels. Reduce it first.") from error
+    except (UnidentifiedImageError, FileNotFoundError):
+        pass  # OpenCV reads some that Pillow does not, and says what is wrong with the rest
+    return read_levels(file)
+
+
 def read_with_opacity(file: Path) -> tuple[Levels, Plane | None]:
     """None for an opaque picture."""
-    levels = read_levels(file)
+    levels = read_users_levels(file)
     # OpenCV gives either the alpha or the EXIF rotation, and multiplies an 8-bit TIFF's colors by their alpha.
     with file.open("rb") as opened, Image.open(opened) as image:
         if not image.has_transparency_data:
@@ -61,8 +74,8 @@ def read_with_opacity(file: Path) -> tuple[Levels, Plane | None]:
     return levels if levels.dtype == np.uint16 else channels[..., :3].copy(), opacity
 
 
-def encode(levels: Levels) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
+def encode(levels: Levels, suffix: str = ".png") -> bytes:
+    return cv2.imencode(suffix, cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def encode_proxy(levels: Levels, longest: int) -> bytes:

@@ -2,15 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
 from engines.pixels import Picture, Size
-from sparkui.media.prepare import Preparation
+from sparkui.media.prepare import Fields, Preparation
 
 UNSPECIFIED = 2  # in each of FFmpeg's color tags
+PQ, HLG = 16, 18  # its transfer curves for HDR
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,19 @@ class ColorTags:
 
     primaries: int = UNSPECIFIED
     transfer: int = UNSPECIFIED
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.transfer in (PQ, HLG)
+
+
+@dataclass(frozen=True)
+class Companion:
+    """The file with a source's sound, subtitles and chapters."""
+
+    path: Path
+    origin: Fraction  # the time of the first frame, on that file's clock
+    has_sound: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +46,10 @@ class Source:
     decode: Callable[[int], Iterator[Picture]]  # unprepared frames, from the given one to the last
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
-    has_sound: bool = False
+    companion: Companion | None = None
+    found_fields: Fields = "progressive"  # whatever the user has chosen instead
+    notes: tuple[str, ...] = ()  # what the user should know of it
+    damaged: set[Fraction] = field(default_factory=set)  # the times of bad frames, added to as they are read
 
     def __len__(self) -> int:
         return len(self.times)
@@ -40,6 +57,10 @@ class Source:
     @property
     def size(self) -> Size:
         return self.preparation.crop.size if self.preparation.crop else self.preparation.size
+
+    @property
+    def has_sound(self) -> bool:
+        return bool(self.companion and self.companion.has_sound)
 
     @cached_property
     def seconds(self) -> list[float]:
@@ -54,5 +75,7 @@ class Source:
         return next(self.read(range(index, index + 1)))
 
     def frame_at(self, time: Fraction) -> int:
-        """The first frame shown at or after `time`, or else the last."""
-        return min(bisect_left(self.seconds, float(time)), len(self) - 1)
+        """The nearest, which keeps work on its picture when fields are handled another way."""
+        seconds, wanted = self.seconds, float(time)
+        after = min(bisect_left(seconds, wanted), len(self) - 1)
+        return after - 1 if after and wanted - seconds[after - 1] < seconds[after] - wanted else after

@@ -1,8 +1,7 @@
-"""Write restored frames as a video, with the source's timing and sound, or as numbered PNG files."""
+"""Write restored frames as a video, with the source's timing and tracks, or as numbered pictures."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from fractions import Fraction
 from heapq import merge
 from math import lcm
@@ -12,95 +11,105 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
+from engines.errors import UserError
 from engines.pixels import Picture, Size
 from sparkui.media.color import to_frame
+from sparkui.media.containers import open_container, open_stream
+from sparkui.media.formats import CONTAINERS, Codec
+from sparkui.media.hdr import SDR, tone_map
 from sparkui.media.pictures import encode, to_levels
-from sparkui.media.sound import Packet, add_sound
-from sparkui.media.source import Source
-from sparkui.media.video import open_container
+from sparkui.media.source import ColorTags, Source
+from sparkui.media.tracks import Packet, add_tracks
+
+FINEST_CLOCK = 2**20  # ticks a second; on a finer one, a long film overflows QuickTime's
 
 
-@dataclass(frozen=True)
-class Codec:
-    encoder: str
-    pixel_format: str
-    deep_pixel_format: str | None  # None if it is always written with 8 bits
-    options: Mapping[str, str]
-    size_multiple: int = 1
+def frame_name(index: int, suffix: str = ".png") -> str:
+    return f"{index:06}{suffix}"
 
 
-@dataclass(frozen=True)
-class Container:
-    codecs: tuple[str, ...]  # the first is the default
-    sound: frozenset[str]  # what it holds and players play, and so is copied
-    options: Mapping[str, str]
-
-
-CODECS = {
-    "h264": Codec("libx264", "yuv420p", None, {"crf": "16"}, size_multiple=2),
-    "ffv1": Codec("ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}),
-}
-_PLAYS_IN_MP4 = frozenset({"aac", "mp3", "ac3", "eac3"})
-_PCM = {f"pcm_{kind}" for kind in ("u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f64le")}
-CONTAINERS = {
-    ".mp4": Container(("h264",), _PLAYS_IN_MP4, {"movflags": "+faststart"}),
-    ".mkv": Container(
-        ("ffv1", "h264"), _PLAYS_IN_MP4 | _PCM | {"alac", "dts", "flac", "mp2", "opus", "truehd", "vorbis"}, {}
-    ),
-}
-
-
-def frame_name(index: int) -> str:
-    return f"{index:06}.png"
-
-
-def write_frames(folder: Path, pictures: Iterable[Picture], deep: bool) -> None:
+def write_frames(folder: Path, pictures: Iterable[Picture], deep: bool, suffix: str = ".png") -> None:
     folder.mkdir()
     for index, picture in enumerate(pictures):
-        (folder / frame_name(index)).write_bytes(encode(to_levels(picture, deep)))
+        content = _as_dpx(picture, deep) if suffix == ".dpx" else encode(to_levels(picture, deep), suffix)
+        (folder / frame_name(index, suffix)).write_bytes(content)
+
+
+def is_tone_mapped(source: Source, codec: Codec) -> bool:
+    return source.color.is_hdr and not (source.deep and codec.deep_pixel_format)
 
 
 def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Source, codec: Codec) -> None:
-    """Write one picture for each frame of `source`, in the container that `file`'s suffix names."""
-    container = CONTAINERS[file.suffix.lower()]
+    """Write one picture for each frame of `source`, in the container that `file`'s suffix names, and check it."""
+    container, tags = CONTAINERS[file.suffix.lower()], source.color
+    if is_tone_mapped(source, codec):
+        pictures, tags = (tone_map(picture, source.color) for picture in pictures), SDR
     with ExitStack() as stack:
         output = stack.enter_context(av.open(str(file.absolute()), "w", container_options=dict(container.options)))
-        origin = source.times[0]
-        stream = _add_video(output, size, source, codec)
-        sound: Iterable[Packet] = ()
-        if source.has_sound:
-            sound = add_sound(stack.enter_context(open_container(source.path)), output, container.sound, origin)
-        # Merged by time, so that the muxer never has to hold one track back for the other.
-        for packet in merge(_encode(stream, pictures, source, codec), sound, key=_seconds):
+        stream = _add_video(output, size, source, codec, tags)
+        others: Iterable[Packet] = ()
+        if companion := source.companion:
+            others = add_tracks(
+                stack.enter_context(open_container(companion.path)), output, container, companion.origin
+            )
+        # Merged by time, so that the muxer never has to hold one track back for another.
+        for packet in merge(_encode(stream, pictures, source, codec, tags), others, key=_seconds):
             output.mux(packet)
+    _verify(file, source)
 
 
-def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec) -> av.VideoStream:
+def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec, tags: ColorTags) -> av.VideoStream:
     stream = output.add_stream(codec.encoder, source.rate, dict(codec.options))
     assert isinstance(stream, av.VideoStream)
     stream.width, stream.height = (side + -side % codec.size_multiple for side in size)
     stream.pix_fmt = (source.deep and codec.deep_pixel_format) or codec.pixel_format
     context = stream.codec_context
-    # A clock on which every one of the source's timestamps is exact.
-    context.time_base = Fraction(1, lcm(*{time.denominator for time in source.times}, source.rate.numerator))
+    # A clock on which every one of the source's timestamps is exact, if there is one.
+    exact = lcm(*{(time - source.times[0]).denominator for time in source.times}, source.rate.numerator)
+    context.time_base = Fraction(1, exact if exact <= FINEST_CLOCK else 240_000)
     context.thread_type = "AUTO"
-    context.color_primaries, context.color_trc = source.color.primaries, source.color.transfer
-    converted = to_frame(np.zeros((2, 2, 3), np.float32), stream.pix_fmt, source.deep, source.color)
+    if codec.apple_tag and output.format.name != "matroska":
+        context.codec_tag = codec.apple_tag
+    context.color_primaries, context.color_trc = tags.primaries, tags.transfer
+    converted = to_frame(np.zeros((2, 2, 3), np.float32), stream.pix_fmt, tags)
     context.colorspace, context.color_range = converted.colorspace, converted.color_range
     return stream
 
 
-def _encode(stream: av.VideoStream, pictures: Iterable[Picture], source: Source, codec: Codec) -> Iterator[Packet]:
+def _encode(
+    stream: av.VideoStream, pictures: Iterable[Picture], source: Source, codec: Codec, tags: ColorTags
+) -> Iterator[Packet]:
     tick = stream.codec_context.time_base
     assert tick
     assert stream.pix_fmt
     for picture, time in zip(pictures, source.times, strict=True):
         extra = [(0, -side % codec.size_multiple) for side in picture.shape[:2]]
-        frame = to_frame(np.pad(picture, [*extra, (0, 0)], mode="edge"), stream.pix_fmt, source.deep, source.color)
-        frame.pts, frame.time_base = int((time - source.times[0]) / tick), tick
-        frame.duration = int(1 / source.rate / tick)
+        frame = to_frame(np.pad(picture, [*extra, (0, 0)], mode="edge"), stream.pix_fmt, tags)
+        frame.pts, frame.time_base = round((time - source.times[0]) / tick), tick
+        frame.duration = round(1 / source.rate / tick)
+        frame.color_primaries, frame.color_trc = tags.primaries, tags.transfer  # ProRes takes them from each frame
         yield from stream.encode(frame)
     yield from stream.encode(None)
+
+
+def _verify(file: Path, source: Source) -> None:
+    with open_stream(file) as (container, stream):
+        times = [(packet.pts or 0) * (stream.time_base or 0) for packet in container.demux(stream) if packet.size]
+    span, wanted = max(times, default=0) - min(times, default=0), source.times[-1] - source.times[0]
+    if len(times) != len(source) or abs(span - wanted) > 1 / source.rate:
+        raise UserError(
+            f"The export came out as {len(times):,} frames in {float(span):.2f} s, for {len(source):,} in "
+            f"{float(wanted):.2f} s, and was discarded. Choose another format; the render is kept."
+        )
+
+
+def _as_dpx(picture: Picture, deep: bool) -> bytes:
+    """With 10 bits, as is usual, or 16 from a deep source."""
+    encoder = av.CodecContext.create("dpx", "w")
+    assert isinstance(encoder, av.VideoCodecContext)
+    encoder.width, encoder.height = Size.of(picture)
+    encoder.pix_fmt, encoder.time_base = "rgb48le" if deep else "gbrp10le", Fraction(1)
+    return b"".join(map(bytes, encoder.encode(to_frame(picture, encoder.pix_fmt, ColorTags()))))
 
 
 def _seconds(packet: Packet) -> Fraction:

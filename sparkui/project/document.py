@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import count
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -16,20 +16,54 @@ VERSION = 1
 LONGEST_NAME = 40
 
 
+class Reading(Record):
+    """How the source is to be read. Each is None where SparkUI decides."""
+
+    fields: Literal["progressive", "top", "bottom", "telecine"] | None = None
+    fps: Annotated[Fraction, Field(gt=0, le=1000)] | None = None  # these three are for a folder of pictures
+    sound: str | None = None
+    sound_offset: Fraction = Fraction(0)  # seconds from the first frame to the sound's start
+
+
 class Document(Record):
     version: int = VERSION
     source: str  # relative to the project's folder if the film is kept there, otherwise absolute
-    truth: str | None = None  # likewise: a film to score results against
+    reading: Reading = Reading()
+    truth: str | None = None  # like `source`: a film to score results against
     analyzed: bool = False  # the cuts that were found have been added to the takes
     mark_in: Fraction | None = None
     mark_out: Fraction | None = None  # of the last frame that is included
     box: Box | None = None  # for previews, in the source's pixels
+    format: str = ".mp4 h264"  # that the app exports: a suffix and a codec
     take: Take = Take()  # what the user is working on
     takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
     propagated: Take | None = None  # the last take to be rendered whole, shown while `take` is not
 
     def with_every_take(self, change: Callable[[Take], Take]) -> Self:
         return self.but(take=change(self.take), takes={name: change(take) for name, take in self.takes.items()})
+
+    def with_fields(self, fields: str | None) -> Self:
+        """The upscaler's pictures were made from other frames, and so wait for it again."""
+        return self.but(reading=self.reading.but(fields=fields)).with_every_take(Take.remade)
+
+    def with_rate(self, old: Fraction, new: Fraction) -> Self:
+        """Of a folder of pictures. Every time changes, so that all work stays on its frame."""
+
+        def retimed(take: Take) -> Take:
+            shots, keyframes = (
+                {at * old / new: each for at, each in part.items()} for part in (take.shots, take.keyframes)
+            )
+            return take.but(shots=shots, keyframes=keyframes)
+
+        return (
+            self.but(reading=self.reading.but(fps=new))
+            .with_every_take(retimed)
+            .but(
+                propagated=self.propagated and retimed(self.propagated),
+                mark_in=self.mark_in and self.mark_in * old / new,
+                mark_out=self.mark_out and self.mark_out * old / new,
+            )
+        )
 
     def with_mark_in(self, time: Fraction) -> Self:
         """An out point before it is cleared, as in any editor."""

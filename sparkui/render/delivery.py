@@ -1,10 +1,12 @@
 """What the app writes into a project's exports. None ever replaces an earlier one."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
 from sparkui.files import scratch_beside, write_atomically
+from sparkui.media.formats import SEQUENCES, Codec
 from sparkui.media.pictures import encode, to_levels
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import compare, comparison_size
@@ -12,23 +14,32 @@ from sparkui.render.export import Destination, check_destination, export, write_
 from sparkui.render.keyframes.round_trip import write_zip
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
+from sparkui.render.record import record_file
 from sparkui.render.snapshot import Snapshot
 from sparkui.render.tasks import ExportComparison
 
 
-def deliver_film(project: Project, plan: Plan, suffix: str, report: Report) -> Path:
+def film_destination(project: Project, format: str) -> Destination:
+    """`format` is a suffix and a codec, as in `.mp4 h265`. A sequence is packed into a `.zip`."""
+    suffix, codec = format.split()
     file = _unused(project, "restored", suffix)
-    if suffix != ".zip":
-        export(plan, check_destination(file, project.source), report)
-        return file
-    with scratch_beside(file) as frames, scratch_beside(file) as archive:
-        export(plan, Destination(frames, codec=None), report)
+    return Destination(file, SEQUENCES[codec]) if suffix == ".zip" else check_destination(file, project.source, codec)
+
+
+def deliver_film(project: Project, plan: Plan, format: str, report: Report) -> Path:
+    destination = film_destination(project, format)
+    if isinstance(destination.format, Codec):
+        export(plan, destination, report)
+        return destination.path
+    with scratch_beside(destination.path) as frames, scratch_beside(destination.path) as archive:
+        export(plan, replace(destination, path=frames), report)
+        record_file(frames).replace(record_file(destination.path))
         with ZipFile(archive, "w") as packed:
             for frame in sorted(frames.iterdir()):
                 packed.write(frame, frame.name)
                 frame.unlink()
-        archive.replace(file)
-    return file
+        archive.replace(destination.path)
+    return destination.path
 
 
 def deliver_keyframes(now: Snapshot, report: Report) -> Path:

@@ -10,17 +10,20 @@ from pathlib import Path
 from engines.errors import UserError
 from engines.pixels import Picture, Size
 from sparkui.files import scratch_beside
+from sparkui.media.formats import CODECS, CONTAINERS, SEQUENCES, Codec
 from sparkui.media.source import Source
-from sparkui.media.writing import CODECS, CONTAINERS, Codec, write_frames, write_video
+from sparkui.media.tracks import track_changes
+from sparkui.media.writing import is_tone_mapped, write_frames, write_video
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
+from sparkui.render.record import write_record
 from sparkui.render.result import result_frame
 
 
 @dataclass(frozen=True)
 class Destination:
     path: Path
-    codec: Codec | None  # None for a folder of PNG frames
+    format: Codec | str  # for a folder, the suffix of its pictures
 
 
 def check_destination(
@@ -35,9 +38,11 @@ def check_destination(
     is_folder = str(output).endswith(("/", os.sep)) or not path.suffix
     if path.exists() and path.is_dir() != is_folder:
         raise UserError(f"{output} is a {'file' if is_folder else 'folder'} already. Choose another name.")
-    if is_folder and codec:
-        raise UserError(f"{output} is a folder, which gets PNG frames. Leave out --codec, or name a video file.")
-    destination = Destination(path, None if is_folder else _video_codec(path, codec))
+    if is_folder and codec not in (None, *SEQUENCES):
+        raise UserError(
+            f"{output} is a folder of pictures. Use --codec {' or '.join(SEQUENCES)}, or name a video file."
+        )
+    destination = Destination(path, SEQUENCES[codec or "png"] if is_folder else _video_codec(path, codec))
     if not overwrite and (path.is_file() or _frames_in(path)):
         raise UserError(f"{output} exists already. Choose another name, or pass --overwrite to replace it.")
     nearest = next(folder for folder in path.parents if folder.exists())
@@ -48,10 +53,20 @@ def check_destination(
     return destination
 
 
+def remarks_on(destination: Destination, source: Source) -> list[str]:
+    """What the format will change or lose, for saying before a render."""
+    if isinstance(codec := destination.format, str):
+        return ["Pictures carry no sound."] if source.has_sound else []
+    picture = ["The picture will be reduced to 8 bits."] if source.deep and not codec.deep_pixel_format else []
+    picture += ["HDR will be tone-mapped."] if is_tone_mapped(source, codec) else []
+    return picture + track_changes(source.companion, CONTAINERS[destination.path.suffix.lower()])
+
+
 def export(plan: Plan, destination: Destination, report: Report) -> None:
     """`plan` must have been rendered."""
     pictures = counted(map(partial(result_frame, plan), plan.frames), "Exporting", len(plan.frames), report)
     write_film(destination, pictures, plan.size, plan.film.source, plan.frames)
+    write_record(plan, destination.path, remarks_on(destination, plan.film.source), report)
 
 
 def write_film(
@@ -60,12 +75,12 @@ def write_film(
     """With the timing of `frames` of the source. Only the whole of it has sound."""
     path = destination.path
     if len(frames) < len(source):
-        source = replace(source, times=source.times[frames.start : frames.stop], has_sound=False)
+        source = replace(source, times=source.times[frames.start : frames.stop], companion=None)
     with scratch_beside(path) as scratch:
-        if destination.codec:
-            write_video(scratch, pictures, size, source, destination.codec)
+        if isinstance(destination.format, Codec):
+            write_video(scratch, pictures, size, source, destination.format)
         else:
-            write_frames(scratch, pictures, source.deep)
+            write_frames(scratch, pictures, source.deep, destination.format)
         if path.is_dir():
             _replace_frames(path, scratch)
         else:
@@ -85,7 +100,9 @@ def _video_codec(file: Path, name: str | None) -> Codec:
 
 def _frames_in(folder: Path) -> list[Path]:
     """The frames of an earlier export. Nothing else in a folder is ever touched."""
-    return [file for file in folder.glob("*.png") if re.fullmatch(r"\d{6,}", file.stem)]
+    return [
+        file for file in folder.glob("*") if re.fullmatch(r"\d{6,}", file.stem) and file.suffix in SEQUENCES.values()
+    ]
 
 
 def _replace_frames(folder: Path, written: Path) -> None:

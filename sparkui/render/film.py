@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from functools import lru_cache
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ from sparkui.project.takes import Shot, Take
 from sparkui.render.progress import Report, counted
 
 LARGEST_SHORT_SIDE = 1440
+RUNS_TO_NAME = 8
 REVISION = 1  # raise it when reading, analysis or rendering would give other results, to retire cached ones
 
 T = TypeVar("T")
@@ -36,7 +38,10 @@ class Film:
 
     @staticmethod
     def of(project: Project) -> "Film":
-        return Film(open_source(project.source), project.folder, project.cache)
+        reading = project.read().reading
+        sound = project.folder / reading.sound if reading.sound else None
+        source = open_source(project.source, reading.fps, reading.fields, sound, reading.sound_offset)
+        return Film(source, project.folder, project.cache)
 
     def cached(self, kind: str, *inputs: object) -> Path:
         """Where to keep something that follows from this film's frames and `inputs` alone."""
@@ -71,8 +76,24 @@ class Film:
         file, everything = self.cached("analysis").with_suffix(".json"), range(len(self.source))
         if not file.exists():
             frames = frames or counted(self.source.read(everything), "Finding shots", len(everything), report)
-            write_atomically(file, _ANALYSIS.dump_json(analyze(frames)))
+            found = analyze(frames)
+            damaged = tuple(sorted(set(map(self.source.frame_at, self.source.damaged))))
+            write_atomically(file, _ANALYSIS.dump_json(replace(found, damaged=damaged)))
         return _ANALYSIS.validate_json(file.read_bytes())
+
+    def notes(self) -> list[str]:
+        """What the user should know of the source. Damage is known once the film has been analyzed."""
+        file = self.cached("analysis").with_suffix(".json")
+        damaged = _damaged(file) if file.exists() else ()
+        if not damaged:
+            return list(self.source.notes)
+        runs = [[frame for _, frame in run] for _, run in groupby(enumerate(damaged), lambda each: each[1] - each[0])]
+        named = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:RUNS_TO_NAME])
+        more = f" and {len(runs) - RUNS_TO_NAME} more stretches" if runs[RUNS_TO_NAME:] else ""
+        said = (
+            f"{self.source.path.name} is damaged at frames {named}{more}. A frame that is lost repeats the one before."
+        )
+        return [*self.source.notes, said]
 
     def find_cuts(self, report: Report) -> tuple[Fraction, ...]:
         return tuple(self.source.times[frame] for frame in self.analysis(report).cuts)
@@ -80,6 +101,11 @@ class Film:
     def shots(self, take: Take) -> dict[range, Shot]:
         shots = {0: Shot()} | self.by_frame(take.shots)
         return {range(start, stop): shots[start] for start, stop in pairwise([*shots, len(self.source)])}
+
+
+@lru_cache(maxsize=4)
+def _damaged(analysis: Path) -> tuple[int, ...]:
+    return _ANALYSIS.validate_json(analysis.read_bytes()).damaged
 
 
 def default_scale(source: Source) -> int:

@@ -14,6 +14,7 @@ from engines.hardware import GB
 from engines.pixels import Size
 from engines.registry import ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
+from sparkui.media.limits import check_size
 from sparkui.project.records import explain
 from sparkui.project.takes import Settings
 from sparkui.render.weights import installed_weights, is_installed, named_weights
@@ -34,6 +35,7 @@ class Choice:
 
 def choose_engine(settings: Settings, source: Size) -> Choice:
     engine, summary = resolve_engine(settings.engine)
+    check_size("The result", source.times(settings.scale), "Lower the scale")
     if settings.model and settings.engine == "auto":
         raise UserError("--model does not say which engine the weights are for. Name it with --engine.")
     if settings.dtype not in (None, *engine.dtypes):

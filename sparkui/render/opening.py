@@ -56,6 +56,13 @@ def attach_truth(project: Project, path: Path, keep_copy: bool) -> None:
     project.edit("ground truth", lambda document: document.but(truth=location))
 
 
+def attach_sound(project: Project, path: Path, keep_copy: bool) -> None:
+    """To a folder of pictures."""
+    open_source(project.source, sound=path)
+    location = _copy_into(project, path, f"sound/{fingerprint([path])}") if keep_copy else str(path.resolve())
+    project.edit("sound", lambda document: document.but(reading=document.reading.but(sound=location)))
+
+
 def _project_of(film: Path) -> Project | None:
     for project in list_projects():
         with suppress(UserError):  # a damaged project is no reason to refuse another film

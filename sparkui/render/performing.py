@@ -59,7 +59,8 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case Analyze():
             make_proxies(film, report)
             if not project.read().analyzed:
-                return _pick(project, film, Pick(rule="auto"), report, asked=False)
+                picked = _pick(project, film, Pick(rule="auto"), report, asked=False)
+                return f"{picked} Warning: see the Source tab." if film.notes() else picked
             measure_agreement(film, report)
             return ""
         case Pick():
@@ -83,7 +84,7 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case ScoreSides():
             return f"Scored {some(score_sides(snapshot(project), report), 'side')}."
         case Export():
-            file = deliver_film(project, _propagate(project, film, task.take, report, loader), task.suffix, report)
+            file = deliver_film(project, _propagate(project, film, task.take, report, loader), task.format, report)
         case ExportKeyframes():
             take = project.read().take
             _restore_waiting(project, film, take, take.waiting(), report)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engines.pixels import Picture
-from sparkui.files import scratch_beside
+from sparkui.files import digest, scratch_beside
 from sparkui.media.pictures import encode_proxy, to_levels
 from sparkui.media.sound import write_listening_copy
 from sparkui.render.film import Film
@@ -18,20 +18,20 @@ def proxy_file(film: Film, frame: int) -> Path:
 
 
 def sound_file(film: Film) -> Path:
-    return film.cached("proxies") / "sound.webm"
+    return film.cached("proxies") / f"{digest(film.source.companion)}.webm"
 
 
 def has_proxies(film: Film) -> bool:
-    return proxy_file(film, len(film.source) - 1).exists()
+    return proxy_file(film, len(film.source) - 1).exists() and (sound_file(film).exists() or not film.source.has_sound)
 
 
 def make_proxies(film: Film, report: Report) -> None:
     """The film is analyzed in the same pass."""
     source = film.source
-    if source.has_sound and not sound_file(film).exists():
+    if source.companion and source.has_sound and not sound_file(film).exists():
         report(Progress("Reading the sound", 0, 1))
         with scratch_beside(sound_file(film)) as scratch:
-            write_listening_copy(scratch, source)
+            write_listening_copy(scratch, source.companion)
             scratch.replace(sound_file(film))
 
     def keeping() -> Iterator[Picture]:

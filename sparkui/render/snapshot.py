@@ -10,7 +10,7 @@ from engines.errors import UserError
 from sparkui.files import digest, revision
 from sparkui.media import open_source
 from sparkui.media.cursor import Cursor
-from sparkui.project.document import Document
+from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Settings, Shot, Take
@@ -136,7 +136,8 @@ class Snapshot:
 def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown."""
     saved = revision(project.file)
-    film, cursor = _open(project, revision(project.folder / _read(project, saved).source))
+    document = _read(project, saved)
+    film, cursor = _open(project, document.reading, revision(project.folder / document.source))
     return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
 
 
@@ -161,7 +162,7 @@ def _read(project: Project, _revision: object) -> Document:
 
 
 @lru_cache(maxsize=4)
-def _open(project: Project, _revision: object) -> tuple[Film, Cursor]:
+def _open(project: Project, _reading: Reading, _revision: object) -> tuple[Film, Cursor]:
     film = Film.of(project)
     return film, Cursor(film.source)
 

@@ -10,6 +10,7 @@ from sparkui.project.records import Record
 from sparkui.project.takes import Guidance, Take
 from sparkui.render.compare.labelled import Layout
 
+Format = Literal[".mp4 h264", ".mp4 h265", ".mov prores", ".mkv ffv1", ".zip png", ".zip tiff", ".zip dpx"]
 Tending = Literal["fit", "get", "check"]
 
 
@@ -59,7 +60,7 @@ class ScoreSides(Record):
 class Export(Record):
     kind: Literal["export"] = "export"
     take: Take
-    suffix: Literal[".mp4", ".mkv", ".zip"]  # a .zip holds PNG frames
+    format: Format
 
 
 class ExportKeyframes(Record):

@@ -46,6 +46,7 @@ def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
     states |= {frame: keyframe.state(now.scale) for frame, keyframe in now.keyframes.items()}
     return {
         "document": now.revision,
+        "reading": digest(now.document.reading, source.fingerprint),
         "pictures": pictures_revision(now),
         "frames": len(source),
         "fps": float(source.rate),

@@ -16,13 +16,20 @@ from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.models import models_panel
 from sparkui.web.panels.opening import opening_panel
 from sparkui.web.panels.settings import settings_panel
+from sparkui.web.panels.source import source_panel
 from sparkui.web.panels.status import status_bar
 from sparkui.web.panels.takes import takes_panel
 from sparkui.web.parts import button, fault, text
 from sparkui.web.viewer import Place, make_viewer
 from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring
 
-TABS = {"Keyframe": keyframe_panel, "Restore": settings_panel, "Takes": takes_panel, "Export": export_panel}
+TABS = {
+    "Source": source_panel,
+    "Keyframe": keyframe_panel,
+    "Restore": settings_panel,
+    "Takes": takes_panel,
+    "Export": export_panel,
+}
 
 
 def build_page(library: Library) -> gr.Blocks:
@@ -34,9 +41,9 @@ def build_page(library: Library) -> gr.Blocks:
             models_button = button("Models…", scale=0, min_width=100)
         viewer = make_viewer()
         wiring = Wiring(library, viewer)
-        with gr.Tabs(elem_id="side"):
+        with gr.Tabs(elem_id="side", selected="Keyframe"):
             for label, panel in TABS.items():
-                with gr.Tab(label, render_children=True):  # at once, so that none misses a redraw
+                with gr.Tab(label, id=label, render_children=True):  # at once, so that none misses a redraw
                     panel(wiring)
         with gr.Row(elem_id="footer"):
             status = status_bar(wiring)

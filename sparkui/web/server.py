@@ -8,6 +8,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from engines.errors import UserError
+from sparkui.media.limits import LARGEST_UPLOAD
 from sparkui.render.opening import open_path
 from sparkui.web.library import Library
 from sparkui.web.page import build_page
@@ -39,6 +40,7 @@ def serve(source: Path | None, host: str, port: int | None) -> None:
             theme=_theme(),
             css_paths=[STATIC / "page.css", STATIC / "viewer.css"],
             js="document.body.classList.add('dark')",
+            max_file_size=LARGEST_UPLOAD,
             share=False,
             ssr_mode=False,
             run_history=False,

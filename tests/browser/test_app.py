@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from films import (
     colorfulness,
+    frame_times,
     gray,
     number_of,
     numbered_frames,
     psnr,
     read_folder,
     read_video,
+    save_folder,
     save_picture,
     save_video,
     sound_packets,
@@ -59,7 +61,7 @@ def test_the_sample_is_restored_compared_and_exported(screen, tmp_path):
     screen.tab("Export")
     screen.press("Export film")
     expect(screen.status).to_contain_text("Exported sample-restored.mp4")
-    file = screen.download("sample-restored.mp4")
+    file = screen.download(re.compile(r"sample-restored\.mp4 \d"))
     frames = read_video(file)
     assert frames.shape == (120, 480, 640, 3)
     assert np.argmax([psnr(frame, guided) for frame in frames]) == 30
@@ -149,6 +151,28 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
 
     list_projects()[0].source.unlink()
     expect(screen.status).to_contain_text("film.mp4 does not exist")
+
+
+def test_a_folder_gets_a_rate_and_sound_and_is_exported_as_a_master(screen_of, video, tmp_path):
+    folder = save_folder(tmp_path / "scans", numbered_frames(8))
+    (folder / "scan 3.png").unlink()
+    screen = screen_of(folder, scale=1)
+    screen.tab("Source")
+    for label, typed, place, words in [
+        ("Frames a second", "18", "#title", "18 fps"),
+        ("Path of the sound", str(video), "#source-facts", "with sound"),
+    ]:
+        expect(screen.page.locator("#source-notes")).to_contain_text("missing after scan 2.png")
+        with screen.page.expect_event("load"):
+            screen.page.get_by_label(label).fill(typed)
+            screen.keys("Enter")
+        expect(screen.page.locator(place)).to_contain_text(words)
+    screen.tab("Export")
+    screen.choose("Format", "ProRes")
+    screen.press("Export film")
+    file = screen.download(re.compile(r"scans-restored\.mov \d"))
+    assert frame_times(file)[-1] == pytest.approx(7 / 18, abs=0.001)
+    assert sound_packets(file) == sound_packets(video)
 
 
 def test_weights_are_described_and_checked(screen):

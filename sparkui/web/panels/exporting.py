@@ -1,19 +1,30 @@
 """The panel that exports the result, the keyframes or a comparison, and lists exports to download."""
 
+from functools import lru_cache
 from urllib.parse import quote
 
 import gradio as gr
 from rich.filesize import decimal
 
+from sparkui.media.formats import SEQUENCES
+from sparkui.media.source import Source
+from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import check_rendered
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.delivery import compared_frames
+from sparkui.render.delivery import compared_frames, film_destination
+from sparkui.render.export import remarks_on
 from sparkui.render.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.web.parts import button, links, text
 from sparkui.web.routes import project_url
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
-FORMATS = [("MP4: H.264, plays anywhere", ".mp4"), ("MKV: FFV1, lossless", ".mkv"), ("ZIP: PNG frames", ".zip")]
+FORMATS = [
+    ("MP4: H.264, plays anywhere", ".mp4 h264"),
+    ("MP4: H.265, smaller, keeps 10 bits", ".mp4 h265"),
+    ("MOV: ProRes 422 HQ master", ".mov prores"),
+    ("MKV: FFV1, lossless", ".mkv ffv1"),
+    *((f"ZIP: {kind.upper()} frames", f".zip {kind}") for kind in SEQUENCES),
+]
 LAYOUTS = [("Side by side", "pair"), ("Wipe", "wipe"), ("Difference", "difference")]
 
 
@@ -24,25 +35,37 @@ def export_panel(wiring: Wiring) -> None:
 
 
 def _film(wiring: Wiring) -> None:
-    suffix = gr.Radio(FORMATS, value=".mp4", label="Format", elem_id="format")
-    summary = text(elem_classes="hint")
+    chosen = gr.Dropdown(FORMATS, label="Format", filterable=False)
+    summary = text(elem_id="export-summary", elem_classes="hint")
     with gr.Row():
         film, keyframes = button("Export film"), button("Export keyframes")
     wiring.notice("export-notice")
-    wiring.on(film.click, reading=[suffix])(
-        lambda scene: scene.submit(Export(take=scene.take, suffix=scene.values[suffix]))
-    )
+
+    def choose(scene: Scene, format: str) -> None:
+        if format in dict(FORMATS).values():
+            scene.now.project.amend(lambda document: document.but(format=format))
+
+    wiring.binds(chosen, lambda scene: scene.now.document.format, choose)
     wiring.on(keyframes.click)(lambda scene: scene.submit(ExportKeyframes()))
+
+    @wiring.on(film.click, reading=[chosen])
+    def _export(scene: Scene) -> None:
+        scene.submit(Export(take=scene.take, format=scene.values[chosen]))
 
     @wiring.shows(summary, film, keyframes)
     def _show(scene: Scene) -> Values:
-        source = scene.now.film.source
-        sound = ", with the source's sound in a video" if source.has_sound else ""
+        now = scene.now
+        whole = f"The whole film at {now.film.source.size.times(now.scale)}, rendered first if need be."
         return {
-            summary: f"The whole film at {source.size.times(scene.now.scale)}{sound}, rendered first if need be.",
-            film: unless(scene.busy or scene.now.fault),
+            summary: " ".join([whole, *_remarks(now.project, now.film.source, now.document.format)]),
+            film: unless(scene.busy or now.fault),
             keyframes: unless(scene.busy or (not scene.take.keyframes and "There are no keyframes.")),
         }
+
+
+@lru_cache(maxsize=8)
+def _remarks(project: Project, source: Source, format: str) -> list[str]:
+    return remarks_on(film_destination(project, format), source)
 
 
 def _comparison(wiring: Wiring) -> None:

@@ -147,10 +147,11 @@ export class Bench extends EventTarget {
 
   setFilm(film) {
     const before = this.film;
+    if (film.reading !== before.reading) return location.reload(); // every frame's number and time may be another
     this.film = film;
     const known = new Map(film.sides);
     this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
-    if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm`;
+    if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm?${film.reading}`;
     this.#steer();
     this.scores.update();
     this.coverage.update();

@@ -50,6 +50,7 @@ async function open(root, { project, frame }, props, redraw) {
   Object.assign(bench, JSON.parse(sessionStorage[project] ?? "{}"));
   bench.seek(location.hash ? Number(location.hash.slice(1)) : frame);
   bench.setFilm(film);
+  keepTab(project);
   follow(bench, redraw);
 }
 
@@ -73,6 +74,16 @@ async function follow(bench, redraw) {
     await new Promise((resolve) => setTimeout(resolve, AWAITED.includes(bench.film.job) ? EAGER_POLL_MS : POLL_MS));
     if (!document.hidden) await refresh();
   }
+}
+
+/** Across a reload. */
+function keepTab(project) {
+  const [key, tabs] = [`${project} tab`, [...document.querySelectorAll("#side [role=tab]")]];
+  tabs.find((tab) => tab.textContent === sessionStorage[key])?.click();
+  document.addEventListener(
+    "click",
+    ({ target }) => target.role === "tab" && (sessionStorage[key] = target.textContent),
+  );
 }
 
 /** Gradio's controls have no tooltips of their own. */

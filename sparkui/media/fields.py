@@ -1,0 +1,96 @@
+"""Tell progressive, interlaced and telecined film apart, and make frames of fields, with FFmpeg's filters."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, count, islice, pairwise
+
+import av
+
+from sparkui.media.prepare import Fields
+from sparkui.media.seeking import Frames
+
+NTSC = Fraction(30000, 1001)
+SAMPLES, SAMPLE_LENGTH = 4, 15  # runs of frames, across the film
+CYCLE, KEPT = 5, 4  # of 3:2 pulldown
+LEAST_EVIDENCE = 8  # frames
+
+
+def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Fields) -> Fields:
+    """From the pictures. Flags are often wrong both ways, so they count only where the pictures leave doubt."""
+    if flagged == "progressive" and round(rate) not in (25, 30):  # the rates of television, where fields come from
+        return flagged
+    orders, repeats = Counter[str](), Counter[str]()
+    starts = sorted({max(length - SAMPLE_LENGTH, 0) * (2 * part + 1) // (2 * SAMPLES) for part in range(SAMPLES)})
+    for start in starts if length > 2 * SAMPLE_LENGTH else starts[:1]:
+        judged = list(_filtered(islice(frames(start), SAMPLE_LENGTH), rate, [("idet", "")]))
+        for frame in judged[1:-1]:  # the ends lack a neighbor
+            orders[frame.metadata["lavfi.idet.single.current_frame"]] += 1
+            repeats[frame.metadata["lavfi.idet.repeated.current_frame"]] += 1
+    # Pulldown repeats one top and one bottom field in five frames. Only NTSC has it, so 25 fps never loses a frame.
+    if abs(rate - NTSC) < 0.1 and min(repeats["top"], repeats["bottom"]) >= max(repeats.total() / 10, 2):
+        return "telecine"
+    order: Fields = "top" if orders["tff"] >= orders["bff"] else "bottom"
+    combed, contrary = sorted((orders["tff"], orders["bff"]), reverse=True)
+    if flagged == "progressive":
+        return order if combed >= max(0.8 * orders.total(), 10 * contrary, LEAST_EVIDENCE) else flagged
+    if orders["progressive"] > max(combed, orders.total() / 2):
+        return "progressive"
+    return order if combed >= max(3 * contrary, LEAST_EVIDENCE) else flagged
+
+
+def frame_times(times: Sequence[Fraction], rate: Fraction, fields: Fields) -> tuple[Fraction, ...]:
+    """Each field of interlaced video becomes a frame, since each is of another moment."""
+    spans = list(pairwise([*times, times[-1] + 1 / rate]))
+    if fields in ("top", "bottom"):
+        return tuple(time for start, stop in spans for time in (start, (start + min(stop, start + 1 / rate)) / 2))
+    if fields == "telecine":
+        places = (Fraction(frame * CYCLE, KEPT) for frame in range(max(len(times) * KEPT // CYCLE, 1)))
+        return tuple(times[int(at)] + at % 1 * (spans[int(at)][1] - times[int(at)]) for at in places)
+    return tuple(times)
+
+
+def frame_rate(rate: Fraction, fields: Fields) -> Fraction:
+    return rate * {"progressive": Fraction(1), "telecine": Fraction(KEPT, CYCLE)}.get(fields, Fraction(2))
+
+
+def whole_frames(stored: Frames, rate: Fraction, fields: Fields, start: int) -> Iterator[av.VideoFrame]:
+    """The filters look at neighbors, so they start early: a frame is then the same wherever reading began."""
+    if fields == "progressive":
+        return stored(start)
+    if fields == "telecine":
+        # Matching with the next frame too, as well as the last, makes it right whichever field comes first.
+        cycle = max(start // KEPT - 1, 0)
+        filters = [
+            ("fieldmatch", "mode=pcn:combmatch=full"),
+            ("bwdif", "mode=send_frame:deint=interlaced"),
+            ("decimate", ""),
+        ]
+        return islice(_filtered(stored(cycle * CYCLE), rate, filters), start - cycle * KEPT, None)
+    first, parity = max(start // 2 - 1, 0), "tff" if fields == "top" else "bff"
+    return islice(
+        _filtered(stored(first), rate, [("bwdif", f"mode=send_field:parity={parity}")]), start - 2 * first, None
+    )
+
+
+def _filtered(
+    frames: Iterable[av.VideoFrame], rate: Fraction, filters: list[tuple[str, str]]
+) -> Iterator[av.VideoFrame]:
+    frames = iter(frames)
+    first, graph = next(frames), av.filter.Graph()
+    layout = f"video_size={first.width}x{first.height}:pix_fmt={first.format.name}:pixel_aspect=1"
+    color = f"colorspace={int(first.colorspace)}:range={int(first.color_range)}"
+    graph.link_nodes(
+        graph.add("buffer", f"{layout}:{color}:time_base={1 / rate}:frame_rate={rate}"),
+        *(graph.add(name, settings) for name, settings in filters),
+        graph.add("buffersink"),
+    ).configure()
+    for number, frame in zip(count(), chain([first], frames, [None]), strict=False):
+        if frame is not None:
+            frame = frame.reformat(first.width, first.height, first.format.name)
+            frame.pts, frame.time_base = number, 1 / rate
+        graph.push(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while isinstance(result := graph.pull(), av.VideoFrame):
+                yield result

@@ -1,0 +1,48 @@
+"""What can be written, and what each container holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Codec:
+    name: str
+    encoder: str
+    pixel_format: str
+    deep_pixel_format: str | None  # for a source of more than 8 bits; None if it is always written with 8
+    options: Mapping[str, str]
+    size_multiple: int = 1
+    apple_tag: str | None = None  # what QuickTime must find in an MP4 or MOV before it plays it
+
+
+@dataclass(frozen=True)
+class Container:
+    codecs: tuple[str, ...]  # the first is the default
+    copied: frozenset[str]  # the codecs of sound and subtitles that it holds and players play
+    sound_encoder: str  # for the other sound
+    text_encoder: str  # for the other subtitles, unless they are pictures
+    options: Mapping[str, str]
+
+
+_CODECS = (
+    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, size_multiple=2),
+    Codec("h265", "libx265", "yuv420p", "yuv420p10le", {"crf": "16", "x265-params": "log-level=error"}, 2, "hvc1"),
+    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", {"profile": "hq", "vendor": "apl0"}, size_multiple=2),
+    Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}),
+)
+CODECS = {codec.name: codec for codec in _CODECS}
+SEQUENCES = {"png": ".png", "tiff": ".tif", "dpx": ".dpx"}
+
+_IN_MP4 = frozenset({"aac", "mp3", "ac3", "eac3", "mov_text"})
+_PCM = {f"pcm_{kind}" for kind in ("u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f64le")}
+_SOUND_IN_MKV = {"aac", "ac3", "alac", "dts", "eac3", "flac", "mp2", "mp3", "opus", "truehd", "vorbis", *_PCM}
+_SUBTITLES_IN_MKV = {"ass", "dvb_subtitle", "dvd_subtitle", "hdmv_pgs_subtitle", "subrip", "webvtt"}
+CONTAINERS = {
+    ".mp4": Container(("h264", "h265"), _IN_MP4, "aac", "mov_text", {"movflags": "+faststart"}),
+    ".mov": Container(
+        ("prores", "h264", "h265"), frozenset({"aac", "ac3", "alac", "mov_text", *_PCM}), "pcm_s24le", "mov_text", {}
+    ),
+    ".mkv": Container(
+        ("ffv1", "h264", "h265", "prores"), frozenset(_SOUND_IN_MKV | _SUBTITLES_IN_MKV), "flac", "subrip", {}
+    ),
+}
