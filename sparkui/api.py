@@ -48,6 +48,8 @@ def restore(
     scale: int | None = None,
     color_only: bool | None = None,
     match_color: bool | None = None,
+    mix: float | None = None,
+    grain: float | None = None,
     preview: range | None = None,
     box: tuple[int, int, int, int] | None = None,
     options: Mapping[str, object] | None = None,
@@ -84,6 +86,8 @@ def restore(
         "scale": scale,
         "color_only": color_only,
         "match_color": match_color,
+        "mix": mix,
+        "grain": grain,
         "raw": raw,
     }
     chosen = document.take if take is None else document.kept(take)

@@ -88,6 +88,8 @@ def restore(
     match_color: Annotated[
         bool | None, Option("--match-color", help="Hold broad color and level to the source and the keyframes.")
     ] = None,
+    mix: Annotated[float | None, Option(help="The source's share of the result, from 0 (default) to 1.")] = None,
+    grain: Annotated[float | None, Option(help="Grain to put back, from 0 (default) to 1.")] = None,
     preview: Annotated[str | None, Option(metavar="FIRST-LAST", help="Only these frames, approximately.")] = None,
     box: Annotated[
         str | None, Option(metavar="X,Y,W,H", help="Only this region, in the source's pixels, approximately.")
@@ -128,6 +130,8 @@ def restore(
             scale=scale,
             color_only=color_only,
             match_color=match_color,
+            mix=mix,
+            grain=grain,
             preview=_frames(preview) if preview else None,
             box=_box(box) if box else None,
             options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),

@@ -97,9 +97,26 @@ def test_only_the_shot_of_a_changed_keyframe_is_rendered_again(run):
     first = run(frames, {2: color[2]}, scale=1)
     reports = []
     assert np.array_equal(run(frames, {2: color[2]}, scale=1, progress=reports.append), first)
-    assert {report.stage for report in reports} == {"Picking keyframes", "Exporting"}
+    assert {report.stage for report in reports} == {"Picking keyframes", "Exporting", "Taking checksums"}
     run(frames, {2: color[2] // 2}, scale=1, progress=reports.append)
     assert {report.detail for report in reports if report.stage == "Rendering"} == {"shot 1 of 2"}
+
+
+def test_finishing_mixes_in_the_source_and_adds_gray_grain_without_rendering(run):
+    frames, reports = worn(gray(pan(data.coffee(), 2, step=0))), []
+    frames[:, :8] = 0
+    clean = run(frames, scale=1).astype(float)
+    assert np.abs(run(frames, scale=1, mix=0.25) - (0.75 * clean + 0.25 * frames)).max() <= 0.51
+    grain = run(frames, scale=1, grain=0.5, progress=reports.append) - clean
+    assert "Rendering" not in {report.stage for report in reports}
+    assert (3 < grain[:, 8:].std() < 6, abs(grain.mean()) < 0.2, np.ptp(grain, axis=3).max()) == (True, True, 0)
+    assert np.abs(grain[:, :4]).max() <= 1
+    assert abs(np.corrcoef(grain[0].ravel(), grain[1].ravel())[0, 1]) < 0.1
+
+
+def test_tinted_film_keeps_its_tint(run):
+    sepia = (worn(gray(pan(data.coffee(), 2))) * (1, 0.85, 0.6)).astype(np.uint8)
+    assert run(sepia).mean(axis=(0, 1, 2)) == pytest.approx(sepia.mean(axis=(0, 1, 2)), abs=1.5)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 7), (17, 5)])

@@ -36,6 +36,8 @@ class Settings(Record):
     guidance: Guidance = 1.0
     color_only: bool = False
     match_color: bool = False
+    mix: Share = 0.0  # these two finish the result as it is read, and so cost no render
+    grain: Share = 0.0
     dtype: Dtype | None = None
     raw: bool = False
 

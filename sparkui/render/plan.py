@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engines.contract import Fit, Spans, Windows
 from engines.pixels import Size
+from sparkui.media.cursor import Cursor
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import read_budget
@@ -67,6 +68,10 @@ class Plan:
     @cached_property
     def segments(self) -> list[Segment]:
         return [segment for shot in self.shots for segment in shot.segments]
+
+    @cached_property
+    def cursor(self) -> Cursor:
+        return Cursor(self.film.source)
 
     @property
     def treatments(self) -> list[Treatment]:

@@ -70,7 +70,9 @@ def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
         "frames": [shot.frames[0], shot.frames[-1]],
         "engine": choice.engine.name,
         "options": choice.setup.options.model_dump(),
-        **settings.model_dump(include={"scale", "guidance", "color_only", "match_color", "dtype", "raw"}),
+        **settings.model_dump(
+            include={"scale", "guidance", "color_only", "match_color", "mix", "grain", "dtype", "raw"}
+        ),
         "keyframes": dict(sorted((keyframes | {frame: {"origin": "derived"} for frame in _derived(shot)}).items())),
     }
 

@@ -3,6 +3,8 @@
 from itertools import groupby
 from pathlib import Path
 
+from engines.bypass import BYPASS
+from engines.finishing import mixed_with, with_grain
 from engines.pixels import Picture
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name
@@ -29,8 +31,20 @@ def result_files(plan: Plan, frame: int) -> list[Path]:
     return [segment.path / frame_name(frame - segment.frames.start) for segment in plan.covering(frame)]
 
 
+def finishing(plan: Plan, frame: int) -> tuple[float, float]:
+    """The share of the source, and the amount of grain. A shot that is bypassed gets neither."""
+    settings = plan.covering(frame)[0].treatment.settings
+    return (0, 0) if settings.raw or settings.engine == BYPASS.name else (settings.mix, settings.grain)
+
+
 def result_frame(plan: Plan, frame: int) -> Picture:
-    """Where two segments overlap, the first fades into the second."""
+    picture, (mix, grain) = restored_frame(plan, frame), finishing(plan, frame)
+    picture = mixed_with(picture, plan.cursor.frame(frame), mix) if mix else picture
+    return with_grain(picture, grain, seed=frame) if grain else picture
+
+
+def restored_frame(plan: Plan, frame: int) -> Picture:
+    """Before finishing. Where two segments overlap, the first fades into the second."""
     segments, pictures = plan.covering(frame), [read_picture(file) for file in result_files(plan, frame)]
     if len(segments) == 1:
         return pictures[0]

@@ -97,6 +97,8 @@ def summarize_take(take: Take) -> str:
         engine.guided and f"guidance {settings.guidance:g}",
         engine.guided and some(len(keyframes), "keyframe") + (f" ({own:,} your own)" if own else ""),
         settings.color_only and "color only",
+        settings.mix and f"{settings.mix:.0%} source",
+        settings.grain and f"grain {settings.grain:g}",
         settings.match_color and "color matched",
         *(f"{name} {value}" for name, value in settings.options.get(engine.name, {}).items()),
         apart and f"{some(apart, 'shot')} set apart",

@@ -39,7 +39,8 @@ def score_files(now: Snapshot) -> dict[str, Path]:
     files = {"source": now.film.cached("scores", truth)}
     for side in list_sides(now).keys() - {"source", "truth"}:
         segments = plan.segments if (plan := plan_of(now, side)) else []
-        if rendered := [segment.path.name for segment in segments if segment.path.name in present]:
+        found = (each for each in segments if each.path.name in present)
+        if rendered := [(each.path.name, each.treatment.settings.mix, each.treatment.settings.grain) for each in found]:
             files[side] = now.film.cached("scores", truth, rendered)
     return {side: files[side].with_suffix(".json") for side in list_sides(now) if side in files}
 

@@ -14,7 +14,7 @@ from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.keyframes.retouching import working_picture
 from sparkui.render.plan import Plan
 from sparkui.render.proxies import proxy_file
-from sparkui.render.result import is_rendered, result_files, result_frame
+from sparkui.render.result import finishing, is_rendered, result_files, result_frame
 from sparkui.render.snapshot import Snapshot
 
 TAKE = "take:"
@@ -59,7 +59,7 @@ def show(now: Snapshot, side: str, frame: int) -> Shown | None:
 
 def shown_result(kind: str, plan: Plan, frame: int) -> Shown:
     files, read = result_files(plan, frame), partial(result_frame, plan, frame)
-    if len(files) > 1:
+    if len(files) > 1 or any(finishing(plan, frame)):
         return Shown(kind, read)
     return Shown(kind, read, files[0].with_suffix(".jpeg"), None if plan.film.source.deep else files[0])
 

@@ -13,7 +13,7 @@ from sparkui.project.keyframes import Keyframe, Stroke, Version
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.brushes import Layer
 from sparkui.render.keyframes.importing import keep_picture, read_import
-from sparkui.render.result import result_frame
+from sparkui.render.result import restored_frame
 from sparkui.render.snapshot import Snapshot
 
 Change = Callable[[Keyframe], Keyframe]
@@ -54,7 +54,7 @@ def add_stroke(now: Snapshot, frame: int, stroke: Stroke) -> None:
 def keyframe_from_result(now: Snapshot, frame: int) -> None:
     if not (plan := now.rendering(frame)):
         raise UserError(f"Frame {frame} has no result yet. Press Propagate first.")
-    picture = _keep(now, to_levels(result_frame(plan, frame), now.film.source.deep))
+    picture = _keep(now, to_levels(restored_frame(plan, frame), now.film.source.deep))
     edit_keyframe(
         now, frame, "keyframe from the result", _replacing(now, frame, Version(picture=picture, origin="result"))
     )
@@ -97,7 +97,7 @@ def _propagated(now: Snapshot, frame: int) -> Levels | None:
     if (guide := now.guides.get(frame)) and guide.exists():
         return read_levels(guide)
     plan = None if keyframe and keyframe.picture else now.rendering(frame)
-    return to_levels(result_frame(plan, frame), now.film.source.deep) if plan else None
+    return to_levels(restored_frame(plan, frame), now.film.source.deep) if plan else None
 
 
 def _painted(layer: Layer, picture: str | None, base: Levels) -> Levels:

@@ -14,6 +14,7 @@ from sparkui.render.compare.sides import list_sides
 from sparkui.render.delivery import compared_frames, film_destination
 from sparkui.render.export import remarks_on
 from sparkui.render.tasks import Export, ExportComparison, ExportKeyframes
+from sparkui.web.panels.binding import bind_setting
 from sparkui.web.parts import button, links, text
 from sparkui.web.routes import project_url
 from sparkui.web.wiring import Scene, Values, Wiring, unless
@@ -29,9 +30,21 @@ LAYOUTS = [("Side by side", "pair"), ("Wipe", "wipe"), ("Difference", "differenc
 
 
 def export_panel(wiring: Wiring) -> None:
+    _finishing(wiring)
     _film(wiring)
     _comparison(wiring)
     _downloads(wiring)
+
+
+def _finishing(wiring: Wiring) -> None:
+    with gr.Row():
+        mix, grain = (
+            gr.Slider(0, 1, 0, step=0.05, label=label, buttons=[], min_width=150) for label in ("Source", "Grain")
+        )
+    text("They are mixed into the result, with no new render.", elem_classes="hint")
+    wiring.notice("finishing-notice")
+    bind_setting(wiring, mix, "mix")
+    bind_setting(wiring, grain, "grain")
 
 
 def _film(wiring: Wiring) -> None:

@@ -19,6 +19,8 @@ from sparkui.render.estimate import pending
 from sparkui.render.jobs import current_job, submit
 from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.looping import choose_loop, loop_plan
+from sparkui.render.plan import Plan
+from sparkui.render.result import finishing
 from sparkui.render.tasks import RenderPreview
 from sparkui.web.describing import describe_film, pictures_revision
 from sparkui.web.routes.replies import FRESH, Open, nothing
@@ -28,6 +30,10 @@ class LoopRequest(Record):
     frame: int
     guidances: tuple[Guidance, ...] = Field(min_length=1, max_length=8)
     render: bool  # start a job for those that are missing
+
+
+def _name(plan: Plan) -> str:
+    return digest([segment.path.name for segment in plan.segments], finishing(plan, plan.frames[0]))
 
 
 def add_state(router: APIRouter, open_project: Open) -> None:
@@ -74,10 +80,7 @@ def add_state(router: APIRouter, open_project: Open) -> None:
                 "frames": frames,
                 "box": preview.box,
                 "exact": plans[request.guidances[0]].treatments[0].choice.engine.linear,
-                "names": [
-                    None if guidance in missing else digest([segment.path.name for segment in plans[guidance].segments])
-                    for guidance in request.guidances
-                ],
+                "names": [None if guidance in missing else _name(plans[guidance]) for guidance in request.guidances],
                 "submitted": submitted,
                 "running": submitted or bool(job and job.running),
             }
