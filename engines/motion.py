@@ -1,7 +1,8 @@
 """Optical flow: where each pixel of one frame lies in another."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import cv2
@@ -13,27 +14,54 @@ from engines.pixels import Picture, Plane, Size, blur, luma, resize
 Flow = NDArray[Any]
 """float32 [height, width, 2]: the x and y offset, in the flow's own pixels, at which each pixel is to be fetched."""
 
-LONGEST_SIDE = 768  # finer flow than this costs more than it gives
-SHORTEST_SIDE = 64  # the flow's coarsest level needs room for a patch
+Guide = NDArray[np.uint8]
+"""A frame's brightness, at twice the size of its flows."""
+
+LONGEST_SIDE = 384  # finer flow than this costs more than it gives
+SHORTEST_SIDE = 32  # the flow's coarsest level needs room for a patch
 
 
-def track(frames: Sequence[Picture]) -> Iterator[Flow]:
-    """For each frame after the first, the flow that fetches its pixels from the first.
+class Motion:
+    """The motion in a run of frames. That between neighbors is estimated once, when it is first needed."""
 
-    Chaining from frame to frame follows large motion, and a direct refinement then removes the drift of the chain.
-    """
-    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    first = previous = _as_guide(frames[0])
-    flow = np.zeros((*first.shape, 2), np.float32)
-    for frame in frames[1:]:
-        guide = _as_guide(frame)
-        chained = _compose(_estimate(estimator, guide, previous), flow)
-        refined = _compose(_estimate(estimator, guide, warp(first, chained)), chained)
-        # Where something is hidden in the first frame, refining finds false matches.
-        better = _mismatch(guide, first, refined) < _mismatch(guide, first, chained)
-        flow = chained + blur(better.astype(np.float32), 2)[..., None] * (refined - chained)
-        previous = guide
-        yield flow
+    def __init__(self, frames: Sequence[Picture]) -> None:
+        self._frames = frames
+        self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        # Small patches follow limbs, and a stiff field steadies them. A longer search would find little more.
+        self._estimator.setPatchSize(6)
+        self._estimator.setGradientDescentIterations(8)
+        self._estimator.setVariationalRefinementAlpha(30)
+
+    def track(self, origin: int, onward: range) -> Iterator[Flow]:
+        """For each of the frames that lead away from `origin`, the flow that fetches its pixels from there.
+
+        Chaining from frame to frame follows large motion, and a direct refinement then removes the drift of the chain.
+        """
+        flow = None
+        for previous, frame in pairwise([origin, *onward]):
+            step = self._steps[previous] if previous < frame else _invert(self._steps[frame])
+            flow = step if flow is None else self._refine(_compose(step, flow), frame, origin)
+            yield flow
+
+    @cached_property
+    def _guides(self) -> list[Guide]:
+        return [_as_guide(frame) for frame in self._frames]
+
+    @cached_property
+    def _steps(self) -> list[Flow]:
+        return [self._estimate(later, earlier) for earlier, later in pairwise(self._guides)]
+
+    def _refine(self, chained: Flow, frame: int, origin: int) -> Flow:
+        guide, first = self._guides[frame], self._guides[origin]
+        moved = warp(first, chained)
+        refined = _compose(self._estimate(guide, moved), chained)
+        # Where something is hidden in the origin, refining finds false matches.
+        better = _mismatch(guide, warp(first, refined)) < _mismatch(guide, moved)
+        return chained + blur(better.astype(np.float32), 1)[..., None] * (refined - chained)
+
+    def _estimate(self, guide: Guide, origin: Guide) -> Flow:
+        flow = self._estimator.calc(guide, origin, None)  # type: ignore[call-overload]  # the stubs demand a first guess
+        return _halve(flow) / 2  # the size that it was estimated at
 
 
 def warp(picture: Picture, flow: Flow, interpolation: int = cv2.INTER_CUBIC) -> Picture:
@@ -46,30 +74,44 @@ def in_view(flow: Flow, size: Size) -> Plane:
     return cv2.remap(np.ones(size[::-1], np.float32), _positions(flow, size), None, cv2.INTER_LINEAR)
 
 
-def _as_guide(frame: Picture) -> NDArray[np.uint8]:
-    """Brightness at the flow's size, with exposure evened out because old film flickers."""
-    # Twice the source's size, since the flow is to place detail finer than a source pixel.
-    size = Size(*(max(side, SHORTEST_SIDE) for side in Size.of(frame).times(2).within(LONGEST_SIDE)))
-    brightness = resize(luma(frame), size)
+def stretch(flow: Flow, size: Size) -> Flow:
+    """The same motion, for a picture of another size."""
+    if Size.of(flow) == size:
+        return flow
+    factors = np.diag(np.divide(size, Size.of(flow)))
+    return cv2.resize(cv2.transform(flow, factors), size)
+
+
+def _as_guide(frame: Picture) -> Guide:
+    """Exposure is evened out, because old film flickers."""
+    size = Size(*(max(side, SHORTEST_SIDE) for side in Size.of(frame).within(LONGEST_SIDE)))
+    brightness = resize(luma(frame), size.times(2))
     evened = (brightness - brightness.mean()) / (brightness.std() + 0.02)
     return (128 + 50 * evened).clip(0, 255).round().astype(np.uint8)
-
-
-def _estimate(estimator: cv2.DISOpticalFlow, guide: Plane, origin: Plane) -> Flow:
-    return estimator.calc(guide, origin, None)  # type: ignore[call-overload]  # the stubs demand a first guess
 
 
 def _compose(step: Flow, onward: Flow) -> Flow:
     return step + warp(onward, step, cv2.INTER_LINEAR)
 
 
-def _mismatch(guide: Plane, origin: Plane, flow: Flow) -> Plane:
-    return blur(cv2.absdiff(guide, warp(origin, flow)).astype(np.float32), 4)
+def _invert(flow: Flow) -> Flow:
+    """As good as a second estimate, for a small part of its cost."""
+    inverse = -flow
+    for _ in range(2):
+        inverse = -warp(flow, inverse, cv2.INTER_LINEAR)
+    return inverse
+
+
+def _mismatch(guide: Guide, moved: Guide) -> Plane:
+    return blur(_halve(cv2.absdiff(guide, moved).astype(np.float32)), 2)
+
+
+def _halve(picture: Picture) -> Picture:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _positions(flow: Flow, size: Size) -> Flow:
-    stretched: Flow = flow * (np.array(size, np.float32) / np.array(Size.of(flow), np.float32))
-    return cv2.add(cv2.resize(stretched, size), _grid(size))
+    return cv2.add(stretch(flow, size), _grid(size))
 
 
 @lru_cache(maxsize=4)

@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+import cv2
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.contract import SCALES
-from engines.pixels import Picture
+from engines.layers import as_picture, as_tensor, channels_last, conv
+from engines.pixels import Picture, Size
+
+STRIP_PIXELS = 2**19  # large pictures go through in strips, which bounds memory
 
 
 class Network(nn.Module):
@@ -16,29 +20,35 @@ class Network(nn.Module):
 
     def __init__(self, channels: int, blocks: int) -> None:
         super().__init__()
-        self.stem = _conv(3, channels)
+        self.stem = conv(3, channels)
         self.blocks = nn.ModuleList(
-            nn.Sequential(_conv(channels, channels), nn.ReLU(inplace=True), _conv(channels, channels))
+            nn.Sequential(conv(channels, channels), nn.ReLU(inplace=True), conv(channels, channels))
             for _ in range(blocks)
         )
-        self.heads = nn.ModuleDict({str(scale): _conv(channels, 3 * scale**2) for scale in SCALES})
+        self.heads = nn.ModuleDict({str(scale): conv(channels, 3 * scale**2) for scale in SCALES})
+        channels_last(self)
 
     def forward(self, pictures: Tensor, scale: int) -> Tensor:
         """[batch, 3, height, width] in 0..1 to the same at `scale` times the size, not clamped."""
-        features = self.stem(pictures - 0.5)
-        for block in self.blocks:
-            features = features + block(features)
-        detail = functional.pixel_shuffle(self.heads[str(scale)](features), scale)
-        return functional.interpolate(pictures, scale_factor=scale, mode="bicubic") + detail
+        return functional.interpolate(pictures, scale_factor=scale, mode="bicubic") + self._detail(pictures, scale)
 
     @torch.inference_mode()
     def enlarge(self, picture: Picture, scale: int) -> Picture:
-        enlarged = self(torch.from_numpy(picture)[None].permute(0, 3, 1, 2), scale)
-        return enlarged.clamp_(0, 1)[0].permute(1, 2, 0).contiguous().numpy()
+        size = Size.of(picture)
+        enlarged = cv2.resize(picture, size.times(scale), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
+        reach = 2 * len(self.blocks) + 2  # with this many rows around it, a strip comes out as it would in the whole
+        rows = max(STRIP_PIXELS // size.width, 4 * reach)
+        for top in range(0, size.height, rows):
+            above = min(top, reach)
+            detail = as_picture(self._detail(as_tensor(picture[top - above : top + rows + reach]), scale))
+            enlarged[top * scale : (top + rows) * scale] += detail[above * scale : (above + rows) * scale]
+        return enlarged.clip(0, 1, out=enlarged)
 
-
-def save_network(network: Network, file: Path) -> None:
-    save_file({name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}, file)
+    def _detail(self, pictures: Tensor, scale: int) -> Tensor:
+        features = self.stem(pictures - 0.5)
+        for block in self.blocks:
+            features = block(features).add_(features)
+        return functional.pixel_shuffle(self.heads[str(scale)](features), scale)
 
 
 def load_network(file: Path) -> Network:
@@ -48,10 +58,3 @@ def load_network(file: Path) -> Network:
     network = Network(channels=len(tensors["stem.bias"]), blocks=len(blocks))
     network.load_state_dict(tensors)
     return network.eval()
-
-
-def _conv(inputs: int, outputs: int) -> nn.Module:
-    conv = nn.Conv2d(inputs, outputs, 3, padding=1)
-    # Channels-last is the layout of a Picture, and the fast one on CPUs.
-    conv.weight.data = conv.weight.data.contiguous(memory_format=torch.channels_last)
-    return conv

@@ -1,136 +1,75 @@
-"""Train a bundled network from a folder of photographs. docs/engines.md has the commands behind the shipped weights."""
+"""Train the bundled networks from a folder of pictures or clips, on a GPU if there is one. See docs/engines.md."""
 
 import argparse
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import cv2
-import numpy as np
 import torch
-from PIL import Image, ImageOps
-from torch import Tensor, nn
+from training.enlarging import train_enlarger, usable_sizes
+from training.fusing import judge_fusion, make_pairs
+from training.loop import Lesson, train
+from training.pool import Pool, examples
+from training.textures import Levels, at_all_sizes, read_pictures
 
-from engines.contract import SCALES
-from engines.network import Network, save_network
-from engines.pixels import Picture, Size, blur, luma, resize
+from engines.fusion import Fusion
+from engines.layers import save_weights
+from engines.network import Network, load_network
 
-PATCH = 40  # source pixels on a side
-MARGIN = 8  # degraded with the patch and then cut off, so that codec blocks fall anywhere
-BATCH = 12
-SCALE_ODDS = (0.15, 0.15, 0.1, 0.6)  # most film is enlarged four times
-
-
-def read_photographs(folder: Path) -> list[Picture]:
-    """8-bit photographs, each also reduced, which gives finer detail per pixel than any camera does."""
-    photographs = []
-    for file in sorted(folder.iterdir()):
-        if file.suffix.lower() in (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff"):
-            photograph = np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
-            photographs += [photograph, resize(photograph, Size.of(photograph).within(max(photograph.shape) * 2 // 3))]
-    usable = [photograph for photograph in photographs if min(photograph.shape[:2]) > (PATCH + MARGIN) * max(SCALES)]
-    if not usable:
-        raise SystemExit(f"{folder} holds no photographs of at least 200 pixels on a side. Name a folder that does.")
-    return usable
+FILES = {"blind": "lite/blind.safetensors", "upscaler": "upscalers/bundled.safetensors", "fusion": "fusion.safetensors"}
+SIZES = {"blind": (24, 3), "upscaler": (32, 12)}  # channels and blocks
+HELD_OUT = 20  # one picture in this many is only scored
 
 
-def pick_patch(photograph: Picture, side: int, random: np.random.Generator) -> Picture:
-    top, left = (random.integers(length - side) for length in photograph.shape[:2])
-    patch = np.rot90(photograph[top : top + side, left : left + side], int(random.integers(4)))
-    patch = np.ascontiguousarray(patch[:, :: random.choice((1, -1))], np.float32) / 255
-    if random.random() < 0.25:
-        patch = luma(patch)[..., None].repeat(3, axis=2)
-    return patch * np.float32(random.uniform(0.7, 1))
-
-
-def degrade(truth: Picture, scale: int, random: np.random.Generator) -> Picture:
-    """Soften, reduce, add grain and compress. Each step is sometimes absent, so that clean film is left alone."""
-    if random.random() < 0.85:
-        softness = random.uniform(0.1, 0.5) if random.random() < 0.65 else random.uniform(0.5, 1.2)
-        truth = blur(truth, softness * scale)
-    source = resize(truth, Size(PATCH + MARGIN, PATCH + MARGIN))
-    if random.random() < 0.8:
-        grain = random.standard_normal((*source.shape[:2], random.choice((1, 3), p=(0.7, 0.3))), np.float32)
-        if random.random() < 0.3:
-            grain = 2 * blur(grain, random.uniform(0.5, 0.8)).reshape(grain.shape)
-        source = source + grain * min(random.exponential(3.5), 14) / 255
-    levels = (source[..., ::-1].clip(0, 1) * 255).round().astype(np.uint8)
-    if random.random() < 0.85:
-        # WebP stands in for H.264: both predict blocks, filter their edges and halve the color resolution.
-        suffix, quality = (
-            (".jpg", cv2.IMWRITE_JPEG_QUALITY) if random.random() < 0.4 else (".webp", cv2.IMWRITE_WEBP_QUALITY)
-        )
-        decoded = cv2.imdecode(
-            cv2.imencode(suffix, levels, (quality, int(random.integers(50, 98))))[1], cv2.IMREAD_COLOR
-        )
-        levels = np.asarray(decoded)
-    return levels[..., ::-1].astype(np.float32) / 255
-
-
-def make_batch(photographs: list[Picture], scale: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-    sources, truths = [], []
-    for index in random.integers(len(photographs), size=BATCH):
-        truth = pick_patch(photographs[index], (PATCH + MARGIN) * scale, random)
-        start = random.integers(MARGIN)
-        small, large = slice(start, start + PATCH), slice(start * scale, (start + PATCH) * scale)
-        sources.append(degrade(truth, scale, random)[small, small])
-        truths.append(truth[large, large])
-    return _as_batch(sources), _as_batch(truths)
-
-
-def train(network: Network, photographs: list[Picture], steps: int, seed: int, bfloat16: bool) -> None:
-    random = np.random.default_rng(seed)
-    for head in network.heads.parameters():
-        nn.init.zeros_(head)  # start from bicubic
-    # Muon needs far fewer steps than Adam but takes only matrices, so it is given views of the blocks' kernels.
-    kernels = {weight: _as_matrix(weight.detach()) for weight in network.blocks.parameters() if weight.ndim == 4}
-    optimizers = [
-        torch.optim.Muon(kernels.values(), lr=3e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([weight for weight in network.parameters() if weight not in kernels], lr=1e-3),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 100, 1 - step / steps))
-        for optimizer in optimizers
-    ]
-    losses = []
-    for step in range(1, steps + 1):
-        scale = int(random.choice(SCALES, p=SCALE_ODDS))
-        sources, truths = make_batch(photographs, scale, random)
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-            loss = nn.functional.smooth_l1_loss(network(sources, scale), truths, beta=0.01)
-        network.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-        for weight, matrix in kernels.items():
-            assert weight.grad is not None
-            matrix.grad = _as_matrix(weight.grad)
-        for optimizer, schedule in zip(optimizers, schedules, strict=True):
-            optimizer.step()
-            schedule.step()
-        losses.append(loss.item())
-        if step % 200 == 0:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-200:]):.5f}", flush=True)
-
-
-def _as_batch(pictures: list[Picture]) -> Tensor:
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+def train_fusion(pictures: list[Levels], output: Path, minutes: float, seed: int, device: torch.device) -> None:
+    """Its examples are made with the other two networks, which must be in `output` already."""
+    make = partial(make_pairs, load_network(output / FILES["upscaler"]), load_network(output / FILES["blind"]))
+    photographs = [at_all_sizes(picture) for picture in pictures]
+    unseen, seen = photographs[::HELD_OUT], [each for index, each in enumerate(photographs) if index % HELD_OUT]
+    batch, checked = (16, 128) if device.type == "cuda" else (2, 8)
+    checks = examples(partial(make, unseen), seed)
+    held_out = Pool(next(checks), device, checked)
+    for example in islice(checks, checked - 1):
+        held_out.add(example)
+    del checks  # ends its processes
+    fusion = Fusion()
+    lesson = Lesson("fusion network", fusion, 2e-3, partial(judge_fusion, fusion, batch))
+    for _ in train([lesson], examples(partial(make, seen), seed), held_out, 60 * minutes):
+        save_weights(fusion, output / FILES["fusion"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photographs", type=Path)
-    parser.add_argument("weights", type=Path, help="the .safetensors file to write")
-    for name in ("--channels", "--blocks", "--steps"):
-        parser.add_argument(name, type=int, required=True)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("pictures", type=Path, help="a folder of sharp pictures or clips")
+    parser.add_argument("output", type=Path, help="the folder for the weights; `engines` replaces the bundled ones")
+    parser.add_argument("--blind-steps", type=int, default=10000, help="0 keeps the one in the output folder")
+    parser.add_argument("--upscaler-steps", type=int, default=7000, help="likewise")
+    parser.add_argument("--fusion-minutes", type=float, default=8, help="likewise")
     parser.add_argument("--bfloat16", action="store_true", help="faster on CPUs that have it, far slower on the rest")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    torch.manual_seed(arguments.seed)
-    network = Network(arguments.channels, arguments.blocks)
-    train(network, read_photographs(arguments.photographs), arguments.steps, arguments.seed, arguments.bfloat16)
-    save_network(network, arguments.weights)
+    cv2.setNumThreads(0)  # its threads do not survive into the processes that make examples
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    pictures = list(read_pictures(arguments.pictures))
+    usable = usable_sizes(pictures)
+    if len(pictures) < 2 or not usable:
+        raise SystemExit(
+            f"{arguments.pictures} holds too little. Name a folder of pictures or clips over 200 pixels a side."
+        )
+    for name, steps in (("blind", arguments.blind_steps), ("upscaler", arguments.upscaler_steps)):
+        file = arguments.output / FILES[name]
+        if steps > 0:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            torch.manual_seed(arguments.seed)
+            network = Network(*SIZES[name]).to(device)
+            train_enlarger(network, usable, steps, arguments.seed, arguments.bfloat16)
+            save_weights(network, file)
+        elif not file.is_file():
+            raise SystemExit(f"There is no {file} to keep. Leave out --{name}-steps to train it.")
+    if arguments.fusion_minutes > 0:
+        torch.manual_seed(arguments.seed)
+        train_fusion(pictures, arguments.output, arguments.fusion_minutes, arguments.seed, device)
 
 
 if __name__ == "__main__":

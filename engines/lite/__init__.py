@@ -54,5 +54,5 @@ LITE = Engine(
     options=LiteOptions,
     dtypes=("float32",),
     load=_load,
-    revision=1,
+    revision=2,
 )

@@ -1,0 +1,93 @@
+"""Parts for small convolutional networks, and their files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engines.errors import UserError
+from engines.pixels import Picture
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+class Block(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = conv(channels, channels), conv(channels, channels, gain=0.3)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.second(self.first(features).relu_()).add_(features)
+
+
+class Level(nn.Module):
+    """A U-Net. Each of `levels` gives its channels, and its blocks before and after the next, which is half its size.
+
+    A weight costs a quarter as much time on each level down, and sees twice as far.
+    """
+
+    def __init__(self, levels: Sequence[tuple[int, int, int]]) -> None:
+        super().__init__()
+        (channels, before, after), *lower = levels
+        self.before = nn.Sequential(*(Block(channels) for _ in range(before)))
+        self.after = nn.Sequential(*(Block(channels) for _ in range(after)))
+        self.lower = None
+        if lower:
+            width = lower[0][0]
+            down, up = nn.Conv2d(channels, width, 2, stride=2), conv(width, 4 * channels, side=1, gain=0.3)
+            self.lower = nn.Sequential(down, Level(lower), up)
+
+    def forward(self, features: Tensor) -> Tensor:
+        features = self.before(features)
+        if self.lower is not None:
+            height, width = features.shape[2:]
+            even = functional.pad(features, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else features
+            features = features + unfold(self.lower(even), 2)[..., :height, :width]
+        return self.after(features)
+
+
+def conv(inputs: int, outputs: int, side: int = 3, gain: float = 1) -> nn.Conv2d:
+    """`gain` scales the weights that training starts from."""
+    layer = nn.Conv2d(inputs, outputs, side, padding=side // 2)
+    for parameter in layer.parameters():
+        parameter.data *= gain
+    return layer
+
+
+def unfold(cells: Tensor, scale: int) -> Tensor:
+    """Spread each pixel's channels over a square of pixels. Unlike a pixel shuffle, it keeps channels last."""
+    batch, _, height, width = cells.shape
+    squares = cells.permute(0, 2, 3, 1).reshape(batch, height, width, scale, -1).transpose(2, 3)
+    return squares.reshape(batch, height * scale, width * scale, -1).permute(0, 3, 1, 2)
+
+
+def as_tensor(picture: Picture) -> Tensor:
+    """A batch of one that shares the picture's memory."""
+    return torch.from_numpy(picture)[None].permute(0, 3, 1, 2)
+
+
+def as_picture(batch: Tensor) -> Picture:
+    return batch[0].permute(1, 2, 0).contiguous().numpy()
+
+
+def channels_last(network: ModuleT) -> ModuleT:
+    """The layout of a Picture, and the fast one on CPUs and GPUs alike."""
+    return network.to(memory_format=torch.channels_last)
+
+
+def save_weights(network: nn.Module, file: Path) -> None:
+    save_file({name: tensor.half().cpu().contiguous() for name, tensor in network.state_dict().items()}, file)
+
+
+def load_weights(network: ModuleT, file: Path) -> ModuleT:
+    try:
+        network.load_state_dict(load_file(file))
+    except (RuntimeError, SafetensorError) as error:
+        kind = type(network).__name__.lower()
+        raise UserError(f"{file} does not hold the {kind} network. Name a file made by scripts/train.py.") from error
+    return channels_last(network).eval()

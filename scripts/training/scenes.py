@@ -1,0 +1,98 @@
+"""Clips with known truth: layers that drift, turn, bend and hide each other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from engines.motion import Flow
+from training.textures import Levels, Photograph, make_texture, outline
+
+SCALE = 4  # of the truth, over the source
+
+
+@dataclass(frozen=True)
+class Layer:
+    texture: Levels  # RGBA
+    placings: list[Flow]  # for each frame, the affine map from the frame to the texture
+    bends: list[Flow]  # for each frame, a coarse field that is added to that
+    light: list[float]
+
+
+def make_layers(photographs: list[Photograph], side: int, count: int, zoom: float, random: Generator) -> list[Layer]:
+    """A backdrop and up to three figures, for `count` frames. `zoom` magnifies their textures."""
+    times = np.arange(count, dtype=float)
+    if random.random() < 0.08:
+        times = np.floor(times * random.uniform(0.5, 0.85))  # silent film is brought up to speed by repeating frames
+    times -= times.mean()
+    still = random.random() < 0.15
+    camera = _path(times, 0 if still else _between(0.1, 20, random), random)
+    if random.random() < 0.25:
+        camera += random.normal(0, _between(0.2, 2, random), (count, 2))[(times - times[0]).astype(int)]  # gate weave
+
+    def layer(texture: Levels, opacity: Levels, path: Flow, unrest: float) -> Layer:
+        lean = random.uniform(-np.pi, np.pi) if random.random() < 0.3 else random.normal(0, 0.05)
+        angles = lean + times * random.normal(0, 0.003 * unrest)
+        sizes = random.uniform(0.9, 1.25) / zoom * np.exp(times * random.normal(0, 0.002 * unrest))
+        placings = []
+        for angle, size, center in zip(angles, sizes, path + side / 2, strict=True):
+            turn = size * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+            placings.append(np.column_stack([turn, len(texture) / 2 - turn @ center]))
+        knots = int(random.integers(3, 9))
+        sway, phase = (
+            random.normal(0, 10 * unrest / knots / zoom, (knots, knots, 2)),
+            random.uniform(0, 7, (knots, knots, 2)),
+        )
+        pace = random.uniform(0.05, 0.3)
+        bends = [(sway * np.sin(phase + pace * time)).astype(np.float32) for time in times]
+        light = np.exp(times * random.normal(0, 0.002 * unrest)).tolist()
+        return Layer(np.dstack([texture, opacity]), placings, bends, light)
+
+    wide = side * 3 // 2
+    backdrop = make_texture(photographs, wide, random)
+    layers = [layer(backdrop, np.full((wide, wide), 255, np.uint8), camera, 0 if still else _between(0.05, 2, random))]
+    for _ in range(random.choice(4, p=(0.25, 0.35, 0.25, 0.15))):
+        path: Flow = camera * random.integers(2) + _path(times, _between(0.5, 20, random), random)
+        path += random.uniform(-0.4, 0.4, 2) * side
+        size = round(side * random.uniform(0.6, 1.4) / zoom**0.5)
+        layers.append(
+            layer(make_texture(photographs, size, random), outline(size, random), path, _between(0.5, 7, random))
+        )
+    return layers
+
+
+def render(layers: list[Layer], side: int, indices: Iterable[int]) -> Levels:
+    """[frames, side, side, 3]"""
+    frames = []
+    for index in indices:
+        frame = None
+        for layer in layers:
+            bend = cv2.resize(layer.bends[index], (side, side), interpolation=cv2.INTER_CUBIC)
+            positions = cv2.add(cv2.transform(_grid(side), layer.placings[index]), bend)
+            border = cv2.BORDER_REFLECT if frame is None else cv2.BORDER_CONSTANT
+            view = cv2.remap(layer.texture, positions, None, cv2.INTER_CUBIC, borderMode=border)
+            color = cv2.convertScaleAbs(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), alpha=layer.light[index])
+            opacity = view[..., 3] * np.float32(1 / 255)
+            frame = color if frame is None else cv2.blendLinear(color, frame, opacity, 1 - opacity)
+        frames.append(frame)
+    return np.array(frames, np.uint8)
+
+
+def _path(times: Flow, speed: float, random: Generator) -> Flow:
+    heading = random.uniform(0, 2 * np.pi) + times * random.normal(0, 0.1)
+    steps = speed * np.column_stack([np.cos(heading), np.sin(heading)]) * np.diff(times, prepend=times[0])[:, None]
+    path = np.cumsum(steps, axis=0)
+    return path - path.mean(axis=0)
+
+
+def _between(low: float, high: float, random: Generator) -> float:
+    """Evenly spread over orders of magnitude."""
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+@cache
+def _grid(side: int) -> Flow:
+    return np.dstack(np.meshgrid(np.arange(side), np.arange(side))).astype(np.float32)
