@@ -69,7 +69,7 @@ def test_pulldown_is_undone(phase, flag, tmp_path):
     assert (source.found_fields, source.rate) == ("telecine", Fraction(24000, 1001))
     moments = moments_in(source)
     assert len(moments) == len(pulled_down(phase)) * 4 // 5
-    assert set(np.diff(moments[2:])) == {1}  # a film that starts on half a frame repeats one there
+    assert set(np.diff(moments[2 : len(moments) // 4 * 4])) == {1}  # a broken cycle at either end may repeat a frame
     assert np.diff(source.seconds) == pytest.approx(1001 / 24000, abs=0.001)
 
 

@@ -67,6 +67,8 @@ def test_sound_is_copied_untouched(video):
         ("in.mov", "pcm_s16le", 0, 0),
         ("in.mkv", "flac", 0, 0.12),
         ("in.mkv", "flac", 1, 0),
+        ("in.mkv", "libmp3lame", 0, 0),
+        ("in.mkv", "libopus", 0, 0),
         ("in.ts", "mp2", 90, 90),
         ("in.ts", "ac3", 90, 89.6),
     ],

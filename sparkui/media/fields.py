@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, count, islice, pairwise
+from typing import NamedTuple
 
 import av
 
@@ -15,11 +16,17 @@ NTSC = Fraction(30000, 1001)
 SAMPLES, SAMPLE_LENGTH = 4, 15  # runs of frames, across the film
 CYCLE, KEPT = 5, 4  # of 3:2 pulldown
 LEAST_EVIDENCE = 8  # frames
+PARITY = {"top": "tff", "bottom": "bff"}
 
 
-def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Fields) -> Fields:
+class Finding(NamedTuple):
+    fields: Fields
+    order: Fields  # top or bottom, which pulldown has too
+
+
+def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Finding) -> Finding:
     """From the pictures. Flags are often wrong both ways, so they count only where the pictures leave doubt."""
-    if flagged == "progressive" and round(rate) not in (25, 30):  # the rates of television, where fields come from
+    if flagged.fields == "progressive" and round(rate) not in (25, 30):  # the rates of television
         return flagged
     orders, repeats = Counter[str](), Counter[str]()
     starts = sorted({max(length - SAMPLE_LENGTH, 0) * (2 * part + 1) // (2 * SAMPLES) for part in range(SAMPLES)})
@@ -28,16 +35,17 @@ def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Fields) ->
         for frame in judged[1:-1]:  # the ends lack a neighbor
             orders[frame.metadata["lavfi.idet.single.current_frame"]] += 1
             repeats[frame.metadata["lavfi.idet.repeated.current_frame"]] += 1
+    combed, contrary = sorted((orders["tff"], orders["bff"]), reverse=True)
+    seen: Fields = "top" if orders["tff"] >= orders["bff"] else "bottom"
+    order = seen if combed >= max(3 * contrary, LEAST_EVIDENCE) else flagged.order
     # Pulldown repeats one top and one bottom field in five frames. Only NTSC has it, so 25 fps never loses a frame.
     if abs(rate - NTSC) < 0.1 and min(repeats["top"], repeats["bottom"]) >= max(repeats.total() / 10, 2):
-        return "telecine"
-    order: Fields = "top" if orders["tff"] >= orders["bff"] else "bottom"
-    combed, contrary = sorted((orders["tff"], orders["bff"]), reverse=True)
-    if flagged == "progressive":
-        return order if combed >= max(0.8 * orders.total(), 10 * contrary, LEAST_EVIDENCE) else flagged
-    if orders["progressive"] > max(combed, orders.total() / 2):
-        return "progressive"
-    return order if combed >= max(3 * contrary, LEAST_EVIDENCE) else flagged
+        return Finding("telecine", order)
+    if flagged.fields == "progressive":
+        interlaced = combed >= max(0.8 * orders.total(), 10 * contrary, LEAST_EVIDENCE)
+    else:
+        interlaced = orders["progressive"] <= max(combed, orders.total() / 2)
+    return Finding(order if interlaced else "progressive", order)
 
 
 def frame_times(times: Sequence[Fraction], rate: Fraction, fields: Fields) -> tuple[Fraction, ...]:
@@ -55,20 +63,17 @@ def frame_rate(rate: Fraction, fields: Fields) -> Fraction:
     return rate * {"progressive": Fraction(1), "telecine": Fraction(KEPT, CYCLE)}.get(fields, Fraction(2))
 
 
-def whole_frames(stored: Frames, rate: Fraction, fields: Fields, start: int) -> Iterator[av.VideoFrame]:
+def whole_frames(stored: Frames, rate: Fraction, fields: Fields, order: Fields, start: int) -> Iterator[av.VideoFrame]:
     """The filters look at neighbors, so they start early: a frame is then the same wherever reading began."""
     if fields == "progressive":
         return stored(start)
     if fields == "telecine":
-        # Matching with the next frame too, as well as the last, makes it right whichever field comes first.
+        # What is still combed after matching, as at an edit, is deinterlaced. The defaults take detail for combing.
+        matching = f"order={PARITY[order]}:mode=pc:cthresh=20:combpel=120"
+        filters = [("fieldmatch", matching), ("bwdif", "mode=send_frame:deint=interlaced"), ("decimate", "")]
         cycle = max(start // KEPT - 1, 0)
-        filters = [
-            ("fieldmatch", "mode=pcn:combmatch=full"),
-            ("bwdif", "mode=send_frame:deint=interlaced"),
-            ("decimate", ""),
-        ]
         return islice(_filtered(stored(cycle * CYCLE), rate, filters), start - cycle * KEPT, None)
-    first, parity = max(start // 2 - 1, 0), "tff" if fields == "top" else "bff"
+    first, parity = max(start // 2 - 1, 0), PARITY[fields]
     return islice(
         _filtered(stored(first), rate, [("bwdif", f"mode=send_field:parity={parity}")]), start - 2 * first, None
     )

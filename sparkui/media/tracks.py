@@ -90,7 +90,7 @@ def _add_track(output: OutputContainer, track: Any, container: Container) -> Car
 
 
 def _add_copy(output: OutputContainer, track: Any, _: str) -> tuple[Any, Carry]:
-    added = output.add_stream_from_template(track, opaque=track.type == "subtitle")
+    added = output.add_stream_from_template(track, opaque=True)  # or an encoder is sought by the decoder's name
 
     def carry(packet: Packet) -> Iterator[Packet]:
         if packet.size and packet.pts is not None:

@@ -15,7 +15,7 @@ from engines.pixels import Picture, Size
 from sparkui.files import fingerprint
 from sparkui.media.color import is_deep, to_picture
 from sparkui.media.containers import open_stream
-from sparkui.media.fields import find_fields, frame_rate, frame_times, whole_frames
+from sparkui.media.fields import Finding, find_fields, frame_rate, frame_times, whole_frames
 from sparkui.media.limits import check_size
 from sparkui.media.prepare import Fields, Preparation
 from sparkui.media.seeking import Frames, frames_by_count, frames_by_time, make_index
@@ -46,13 +46,14 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
         stamped = [(stamp or 0) * time_base for stamp in index.stamps]
         stored = partial(frames_by_time, path, index, lambda number: damaged.add(stamped[number]))
     rate = _true_rate(declared, stamped)
-    flagged: Fields = ("bottom" if bottom_first else "top") if first.interlaced_frame else "progressive"
-    found = find_fields(stored, len(stamped), rate, flagged) if index.is_timed else flagged
+    order: Fields = "bottom" if bottom_first else "top"
+    flagged = Finding(order if first.interlaced_frame else "progressive", order)
+    found, order = find_fields(stored, len(stamped), rate, flagged) if index.is_timed else flagged
     handled = fields or found
     times, seconds = frame_times(stamped, rate, handled), float(stamped[-1] - stamped[0] + 1 / rate)
 
     def decode(start: int) -> Iterator[Picture]:
-        return map(to_picture, whole_frames(stored, rate, handled, start))
+        return map(to_picture, whole_frames(stored, rate, handled, order, start))
 
     short = f"{path.name} is cut short: it ends after {seconds:.1f} of its {promised:.1f} seconds."
     return Source(
