@@ -86,7 +86,7 @@ def write_film(file: Path, frames: list[Picture], sound: Plane) -> None:
         video.width, video.height = FILM
         audio = output.add_stream("aac", SAMPLE_RATE, layout="mono")
         for frame in frames:
-            output.mux(video.encode(to_frame(frame, "yuv420p", False, ColorTags())))
+            output.mux(video.encode(to_frame(frame, "yuv420p", ColorTags())))
         samples = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
         samples.sample_rate, samples.pts = SAMPLE_RATE, 0
         output.mux([*video.encode(None), *audio.encode(samples), *audio.encode(None)])

@@ -55,4 +55,5 @@ LITE = Engine(
     dtypes=("float32",),
     load=_load,
     revision=2,
+    linear=True,
 )

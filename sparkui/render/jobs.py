@@ -110,7 +110,8 @@ def _start_worker(folder: Path) -> psutil.Process:
     worker = psutil.Popen(
         [sys.executable, "-m", "sparkui.render.worker", str(folder.resolve())],
         cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
-        env=os.environ | {"SPARKUI_HOME": str(home())},
+        # Threads that spin while they wait take the cores from the page, and from the writing of frames.
+        env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
         stdin=subprocess.DEVNULL,
     )
     Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends

@@ -104,7 +104,7 @@ def test_guidance_is_previewed_live_and_adopted_from_a_sweep(screen_of, tmp_path
     page.on("request", lambda request: requests.append(request.url))
     track = slider.bounding_box()
     page.mouse.move(track["x"] + 0.3 * track["width"], track["y"], steps=10)
-    live, guidance = shown("approximate"), float(slider.input_value())
+    live, guidance = shown("blended"), float(slider.input_value())
     page.wait_for_timeout(1500)  # longer than the page ever goes without asking for news
     assert requests == []
     page.mouse.up()

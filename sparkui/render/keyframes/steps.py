@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engines.errors import UserError
+from engines.lite import LITE
 from engines.pixels import Box, Picture, keep_gray, resize
 from engines.propagation import carry
 from sparkui.files import write_atomically
@@ -63,7 +64,7 @@ def carrying(film: Film, scale: int, origin: int, picture: Path, frame: int, ben
         keyframe = resize(read_picture(picture), film.source.size.times(scale))
         return carry(keyframe, frames if origin < frame else frames[::-1], read_picture(beneath))
 
-    return _step(film, make, (picture, beneath), "carry", origin, frame)
+    return _step(film, make, (picture, beneath), "carry", LITE.revision, origin, frame)  # it is Lite that carries
 
 
 def moving(film: Film, made: Made, origin: int, picture: Path, frame: int) -> list[Step]:
