@@ -27,8 +27,7 @@ class Motion:
     def __init__(self, frames: Sequence[Picture]) -> None:
         self._frames = frames
         self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        # Small patches follow limbs, and a stiff field steadies them. A longer search would find little more.
-        self._estimator.setPatchSize(6)
+        # A stiff field steadies the patches. A longer search would find little more.
         self._estimator.setGradientDescentIterations(8)
         self._estimator.setVariationalRefinementAlpha(30)
 

@@ -54,6 +54,6 @@ LITE = Engine(
     options=LiteOptions,
     dtypes=("float32",),
     load=_load,
-    revision=2,
+    revision=3,
     linear=True,
 )

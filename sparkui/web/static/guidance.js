@@ -30,7 +30,7 @@ export function connectGuidance(bench, element) {
   }
 
   bench.addEventListener("draw", () => {
-    const { shot, guidance, loop } = bench;
+    const { shot, guidance } = bench;
     for (const input of [slider, number]) {
       put(input, { disabled: Boolean(shot.blind), title: shot.blind });
       if (input === slider || document.activeElement !== input) put(input, { value: `${guidance}` });
