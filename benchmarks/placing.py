@@ -1,11 +1,9 @@
 """Score automatic keyframes against as many evenly spaced ones, with the truth as their pictures."""
 
-import argparse
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from quality import read
+from quality import read, tabulate
 
 from engines.contract import Request, Setup
 from engines.lite import LITE
@@ -37,17 +35,5 @@ def advantages(clip: Path, scratch: Path) -> list[float]:
     return gains
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path, nargs="+", help="folders, each with input.mp4 and a truth.mp4 at ×4")
-    print(f"{'keyframes':16}", *(f"{count:>8}" for count in COUNTS))
-    rows = []
-    for clip in parser.parse_args().clips:
-        with tempfile.TemporaryDirectory() as scratch:
-            rows.append(advantages(clip, Path(scratch)))
-        print(f"{clip.name:16}", *(f"{gain:+8.2f}" for gain in rows[-1]), flush=True)
-    print(f"{'mean':16}", *(f"{gain:+8.2f}" for gain in np.mean(rows, axis=0)))
-
-
 if __name__ == "__main__":
-    main()
+    tabulate(__doc__, COUNTS, advantages)

@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,18 +41,19 @@ def score(clip: Path, scratch: Path) -> list[float]:
     return [gain(0, "none", {}), gain(1, "every:1", {}), gain(1, "auto", {}), gain(1, "auto", given)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def tabulate(description: str | None, columns: Sequence[object], measure: Callable[[Path, Path], list[float]]) -> None:
+    """A row for each clip on the command line. `measure` gets the clip, and an empty folder."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("clips", type=Path, nargs="+", help="folders, each with input.mp4 and a truth.mp4 at ×4")
-    print(f"{'':16}", *(f"{column:>10}" for column in COLUMNS))
+    print(f"{'':16}", *(f"{column:>10}" for column in columns))
     rows = []
     for clip in parser.parse_args().clips:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["SPARKUI_HOME"] = scratch
-            rows.append(score(clip, Path(scratch)))
+            rows.append(measure(clip, Path(scratch)))
         print(f"{clip.name:16}", *(f"{gain:+10.2f}" for gain in rows[-1]), flush=True)
     print(f"{'mean':16}", *(f"{gain:+10.2f}" for gain in np.mean(rows, axis=0)))
 
 
 if __name__ == "__main__":
-    main()
+    tabulate(__doc__, COLUMNS, score)

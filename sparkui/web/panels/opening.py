@@ -60,7 +60,8 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         ]
 
     outputs = [opened, trouble, upload]
-    waiting: dict[str, Any] = {"show_progress_on": upload, "api_visibility": "private"}
+    # Past the queue, whose stream would still be open when the page leaves, and log an error.
+    waiting: dict[str, Any] = {"show_progress_on": upload, "api_visibility": "private", "queue": False}
     for event in (
         upload.upload(lambda location: attempt(lambda: open_upload(location)), upload, outputs, **waiting),
         sample.click(lambda: attempt(open_sample), None, outputs, **waiting),
@@ -73,7 +74,7 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         ),
     ):
         event.then(None, opened, js=GO_TO_PROJECT)
-    gr.on([page.load, opener.click], list_recent, None, recent, **PRIVATE)
-    opener.click(lambda: gr.update(visible=True), None, panel, **PRIVATE)
-    close.click(lambda: gr.update(visible=False), None, panel, **PRIVATE)
+    gr.on([page.load, opener.click], list_recent, None, recent, queue=False, **PRIVATE)
+    opener.click(lambda: gr.update(visible=True), None, panel, queue=False, **PRIVATE)
+    close.click(lambda: gr.update(visible=False), None, panel, queue=False, **PRIVATE)
     return panel, trouble
