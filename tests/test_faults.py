@@ -78,6 +78,7 @@ def test_a_misdeclared_rate_is_taken_from_the_frames(tmp_path):
     assert open_source(save_video(tmp_path / "film.mkv", numbered_frames(12), times=times, rate=1000)).rate == 25
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [13_000, 60_000])
 def test_a_huge_picture_is_refused_from_its_header(side, tmp_path):
     def chunk(kind, content):

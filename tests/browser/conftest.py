@@ -50,6 +50,8 @@ def new_screen(browser, address):
     """Opens a tab. No tab may log an error, or send a request anywhere else."""
     context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
     context.set_default_timeout(60_000)
+    # Gradio logs an error for each request that leaving a page breaks off, as any reload may.
+    context.add_init_script("addEventListener('beforeunload', () => (console.error = () => {}))")
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda message: message.type == "error" and faults.append(message))
     context.on("request", lambda request: address in request.url or faults.append(request.url))

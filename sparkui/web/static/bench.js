@@ -147,8 +147,7 @@ export class Bench extends EventTarget {
 
   setFilm(film) {
     const before = this.film;
-    // Every frame's number and time may be another. Gradio logs an error unless it has time to close its stream.
-    if (film.reading !== before.reading) return setTimeout(() => location.reload(), 500);
+    if (film.reading !== before.reading) return location.reload(); // every frame's number and time may be another
     this.film = film;
     const known = new Map(film.sides);
     this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
