@@ -6,14 +6,13 @@ from their distances, with no more flow.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.motion import Flow
+from engines.motion import Flow, evened, grid
 from engines.pixels import Picture, Plane, Size, blur, luma, resize
 
 Agreement = NDArray[np.uint8]
@@ -64,7 +63,7 @@ def _looking_back(frames: Sequence[Plane]) -> Agreement:
     found = np.ones((len(frames), RUNGS, *cells[::-1]), np.float32)
     estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     estimator.setFinestScale(1)
-    guides = [(128 + 50 * (each - each.mean()) / (each.std() + 0.02)).clip(0, 255).astype(np.uint8) for each in frames]
+    guides = [evened(each) for each in frames]
     ladders: dict[int, list[Flow]] = {}  # by frame, the flow to each rung
     for index, frame in list(enumerate(frames))[1:]:
         forgiven, ladder = NOISE + TEXTURE_ERROR * resize((frame - blur(frame, 2)) ** 2, cells), list[Flow]()
@@ -73,7 +72,7 @@ def _looking_back(frames: Sequence[Plane]) -> Agreement:
             if halfway <= 0:
                 break
             # Two flows of the rung below, one after the other, are a good guess at this one.
-            guess = _joined(ladder[-1], ladders[halfway][:rung][-1]) if rung else np.zeros_like(_grid(size))
+            guess = _joined(ladder[-1], ladders[halfway][:rung][-1]) if rung else np.zeros_like(grid(size))
             free = _joined(estimator.calc(guides[index], _warp(guides[origin], guess), None), guess)
             # So coarse a flow is dragged along by whatever moves, and the camera's own motion explains the rest better.
             flows = (free, _camera_motion(free))
@@ -94,10 +93,10 @@ def _agreeing(frame: Plane, origin: Plane, flow: Flow, forgiven: Plane) -> Plane
 
 
 def _camera_motion(flow: Flow) -> Flow:
-    grid, some = _grid(Size.of(flow)), np.s_[CELL :: 2 * CELL, CELL :: 2 * CELL]
-    starts, ends = grid[some].reshape(-1, 2), (grid[some] + flow[some]).reshape(-1, 2)
+    places, some = grid(Size.of(flow)), np.s_[CELL :: 2 * CELL, CELL :: 2 * CELL]
+    starts, ends = places[some].reshape(-1, 2), (places[some] + flow[some]).reshape(-1, 2)
     affine = cv2.estimateAffine2D(starts, ends, method=cv2.LMEDS)[0]
-    return flow if affine is None else cv2.transform(grid, affine - np.eye(2, 3))
+    return flow if affine is None else cv2.transform(places, affine - np.eye(2, 3))
 
 
 def _joined(first: Flow, then: Flow) -> Flow:
@@ -105,9 +104,4 @@ def _joined(first: Flow, then: Flow) -> Flow:
 
 
 def _warp(plane: Plane, flow: Flow, beyond: int = cv2.BORDER_REPLICATE) -> Plane:
-    return cv2.remap(plane, _grid(Size.of(flow)) + flow, None, cv2.INTER_LINEAR, borderMode=beyond)
-
-
-@lru_cache(maxsize=1)
-def _grid(size: Size) -> Flow:
-    return np.dstack(np.meshgrid(np.arange(size.width), np.arange(size.height))).astype(np.float32)
+    return cv2.remap(plane, grid(Size.of(flow)) + flow, None, cv2.INTER_LINEAR, borderMode=beyond)

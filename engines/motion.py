@@ -38,17 +38,25 @@ class Motion:
         """
         flow = None
         for previous, frame in pairwise([origin, *onward]):
-            step = self._steps[previous] if previous < frame else _invert(self._steps[frame])
+            step = self.step(frame, previous)
             flow = step if flow is None else self._refine(_compose(step, flow), frame, origin)
             yield flow
+
+    def step(self, frame: int, neighbor: int) -> Flow:
+        """The flow that fetches a frame's pixels from the one before or after it."""
+        return self._backward[neighbor] if neighbor < frame else self._forward[frame]
 
     @cached_property
     def _guides(self) -> list[Guide]:
         return [_as_guide(frame) for frame in self._frames]
 
     @cached_property
-    def _steps(self) -> list[Flow]:
+    def _backward(self) -> list[Flow]:
         return [self._estimate(later, earlier) for earlier, later in pairwise(self._guides)]
+
+    @cached_property
+    def _forward(self) -> list[Flow]:
+        return [_invert(flow) for flow in self._backward]
 
     def _refine(self, chained: Flow, frame: int, origin: int) -> Flow:
         guide, first = self._guides[frame], self._guides[origin]
@@ -81,12 +89,21 @@ def stretch(flow: Flow, size: Size) -> Flow:
     return cv2.resize(cv2.transform(flow, factors), size)
 
 
+def evened(brightness: Plane) -> NDArray[np.uint8]:
+    """In the levels that OpenCV follows motion in, at a standard exposure, because old film flickers."""
+    gain = 50 / (brightness.std() + 0.02)
+    return (gain * brightness + (128.5 - gain * brightness.mean())).clip(0, 255).astype(np.uint8)
+
+
+@lru_cache(maxsize=4)
+def grid(size: Size) -> Flow:
+    """Each pixel's own position."""
+    return np.dstack(np.meshgrid(np.arange(size.width), np.arange(size.height))).astype(np.float32)
+
+
 def _as_guide(frame: Picture) -> Guide:
-    """Exposure is evened out, because old film flickers."""
     size = Size(*(max(side, SHORTEST_SIDE) for side in Size.of(frame).within(LONGEST_SIDE)))
-    brightness = resize(luma(frame), size.times(2))
-    evened = (brightness - brightness.mean()) / (brightness.std() + 0.02)
-    return (128 + 50 * evened).clip(0, 255).round().astype(np.uint8)
+    return evened(resize(luma(frame), size.times(2)))
 
 
 def _compose(step: Flow, onward: Flow) -> Flow:
@@ -110,9 +127,4 @@ def _halve(picture: Picture) -> Picture:
 
 
 def _positions(flow: Flow, size: Size) -> Flow:
-    return cv2.add(stretch(flow, size), _grid(size))
-
-
-@lru_cache(maxsize=4)
-def _grid(size: Size) -> Flow:
-    return np.dstack(np.meshgrid(np.arange(size.width), np.arange(size.height))).astype(np.float32)
+    return cv2.add(stretch(flow, size), grid(size))

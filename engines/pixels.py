@@ -53,6 +53,13 @@ class Box(NamedTuple):
             and 0 <= self.top < self.top + self.height <= size.height
         )
 
+    def scaled(self, old: Size, new: Size) -> "Box":
+        """The same part of a picture that has gone from one size to the other."""
+        factors = np.divide(new, old)
+        start = np.minimum(np.rint(factors * self[:2]), np.subtract(new, 1))
+        stop = np.maximum(np.rint(factors * np.add(self[:2], self[2:])), start + 1)
+        return Box(*(int(length) for length in (*start, *(stop - start))))
+
     def crop(self, picture: Picture, scale: int = 1) -> Picture:
         """`picture` is `scale` times the size that the box was measured on."""
         left, top, width, height = (length * scale for length in self)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from sparkui.media import frame_rate, open_source
 from sparkui.media.prepare import FIELDS, Fields
 from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project, is_project
+from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Take
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.export import check_destination, export, remarks_on
@@ -22,6 +23,7 @@ from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.models import choose_engine, resolve_engine
+from sparkui.render.preparing import Asked, with_asked
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
 from sparkui.render.run import render
@@ -57,6 +59,9 @@ def restore(
     audio: str | Path | None = None,
     audio_offset: float = 0,
     fields: Fields | Literal["auto"] | None = None,
+    prepare: Asked | None = None,
+    crop: tuple[int, int, int, int] | None = None,
+    trim: range | None = None,
     codec: str | None = None,
     overwrite: bool = False,
     raw: bool = False,
@@ -75,6 +80,12 @@ def restore(
         sound_offset=str(audio_offset),
     )
     film, document = _open(path, reading)
+    if raw and (prepare or crop or trim):
+        raise UserError("--raw runs the model with no preparation. Leave out --prepare, --crop and --trim, or --raw.")
+    prepared = document.with_preparation(Preparing() if raw else _preparing(film, document, prepare, crop, trim))
+    film, document = film.prepared(prepared.preparation), prepared
+    if not is_project(path):
+        document = document.but(take=Take().with_settings(scale=default_scale(film.source)))
     destination = check_destination(output, film.source.path, codec, overwrite)
     given = {
         "engine": engine,
@@ -107,7 +118,7 @@ def restore(
         raise UserError(
             f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
         )
-    for remark in (choice.summary, *_fields_remark(film), *remarks_on(destination, film.source)):
+    for remark in (choice.summary, *_remarks_on_reading(film, document), *remarks_on(destination, film.source)):
         log.info(remark)
     if choice.guided and (chosen.settings.upscaler, made.upscaler) == ("auto", "bundled"):
         log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
@@ -137,9 +148,24 @@ def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) ->
     return [each for each in counted(scores, "Scoring", len(frames), progress) if each]
 
 
-def _fields_remark(film: Film) -> list[str]:
-    fields = film.source.preparation.fields
-    return [] if fields == "progressive" else [f"Reading it as {FIELDS[fields]}. If that is wrong, use --fields."]
+def _preparing(
+    film: Film, document: Document, asked: Asked | None, crop: tuple[int, int, int, int] | None, trim: range | None
+) -> Preparing:
+    chosen = document.preparation if asked is None else with_asked(film, document.preparation, asked)
+    chosen = chosen.setting("crop", crop) if crop else chosen
+    if trim is None:
+        return chosen
+    if not trim or trim.step != 1:
+        raise UserError("The frames to keep must run in order, from the first to the last. Give them as 24-400.")
+    return chosen.setting("trim", (film.time(trim[0]), film.time(trim[-1])))
+
+
+def _remarks_on_reading(film: Film, document: Document) -> Iterator[str]:
+    fields, crop = film.source.preparation.fields, document.preparation.crop
+    if fields != "progressive":
+        yield f"Reading it as {FIELDS[fields]}. If that is wrong, use --fields."
+    if "crop" in document.preparation.on:
+        yield f"Cropping to {','.join(map(str, crop))}." if crop else "No black bars were found, so nothing is cropped."
 
 
 def _upscaler_name(given: str | Path) -> str:
@@ -164,9 +190,7 @@ def _open(path: Path, reading: Reading) -> tuple[Film, Document]:
         path, reading.fps, reading.fields, Path(reading.sound) if reading.sound else None, reading.sound_offset
     )
     cache = home() / "cache" / source.fingerprint
-    return Film(source, cache, cache), Document(
-        source=str(path), take=Take().with_settings(scale=default_scale(source))
-    )
+    return Film(source, cache, cache), Document(source=str(path))
 
 
 def _as_rule(keyframes: str | Iterable[int] | None) -> str:

@@ -103,6 +103,12 @@ def restore(
     fields: Annotated[
         Literal["auto", "progressive", "top", "bottom", "telecine"] | None, Option(help="Default: auto.")
     ] = None,
+    prepare: Annotated[
+        str | None,
+        Option(metavar="LIST", help="Any of crop, deflicker, dust and steady, as in crop,dust=0.8, or none."),
+    ] = None,
+    crop: Annotated[str | None, Option(metavar="X,Y,W,H", help="Keep this region, in the source's pixels.")] = None,
+    trim: Annotated[str | None, Option(metavar="FIRST-LAST", help="Keep these frames, with their sound.")] = None,
     codec: Annotated[
         str | None, Option(help=f"{', '.join([*CODECS, *SEQUENCES])}, where the output's default will not do.")
     ] = None,
@@ -132,13 +138,16 @@ def restore(
             match_color=match_color,
             mix=mix,
             grain=grain,
-            preview=_frames(preview) if preview else None,
-            box=_box(box) if box else None,
+            preview=_frames(preview, "--preview") if preview else None,
+            box=_box(box, "--box") if box else None,
             options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),
             fps=fps,
             audio=audio,
             audio_offset=audio_offset,
             fields=fields,
+            prepare=prepare,
+            crop=_box(crop, "--crop") if crop else None,
+            trim=_frames(trim, "--trim") if trim else None,
             codec=codec,
             overwrite=overwrite,
             raw=raw,
@@ -225,15 +234,15 @@ def _references(texts: list[str]) -> dict[int, Path]:
     return references
 
 
-def _frames(text: str) -> range:
+def _frames(text: str, option: str) -> range:
     if not (found := re.fullmatch(r"(\d+)-(\d+)", text)):
-        raise UserError(f"--preview {text} is not a range of frames. Write it as 24-40.")
+        raise UserError(f"{option} {text} is not a range of frames. Write it as 24-40.")
     return range(int(found[1]), int(found[2]) + 1)
 
 
-def _box(text: str) -> Box:
+def _box(text: str, option: str) -> Box:
     if not re.fullmatch(r"\d+(, ?\d+){3}", text):
-        raise UserError(f"--box {text} is not a region. Write it as LEFT,TOP,WIDTH,HEIGHT.")
+        raise UserError(f"{option} {text} is not a region. Write it as LEFT,TOP,WIDTH,HEIGHT.")
     return Box(*map(int, text.split(",")))
 
 

@@ -36,10 +36,10 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
     cuts, sharpness = [], []
 
     def watch(position: int, small: Picture) -> None:
-        recent.append(cv2.resize(luma(small), THUMBNAIL, interpolation=cv2.INTER_AREA))
+        recent.append(luma(small))
         bgr = cv2.cvtColor(to_levels(small, deep=False), cv2.COLOR_RGB2BGR)
         for cut in detector.process_frame(FrameTimecode(position + delay, fps=24.0), bgr):
-            if _likeness(recent[0], recent[1]) < LEAST_LIKENESS:
+            if not continues(recent[0], recent[1]):
                 cuts.append(cut.frame_num - delay)
 
     for index, frame in enumerate(frames):
@@ -51,6 +51,12 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
     for position in range(len(sharpness), len(sharpness) + delay):
         watch(position, small)
     return Analysis(cuts, sharpness)
+
+
+def continues(before: Plane, after: Plane) -> bool:
+    """Whether the brightness of two frames looks like that of one shot."""
+    thumbnails = (cv2.resize(plane, THUMBNAIL, interpolation=cv2.INTER_AREA) for plane in (before, after))
+    return _likeness(*thumbnails) >= LEAST_LIKENESS
 
 
 def _likeness(before: Plane, after: Plane) -> float:

@@ -1,5 +1,6 @@
 """Random access to a source that keeps its decoder open, so that stepping and playing never seek."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from threading import Lock
@@ -11,21 +12,20 @@ FARTHEST_WALK = 12  # frames; beyond this, seeking is likely to be quicker
 
 
 class Cursor:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, held: int = 1) -> None:
+        """The last `held` frames can be gone back to."""
         self.source = source
         self._lock = Lock()
-        self._last: tuple[int, Picture] | None = None
+        self._recent: deque[Picture] = deque(maxlen=held)
+        self._last: int | None = None
         self._onward: Iterator[Picture] = iter(())
 
     def frame(self, index: int) -> Picture:
         with self._lock:
             last, self._last = self._last, None  # stays None if decoding fails, which ends the decoder
-            if last and index == last[0]:
-                picture = last[1]
-            elif last and 0 < index - last[0] <= FARTHEST_WALK:
-                picture = next(islice(self._onward, index - last[0] - 1, None))
-            else:
-                self._onward = self.source.read(range(index, len(self.source)))
-                picture = next(self._onward)
-            self._last = index, picture
-            return picture
+            if last is None or not -len(self._recent) < index - last <= FARTHEST_WALK:
+                self._recent.clear()
+                last, self._onward = index - 1, self.source.read(range(index, len(self.source)))
+            self._recent.extend(islice(self._onward, max(index - last, 0)))
+            self._last = max(last, index)
+            return self._recent[index - self._last - 1]

@@ -18,13 +18,24 @@ FIELDS: dict[Fields, str] = {
 
 
 @dataclass(frozen=True)
+class Repairs:
+    """What the user has chosen to change. A strength runs to 1, and at 0 the repair is off."""
+
+    crop: Box | None = None
+    deflicker: float = 0
+    dust: float = 0
+    steady: float = 0
+
+
+@dataclass(frozen=True)
 class Preparation:
-    """Stands frames upright and makes their pixels square. Its fields are part of every cache key."""
+    """All that is done to frames on their way from the file. It is part of every cache key."""
 
     size: Size  # before cropping
     quarter_turns: int = 0  # counterclockwise
     fields: Fields = "progressive"  # these are undone as frames are decoded
-    crop: Box | None = None
+    repairs: Repairs = Repairs()
+    box: Box | None = None  # of a preview, within the crop
 
     @staticmethod
     def to_display(stored: Size, pixel_shape: Fraction, degrees: int, fields: Fields) -> "Preparation":
@@ -34,6 +45,6 @@ class Preparation:
         turns = round(degrees / 90) % 4
         return Preparation(Size(size.height, size.width) if turns % 2 else size, turns, fields)
 
-    def apply(self, picture: Picture) -> Picture:
-        upright = resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)
-        return self.crop.crop(upright) if self.crop else upright
+    def upright(self, picture: Picture) -> Picture:
+        """And with square pixels."""
+        return resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from engines.pixels import Picture, Size
+from engines.pixels import Box, Picture, Size
 from sparkui.media.prepare import Fields, Preparation
 
 UNSPECIFIED = 2  # in each of FFmpeg's color tags
@@ -33,6 +34,7 @@ class Companion:
     path: Path
     origin: Fraction  # the time of the first frame, on that file's clock
     has_sound: bool
+    seconds: Fraction | None = None  # that are wanted from there, if not all
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Source:
     rate: Fraction  # nominal: `times` is the truth
     deep: bool  # more than 8 bits
     preparation: Preparation
-    decode: Callable[[int], Iterator[Picture]]  # unprepared frames, from the given one to the last
+    decode: Callable[[int], Iterator[Picture]]  # prepared frames, from the given one to the last
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
     companion: Companion | None = None
@@ -56,7 +58,8 @@ class Source:
 
     @property
     def size(self) -> Size:
-        return self.preparation.crop.size if self.preparation.crop else self.preparation.size
+        part = self.preparation.box or self.preparation.repairs.crop
+        return part.size if part else self.preparation.size
 
     @property
     def has_sound(self) -> bool:
@@ -68,11 +71,24 @@ class Source:
         return [float(time) for time in self.times]
 
     def read(self, frames: range) -> Iterator[Picture]:
-        for _, picture in zip(frames, self.decode(frames.start), strict=False):
-            yield self.preparation.apply(picture)
+        yield from islice(self.decode(frames.start), len(frames))
 
     def frame(self, index: int) -> Picture:
         return next(self.read(range(index, index + 1)))
+
+    def boxed(self, box: Box) -> "Source":
+        preparation = replace(self.preparation, box=box)
+        return replace(self, preparation=preparation, decode=lambda start: map(box.crop, self.decode(start)))
+
+    def timing_of(self, frames: range) -> "Source":
+        """For writing those frames alone, with their part of the sound."""
+        if len(frames) == len(self):
+            return self
+        times, companion = self.times[frames.start : frames.stop], self.companion
+        end = self.times[frames.stop] if frames.stop < len(self) else times[-1] + 1 / self.rate
+        if companion:
+            companion = replace(companion, origin=companion.origin + times[0] - self.times[0], seconds=end - times[0])
+        return replace(self, times=times, companion=companion)
 
     def frame_at(self, time: Fraction) -> int:
         """The nearest, which keeps work on its picture when fields are handled another way."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any, TypeAlias
 
 import av
@@ -33,16 +32,20 @@ def track_changes(companion: Companion | None, container: Container) -> list[str
 
 
 def add_tracks(
-    source: InputContainer, output: OutputContainer, container: Container, origin: Fraction
+    source: InputContainer, output: OutputContainer, container: Container, companion: Companion
 ) -> Iterator[Packet]:
-    """Give `output` the source's tracks and chapters, and return the tracks' packets in order, timed from `origin`."""
+    """Give `output` the source's tracks and chapters, and return the packets in order, timed from the origin."""
+    origin, seconds = companion.origin, companion.seconds
     tracks = [track for track in _tracks(source) if _encoder(track, container)]
     carriers = {track.index: _add_track(output, track, container) for track in tracks}
     chapters = source.chapters()
     for chapter in chapters:
-        shift = round(origin / (chapter["time_base"] or 1))
+        tick = chapter["time_base"] or 1
+        shift = round(origin / tick)
         chapter["start"], chapter["end"] = max(chapter["start"] - shift, 0), max(chapter["end"] - shift, 0)
-    output.set_chapters(chapters)
+        if seconds:
+            chapter["end"] = min(chapter["end"], round(seconds / tick))
+    output.set_chapters([chapter for chapter in chapters if not seconds or chapter["start"] < chapter["end"]])
 
     def packets() -> Iterator[Packet]:
         latest: dict[int, int] = {}
@@ -55,9 +58,20 @@ def add_tracks(
                     if shifted < latest.get(index, shifted):  # damage, on which a muxer would stop
                         continue
                     packet.pts = packet.dts = latest[index] = shifted
+                    if seconds and not _trim(packet, shifted, round(seconds / packet.time_base)):
+                        continue
                 yield from carriers[index](packet)
 
     return packets()
+
+
+def _trim(packet: Packet, start: int, limit: int) -> bool:
+    """Whether any of it lies between 0 and `limit`. A subtitle is cut to fit, and sound is kept in whole packets."""
+    end = start + (packet.duration or 1)
+    if packet.stream.type == "subtitle":
+        packet.pts = packet.dts = max(start, 0)
+        packet.duration = packet.duration and min(end, limit) - max(start, 0)
+    return end > 0 and start < limit
 
 
 def _tracks(source: InputContainer) -> list[Any]:

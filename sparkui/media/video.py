@@ -52,8 +52,10 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
     handled = fields or found
     times, seconds = frame_times(stamped, rate, handled), float(stamped[-1] - stamped[0] + 1 / rate)
 
+    preparation = Preparation.to_display(Size(first.width, first.height), pixel_shape, first.rotation, handled)
+
     def decode(start: int) -> Iterator[Picture]:
-        return map(to_picture, whole_frames(stored, rate, handled, order, start))
+        return (preparation.upright(to_picture(each)) for each in whole_frames(stored, rate, handled, order, start))
 
     short = f"{path.name} is cut short: it ends after {seconds:.1f} of its {promised:.1f} seconds."
     return Source(
@@ -62,7 +64,7 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
         times=times,
         rate=frame_rate(rate, handled),
         deep=is_deep(first),
-        preparation=Preparation.to_display(Size(first.width, first.height), pixel_shape, first.rotation, handled),
+        preparation=preparation,
         decode=decode,
         iframes=tuple(min(bisect_left(times, stamped[number]), len(times) - 1) for number in index.iframes),
         color=ColorTags(first.color_primaries, first.color_trc),

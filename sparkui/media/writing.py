@@ -49,9 +49,7 @@ def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Sou
         stream = _add_video(output, size, source, codec, tags)
         others: Iterable[Packet] = ()
         if companion := source.companion:
-            others = add_tracks(
-                stack.enter_context(open_container(companion.path)), output, container, companion.origin
-            )
+            others = add_tracks(stack.enter_context(open_container(companion.path)), output, container, companion)
         # Merged by time, so that the muxer never has to hold one track back for another.
         for packet in merge(_encode(stream, pictures, source, codec, tags), others, key=_seconds):
             output.mux(packet)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from engines.errors import UserError
 from engines.pixels import Box
+from sparkui.project.preparing import Preparing
 from sparkui.project.records import Record
 from sparkui.project.takes import Take
 
@@ -29,11 +30,12 @@ class Document(Record):
     version: int = VERSION
     source: str  # relative to the project's folder if the film is kept there, otherwise absolute
     reading: Reading = Reading()
+    preparation: Preparing = Preparing()
     truth: str | None = None  # like `source`: a film to score results against
     analyzed: bool = False  # the cuts that were found have been added to the takes
     mark_in: Fraction | None = None
     mark_out: Fraction | None = None  # of the last frame that is included
-    box: Box | None = None  # for previews, in the source's pixels
+    box: Box | None = None  # for previews, in the cropped source's pixels
     format: str = ".mp4 h264"  # that the app exports: a suffix and a codec
     take: Take = Take()  # what the user is working on
     takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
@@ -46,6 +48,12 @@ class Document(Record):
         """The upscaler's pictures were made from other frames, and so wait for it again."""
         return self.but(reading=self.reading.but(fields=fields)).with_every_take(Take.remade)
 
+    def with_preparation(self, preparation: Preparing) -> Self:
+        """If it changes the picture, the upscaler's wait for it again. The preview's box lay in the old crop."""
+        before, after = self.preparation.repairs, preparation.repairs
+        changed = self.but(preparation=preparation, box=self.box if before.get("crop") == after.get("crop") else None)
+        return changed if before == after else changed.with_every_take(Take.remade)
+
     def with_rate(self, old: Fraction, new: Fraction) -> Self:
         """Of a folder of pictures. Every time changes, so that all work stays on its frame."""
 
@@ -55,8 +63,9 @@ class Document(Record):
             )
             return take.but(shots=shots, keyframes=keyframes)
 
+        trim = self.preparation.trim and [time * old / new for time in self.preparation.trim]
         return (
-            self.but(reading=self.reading.but(fps=new))
+            self.but(reading=self.reading.but(fps=new), preparation=self.preparation.but(trim=trim))
             .with_every_take(retimed)
             .but(
                 propagated=self.propagated and retimed(self.propagated),

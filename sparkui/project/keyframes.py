@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from engines.pixels import Box
 from sparkui.project.records import Record
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -30,13 +31,25 @@ class Prompted(Record):
     options: dict[str, Any]
 
 
+Origin = Made | Prompted | Literal["imported", "result", "painted"]
+
+
+class Framing(Record):
+    """How the source was cropped and steadied when a picture was made of it."""
+
+    crop: Box | None = None
+    steady: Share = 0
+    weave: tuple[float, float] = (0, 0)  # that was taken out of the frame, across and down, as shares of all of it
+
+
 class Version(Record):
     picture: str  # a PNG file
-    origin: Made | Prompted | Literal["imported", "result", "painted"]
+    origin: Origin
+    framing: Framing = Framing()
 
 
 class Stroke(Record):
-    """Lengths are shares of the frame, so that a stroke holds at any scale."""
+    """Lengths are shares of the unprepared frame, so that a stroke holds at any scale and crop."""
 
     brush: Literal["paint", "color", "heal", "restore", "erase"]
     points: tuple[tuple[Position, Position], ...] = Field(min_length=1)  # across and down
@@ -53,9 +66,12 @@ class Keyframe(Record):
     strokes: tuple[str, ...] = ()  # JSON files of one Stroke each, which keeps the document small
 
     @property
+    def chosen(self) -> Version | None:
+        return next((version for version in self.versions if version.picture == self.picture), None)
+
+    @property
     def made(self) -> Made | None:
-        origin = next((version.origin for version in self.versions if version.picture == self.picture), None)
-        return origin if isinstance(origin, Made) else None
+        return chosen.origin if (chosen := self.chosen) and isinstance(chosen.origin, Made) else None
 
     @property
     def own(self) -> bool:

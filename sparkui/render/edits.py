@@ -74,7 +74,7 @@ def apply_edit(now: Snapshot, edit: Edit) -> None:
             project.edit_take("move of a cut", lambda take: take.with_cut_moved(old, new))
         case SetBox():
             if edit.box:
-                film.cropped(edit.box)
+                film.boxed(edit.box)
             project.edit("preview box", lambda document: document.but(box=edit.box))
         case SetGuidance():
             film.time(edit.frame)

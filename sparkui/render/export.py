@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -72,10 +72,8 @@ def export(plan: Plan, destination: Destination, report: Report) -> None:
 def write_film(
     destination: Destination, pictures: Iterable[Picture], size: Size, source: Source, frames: range
 ) -> None:
-    """With the timing of `frames` of the source. Only the whole of it has sound."""
-    path = destination.path
-    if len(frames) < len(source):
-        source = replace(source, times=source.times[frames.start : frames.stop], companion=None)
+    """With the timing and sound of `frames` of the source."""
+    path, source = destination.path, source.timing_of(frames)
     with scratch_beside(path) as scratch:
         if isinstance(destination.format, Codec):
             write_video(scratch, pictures, size, source, destination.format)

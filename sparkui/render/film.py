@@ -17,8 +17,12 @@ from engines.pixels import Box, Picture, resize
 from sparkui.files import digest, write_atomically
 from sparkui.media import open_source
 from sparkui.media.analysis import Analysis, analyze
+from sparkui.media.prepare import Repairs
+from sparkui.media.repairs import repaired_source
+from sparkui.media.repairs.survey import Survey
 from sparkui.media.source import Source
 from sparkui.project.folder import Project
+from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Shot, Take
 from sparkui.render.progress import Report, counted
 
@@ -35,13 +39,42 @@ class Film:
     source: Source
     folder: Path  # what keyframes' file names are relative to
     cache: Path
+    unprepared: "Film | None" = None  # where the user has chosen to change the picture
+    trim: range | None = None
 
     @staticmethod
     def of(project: Project) -> "Film":
+        """Without the user's preparation."""
         reading = project.read().reading
         sound = project.folder / reading.sound if reading.sound else None
         source = open_source(project.source, reading.fps, reading.fields, sound, reading.sound_offset)
         return Film(source, project.folder, project.cache)
+
+    @property
+    def original(self) -> "Film":
+        """What takes a pass over the whole film is found from this, so that no change of preparation repeats it."""
+        return self.unprepared or self
+
+    @property
+    def survey(self) -> Survey:
+        return Survey(self.original.source, self.original.cached("survey"))
+
+    @property
+    def kept(self) -> range:
+        """The frames that are rendered and exported."""
+        return self.trim or range(len(self.source))
+
+    def prepared(self, chosen: Preparing) -> "Film":
+        source, repairs = self.source, TypeAdapter(Repairs).validate_python(chosen.repairs)
+        if repairs.crop and not repairs.crop.is_within(source.size):
+            raise UserError(f"The crop does not lie within the film's {source.size} frames. Give it in source pixels.")
+        ends = [source.frame_at(time) for time in chosen.trim or () if "trim" in chosen.on]
+        film = replace(self, trim=range(ends[0], ends[1] + 1) if ends else None)
+        return (
+            film
+            if repairs == Repairs()
+            else replace(film, source=repaired_source(self.survey, repairs), unprepared=self)
+        )
 
     def cached(self, kind: str, *inputs: object) -> Path:
         """Where to keep something that follows from this film's frames and `inputs` alone."""
@@ -51,11 +84,11 @@ class Film:
         """The names of what is cached. In a long film, this is far quicker than asking after each."""
         return set(os.listdir(self.cache / kind)) if (self.cache / kind).is_dir() else set()  # noqa: PTH208
 
-    def cropped(self, box: Box) -> "Film":
+    def boxed(self, box: Box) -> "Film":
         source = self.source
         if not box.is_within(source.size):
             raise UserError(f"The box does not lie within the film's {source.size} frames. Give it in source pixels.")
-        return replace(self, source=replace(source, preparation=replace(source.preparation, crop=box)))
+        return replace(self, source=source.boxed(box), unprepared=self.original)
 
     def time(self, frame: int) -> Fraction:
         """Of a frame that the user names."""
@@ -73,9 +106,9 @@ class Film:
 
     def analysis(self, report: Report, frames: Iterable[Picture] | None = None) -> Analysis:
         """A caller that is reading all of the film anyway gives its `frames`."""
-        file, everything = self.cached("analysis").with_suffix(".json"), range(len(self.source))
+        file, everything = self.original.cached("analysis").with_suffix(".json"), range(len(self.source))
         if not file.exists():
-            frames = frames or counted(self.source.read(everything), "Finding shots", len(everything), report)
+            frames = frames or counted(self.original.source.read(everything), "Finding shots", len(everything), report)
             found = analyze(frames)
             damaged = tuple(sorted(set(map(self.source.frame_at, self.source.damaged))))
             write_atomically(file, _ANALYSIS.dump_json(replace(found, damaged=damaged)))
@@ -83,7 +116,7 @@ class Film:
 
     def notes(self) -> list[str]:
         """What the user should know of the source. Damage is known once the film has been analyzed."""
-        file = self.cached("analysis").with_suffix(".json")
+        file = self.original.cached("analysis").with_suffix(".json")
         damaged = _damaged(file) if file.exists() else ()
         if not damaged:
             return list(self.source.notes)

@@ -10,11 +10,11 @@ from sparkui.media import open_source
 from sparkui.media.pictures import read_levels
 from sparkui.project.document import Document
 from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects, new_project, note_opened
-from sparkui.project.keyframes import Keyframe, Version
+from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Take
 from sparkui.render.compare.scoring import check_comparable
 from sparkui.render.film import Film, default_scale
-from sparkui.render.keyframes.importing import keep_picture
+from sparkui.render.keyframes.importing import keep_version
 
 SAMPLE_KEYFRAME = 24
 
@@ -43,8 +43,8 @@ def open_sample() -> Project:
     folder = sample_folder()
     project = open_copy(folder / "sample.mp4")
     film = Film.of(project)
-    picture = keep_picture(film, read_levels(folder / "keyframe.jpg"), project.keyframes)
-    keyframes = {film.time(SAMPLE_KEYFRAME): Keyframe().with_version(Version(picture=picture, origin="imported"))}
+    version = keep_version(film, SAMPLE_KEYFRAME, read_levels(folder / "keyframe.jpg"), "imported", project.keyframes)
+    keyframes = {film.time(SAMPLE_KEYFRAME): Keyframe().with_version(version)}
     project.amend(lambda document: document.but(take=document.take.but(keyframes=keyframes)))
     return project
 

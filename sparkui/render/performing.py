@@ -15,12 +15,14 @@ from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_ke
 from sparkui.render.film import Film
 from sparkui.render.keyframes.agreement import measure_agreement
 from sparkui.render.keyframes.alignment import doubt
-from sparkui.render.keyframes.importing import keep_picture
+from sparkui.render.keyframes.framing import new_version
+from sparkui.render.keyframes.importing import keep_version
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.keyframes.prompting import prompts_of, send_frame
 from sparkui.render.keyframes.steps import enlarging, finish
 from sparkui.render.models import named_engine, named_model
 from sparkui.render.plan import Plan, make_plan
+from sparkui.render.preparing import look_for_needs
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Progress, Report, counted, some
 from sparkui.render.proxies import make_proxies
@@ -58,6 +60,7 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
     match task:
         case Analyze():
             make_proxies(film, report)
+            look_for_needs(film, report)
             if not project.read().analyzed:
                 picked = _pick(project, film, Pick(rule="auto"), report, asked=False)
                 return f"{picked} Warning: see the Source tab." if film.notes() else picked
@@ -68,6 +71,8 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case RestoreKeyframes():
             made, times = making(task.take.settings), counted(task.times, RESTORING, len(task.times), report)
             versions = {time: _upscaled(project, film, made, time) for time in times}
+            if not _is_current(project, film):
+                return "Warning: the source was changed meanwhile. Restore the keyframes again."
             project.edit_take("restoring of keyframes", lambda take: take.with_restored(versions, task.take))
             return f"Restored {some(len(task.times), 'keyframe')}."
         case SendFrame():
@@ -75,7 +80,7 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case Propagate():
             plan = _propagate(project, film, task.take, report, loader)
             engines = " and ".join(dict.fromkeys(treatment.choice.engine.title for treatment in plan.treatments))
-            return " ".join([f"Rendered {some(len(film.source), 'frame')} with {engines}.", *plan.notes])
+            return " ".join([f"Rendered {some(len(plan.frames), 'frame')} with {engines}.", *plan.notes])
         case RenderPreview():
             for guidance in task.guidances:
                 preview = Preview(range(*task.frames), task.box)
@@ -117,16 +122,21 @@ def _restore_waiting(project: Project, film: Film, take: Take, times: Sequence[F
     adding = partial(Take.with_awaited, versions=versions, making=making)
     for time in counted(times, RESTORING, len(times), report):
         versions[time] = _upscaled(project, film, making(take.settings, take.keyframes[time]), time)
-        if (len(times) - len(versions)) % (len(times) // SAVES_WHILE_RESTORING + 1) == 0:
+        if (len(times) - len(versions)) % (len(times) // SAVES_WHILE_RESTORING + 1) == 0 and _is_current(project, film):
             project.amend(lambda document: document.with_every_take(adding))
     return adding(take)
+
+
+def _is_current(project: Project, film: Film) -> bool:
+    """Or the upscaler's pictures of it would bring back the flicker, dust or fields that the user has since removed."""
+    return snapshot(project).film.source.preparation == film.source.preparation
 
 
 def _send(project: Project, film: Film, task: SendFrame, report: Report) -> str:
     settings, time = task.take.settings, film.time(task.frame)
     report(Progress(f"Waiting for {resolve_upscaler(settings.upscaler).service}", 0, 1))
     levels = send_frame(film, settings, task.frame)
-    version = Version(picture=keep_picture(film, levels, project.keyframes), origin=prompts_of(settings))
+    version = keep_version(film, task.frame, levels, prompts_of(settings), project.keyframes)
     # Whatever has been edited meanwhile: it has been paid for.
     project.edit_take(
         "prompted keyframe", lambda take: take.with_keyframe(time, lambda each: each.with_version(version))
@@ -137,16 +147,16 @@ def _send(project: Project, film: Film, task: SendFrame, report: Report) -> str:
 
 def _upscaled(project: Project, film: Film, made: Made, time: Fraction) -> Version:
     """It keeps its name from the cache, so that a segment is the same whether its keyframes are picked or restored."""
-    steps = enlarging(film, made)(film.source.frame_at(time))
+    steps = enlarging(film, made)(frame := film.source.frame_at(time))
     if not (file := project.keyframes / steps[-1].path.name).exists():
         write_atomically(file, finish(steps).read_bytes())
-    return Version(picture=file.relative_to(project.folder).as_posix(), origin=made)
+    return new_version(film, frame, file, made)
 
 
 def _propagate(project: Project, film: Film, take: Take, report: Report, loader: Loader) -> Plan:
     take = _with_found_cuts(project, film, take, report)
-    plan = make_plan(film, take)
-    guided = [time for time in take.waiting() if plan.covering(film.source.frame_at(time))[0].treatment.choice.guided]
+    used = {frame for shot in make_plan(film, take).shots for frame in shot.keyframes}
+    guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = _restore_waiting(project, film, take, guided, report)
     plan = render(film, take, report, loader=loader)
     project.amend(lambda document: document.but(propagated=take))

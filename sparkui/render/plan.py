@@ -52,12 +52,20 @@ class ShotPlan:
     segments: list[Segment]  # in order; neighbors overlap
     unseated: list[int]  # keyframes that the engine has no place for
 
+    def with_only(self, segments: list[Segment]) -> "ShotPlan":
+        """And only the steps that they need."""
+        wanted = {picture for segment in segments for picture in segment.keyframes.values()}
+        for step in reversed(self.steps):
+            if step.path in wanted:
+                wanted.update(step.needs)
+        return replace(self, steps=[step for step in self.steps if step.path in wanted], segments=segments)
+
 
 @dataclass(frozen=True)
 class Plan:
     film: Film  # cropped, in a preview of a box
     scale: int
-    frames: range  # all, except in a preview
+    frames: range  # all, except in a preview or under a trim
     shots: list[ShotPlan]
     notes: list[str]  # what the user should know of it
 
@@ -79,26 +87,28 @@ class Plan:
         return list({shot.treatment.choice.key: shot.treatment for shot in self.shots}.values())
 
     def covering(self, frame: int) -> list[Segment]:
-        """The one segment that holds `frame`, or the two that overlap there."""
+        """The one segment that holds `frame`, or the two that overlap there, or none beyond a trim."""
         after = bisect_right(self.segments, frame, key=lambda segment: segment.frames.start)
         return [segment for segment in self.segments[max(after - 2, 0) : after] if frame in segment.frames]
 
 
 def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan | None = None) -> Plan:
-    """For all shots, or those that hold any of `frames`. A shot that is as it was in `earlier` is not planned again."""
+    """For the shots that are kept, or that hold any of `frames`. One that is as in `earlier` is not planned again."""
     whole, keyframes = range(len(film.source)), film.by_frame(take.keyframes)
     treatment = cache(lambda shot: choose_treatment(film, take.settings.for_shot(shot)))
     numbers, before, shots = list(keyframes), {shot.frames: shot for shot in (earlier.shots if earlier else [])}, []
     for shot, own in ({whole: Shot()} if take.settings.raw else film.shots(take)).items():
-        if overlap(shot, frames or whole):
+        if overlap(shot, frames or film.kept):
             within = numbers[bisect_left(numbers, shot.start) : bisect_left(numbers, shot.stop)]
             guiding = {frame: keyframes[frame] for frame in within if treatment(own).choice.guided}
             same = shot in before and (before[shot].treatment, before[shot].keyframes) == (treatment(own), guiding)
             shots.append(before[shot] if same else _plan_shot(film, shot, treatment(own), guiding))
+    if film.trim and not frames:  # segments are only left out, so that a trim changes no pixel and costs no render
+        shots = [shot.with_only([each for each in shot.segments if overlap(each.frames, film.trim)]) for shot in shots]
     unseated = [frame for shot in shots for frame in shot.unseated]
     listed = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
     note = f"The upscaler's keyframes at {listed} are too close to others for this engine, and unused."
-    return Plan(film, take.settings.scale, whole, shots, [note] if unseated else [])
+    return Plan(film, take.settings.scale, film.kept, shots, [note] if unseated else [])
 
 
 def choose_treatment(film: Film, settings: Settings) -> Treatment:

@@ -1,6 +1,5 @@
 """Plan a few frames and a box, for a quick look. The engine sees less there, so it is approximate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,13 +21,13 @@ class Preview:
 
 
 def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
-    frames = range(len(film.source)) if preview.frames is None else preview.frames
+    frames = film.kept if preview.frames is None else preview.frames
     if not frames or frames.step != 1:
         raise UserError("A preview's frames must run in order, from the first to the last. Give them as 24-40.")
     for frame in (frames[0], frames[-1]):
         film.time(frame)
     whole = make_plan(film, take, frames)
-    cropped = film.cropped(preview.box) if preview.box else film
+    cropped = film.boxed(preview.box) if preview.box else film
     plan = Plan(cropped, whole.scale, frames, [], [*whole.notes, APPROXIMATE])
     for shot in whole.shots:
         steps, segments = list(shot.steps), []
@@ -39,7 +38,7 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
                 steps += crops.values()
                 pictures = {at: crop.path for at, crop in crops.items()}
             segments.append(_trim(plan, segment, pictures, steps))
-        plan.shots.append(replace(shot, steps=_needed(steps, segments), segments=segments))
+        plan.shots.append(replace(shot, steps=steps).with_only(segments))
     return plan
 
 
@@ -56,11 +55,3 @@ def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[S
             steps += moving(plan.film, made, origin, pictures[origin], end)
             keyframes[end] = steps[-1].path
     return make_segment(plan.film, segment.treatment, frames, keyframes, segment.painted)
-
-
-def _needed(steps: Sequence[Step], segments: Sequence[Segment]) -> list[Step]:
-    wanted = {picture for segment in segments for picture in segment.keyframes.values()}
-    for step in reversed(steps):
-        if step.path in wanted:
-            wanted.update(step.needs)
-    return [step for step in steps if step.path in wanted]

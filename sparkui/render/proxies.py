@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from engines.pixels import Picture
+from engines.pixels import Picture, resize
 from sparkui.files import digest, scratch_beside
-from sparkui.media.pictures import encode_proxy, to_levels
+from sparkui.media.pictures import encode_proxy, read_picture, to_levels
+from sparkui.media.repairs import repairer
 from sparkui.media.sound import write_listening_copy
 from sparkui.render.film import Film
 from sparkui.render.progress import Progress, Report, counted
@@ -14,20 +15,31 @@ PROXY_SIDE = 960
 
 
 def proxy_file(film: Film, frame: int) -> Path:
-    return film.cached("proxies") / f"{frame:06}.jpeg"
+    return film.original.cached("proxies") / f"{frame:06}.jpeg"
 
 
 def sound_file(film: Film) -> Path:
-    return film.cached("proxies") / f"{digest(film.source.companion)}.webm"
+    return film.original.cached("proxies") / f"{digest(film.source.companion)}.webm"
 
 
 def has_proxies(film: Film) -> bool:
     return proxy_file(film, len(film.source) - 1).exists() and (sound_file(film).exists() or not film.source.has_sound)
 
 
+def prepared_proxy(film: Film, frame: int) -> Picture:
+    """Prepared as it is asked for, so that a change of preparation shows at once and takes no room."""
+    source = film.original.source
+
+    def read(at: int) -> Picture:
+        file = proxy_file(film, at)
+        return read_picture(file) if file.exists() else resize(source.frame(at), source.size.within(PROXY_SIDE))
+
+    return repairer(film.survey, film.source.preparation.repairs, read)(frame)
+
+
 def make_proxies(film: Film, report: Report) -> None:
-    """The film is analyzed in the same pass."""
-    source = film.source
+    """The film is analyzed and surveyed in the same pass."""
+    source = film.original.source
     if source.companion and source.has_sound and not sound_file(film).exists():
         report(Progress("Reading the sound", 0, 1))
         with scratch_beside(sound_file(film)) as scratch:
@@ -35,7 +47,7 @@ def make_proxies(film: Film, report: Report) -> None:
             scratch.replace(sound_file(film))
 
     def keeping() -> Iterator[Picture]:
-        for frame, picture in enumerate(source.read(range(len(source)))):
+        for frame, picture in enumerate(film.survey.noting(source.read(range(len(source))))):
             with scratch_beside(file := proxy_file(film, frame)) as scratch:
                 scratch.write_bytes(encode_proxy(to_levels(picture, deep=False), PROXY_SIDE))
                 scratch.replace(file)

@@ -78,7 +78,7 @@ def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
 
 
 def _describe_keyframe(keyframe: Keyframe, made: Made) -> dict[str, Any]:
-    origin = next((each.origin for each in keyframe.versions if each.picture == keyframe.picture), made)
+    origin = keyframe.chosen.origin if keyframe.chosen else made
     strokes = {"strokes": len(keyframe.strokes)} if keyframe.strokes else {}
     if isinstance(origin, Made):
         return {"origin": "generated", **made.but(upscaler=PurePath(made.upscaler).name).model_dump(), **strokes}

@@ -12,7 +12,7 @@ from sparkui.render.plan import Plan
 
 
 def is_rendered(plan: Plan, frame: int) -> bool:
-    return all(segment.path.exists() for segment in plan.covering(frame))
+    return frame in plan.frames and all(segment.path.exists() for segment in plan.covering(frame))
 
 
 def rendered_runs(plan: Plan | None) -> list[tuple[int, int]]:

@@ -13,6 +13,7 @@ from sparkui.media.cursor import Cursor
 from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Keyframe
+from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import budget_file
 from sparkui.render.film import Film
@@ -96,7 +97,13 @@ class Snapshot:
     def truth(self) -> Cursor | None:
         """None too if its file is gone, which is no reason to stop all other work."""
         path = self.document.truth and self.project.folder / self.document.truth
-        return _open_truth(path, revision(path)) if path and path.exists() else None
+        return _open_truth(path, revision(path), self.film) if path and path.exists() else None
+
+    @property
+    def unrepaired(self) -> tuple[Film, Cursor]:
+        """Only cropped, so that it lines up with the prepared source."""
+        chosen = self.document.preparation
+        return _prepare(self.film.original, Preparing(on=("crop",) if "crop" in chosen.on else (), crop=chosen.crop))
 
     @cached_property
     def _planned(self) -> Plan | str:
@@ -137,7 +144,9 @@ def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown."""
     saved = revision(project.file)
     document = _read(project, saved)
-    film, cursor = _open(project, document.reading, revision(project.folder / document.source))
+    film, cursor = _prepare(
+        _open(project, document.reading, revision(project.folder / document.source)), document.preparation
+    )
     return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
 
 
@@ -162,11 +171,17 @@ def _read(project: Project, _revision: object) -> Document:
 
 
 @lru_cache(maxsize=4)
-def _open(project: Project, _reading: Reading, _revision: object) -> tuple[Film, Cursor]:
-    film = Film.of(project)
+def _open(project: Project, _reading: Reading, _revision: object) -> Film:
+    return Film.of(project)
+
+
+@lru_cache(maxsize=4)
+def _prepare(original: Film, chosen: Preparing) -> tuple[Film, Cursor]:
+    film = original.prepared(chosen)
     return film, Cursor(film.source)
 
 
 @lru_cache(maxsize=4)
-def _open_truth(path: Path, _revision: object) -> Cursor:
-    return Cursor(open_source(path))
+def _open_truth(path: Path, _revision: object, film: Film) -> Cursor:
+    truth, crop = open_source(path), film.source.preparation.repairs.crop
+    return Cursor(truth.boxed(crop.scaled(film.original.source.size, truth.size)) if crop else truth)

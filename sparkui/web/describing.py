@@ -66,6 +66,7 @@ def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
         "analyzed": has_agreement(now.film),
         "rendered": rendered_runs(now.plan),
         "stale": rendered_runs(now.propagated),
+        "kept": (now.film.kept.start, now.film.kept.stop),
         "marked": now.marked and (now.marked.start, now.marked.stop),
         "box": now.document.box,
         "guidance": settings.guidance,

@@ -6,6 +6,7 @@ from engines.errors import UserError, describe
 from sparkui.project.folder import list_projects, note_opened
 from sparkui.render.jobs import current_job, submit
 from sparkui.render.keyframes.agreement import has_agreement
+from sparkui.render.preparing import known_needs
 from sparkui.render.proxies import has_proxies
 from sparkui.render.snapshot import Snapshot
 from sparkui.render.tasks import Analyze
@@ -94,5 +95,6 @@ def _analyze_once(now: Snapshot) -> None:
     """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
     job = current_job(now.project.folder)
     held_off = job and (job.running or (job.kind, job.state) == ("analyze", "cancelled"))
-    if not (held_off or (now.document.analyzed and has_proxies(now.film) and has_agreement(now.film))):
+    found = has_proxies(now.film) and has_agreement(now.film) and known_needs(now.film)
+    if not (held_off or (now.document.analyzed and found)):
         submit(now.project.folder, Analyze())

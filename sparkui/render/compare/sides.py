@@ -1,4 +1,4 @@
-"""What the viewer can show: `source`, `truth`, `result`, `take:` and a take's name, `keyframe` or `coverage`."""
+"""What the viewer can show: `source`, `original`, `truth`, `result`, `take:` and a name, `keyframe` or `coverage`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sparkui.render.coverage import tinted
 from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.keyframes.retouching import working_picture
 from sparkui.render.plan import Plan
-from sparkui.render.proxies import proxy_file
+from sparkui.render.proxies import prepared_proxy, proxy_file
 from sparkui.render.result import finishing, is_rendered, result_files, result_frame
 from sparkui.render.snapshot import Snapshot
 
@@ -24,23 +24,30 @@ TAKE = "take:"
 class Shown:
     """A side's picture of one frame, with any files that hold it already."""
 
-    kind: str  # source, truth, result, keyframe, stale or coverage
+    kind: str  # source, original, truth, result, keyframe, stale or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
     lossless: Path | None = None
+    glance: Callable[[], Picture] | None = None  # quicker than `read`, and as good as a proxy
 
 
 def list_sides(now: Snapshot) -> dict[str, str]:
     """With their labels."""
     truth = {"truth": "Ground truth"} if now.truth else {}
-    return {"source": "Source", "result": "Result"} | {TAKE + name: name for name in now.document.takes} | truth
+    is_repaired = now.document.preparation.repairs.keys() - {"crop"}
+    sources = {"original": "Unprepared", "source": "Prepared"} if is_repaired else {"source": "Source"}
+    takes = {TAKE + name: name for name in now.document.takes}
+    return sources | {"result": "Result"} | takes | truth
 
 
 def show(now: Snapshot, side: str, frame: int) -> Shown | None:
     """Where the result is not rendered, the next best thing stands in for it."""
     now.film.time(frame)
-    if side == "source":
-        return Shown(side, partial(now.cursor.frame, frame), proxy_file(now.film, frame))
+    if side in ("source", "original"):
+        film, cursor = (now.film, now.cursor) if side == "source" else now.unrepaired
+        if film.unprepared:
+            return Shown(side, partial(cursor.frame, frame), glance=partial(prepared_proxy, film, frame))
+        return Shown(side, partial(cursor.frame, frame), proxy_file(film, frame))
     if side == "truth" and (truth := now.truth):
         return Shown(side, partial(truth.frame, frame))
     if side == "coverage":
@@ -75,7 +82,7 @@ def read_side(now: Snapshot, side: str, frames: range) -> Iterator[Picture | Non
 def film_of(now: Snapshot, side: str) -> Source | None:
     if side == "truth" and (truth := now.truth):
         return truth.source
-    return now.film.source if side == "source" else None
+    return now.film.source if side == "source" else now.unrepaired[0].source if side == "original" else None
 
 
 def plan_of(now: Snapshot, side: str) -> Plan | None:

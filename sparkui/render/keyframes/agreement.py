@@ -18,8 +18,11 @@ def has_agreement(film: Film) -> bool:
 
 
 def read_agreement(film: Film) -> Agreement:
-    shape = (len(film.source), 2, RUNGS, *cells_of(film.source.size)[::-1])
-    return np.asarray(np.memmap(_file(film), np.uint8, "r", shape=shape))
+    whole, crop = film.original.source.size, film.source.preparation.repairs.crop
+    cells = cells_of(whole)
+    agreement = np.asarray(np.memmap(_file(film), np.uint8, "r", shape=(len(film.source), 2, RUNGS, *cells[::-1])))
+    left, top, width, height = crop.scaled(whole, cells) if crop else (0, 0, *cells)
+    return agreement[..., top : top + height, left : left + width]
 
 
 def measure_agreement(film: Film, report: Report) -> Agreement:
@@ -27,7 +30,7 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
         frames, batch, written = range(len(film.source)), list[Plane](), 0
         with scratch_beside(_file(film)) as scratch:
             with scratch.open("wb") as file:
-                for frame in counted(film.source.read(frames), "Following the motion", len(frames), report):
+                for frame in counted(film.original.source.read(frames), "Following the motion", len(frames), report):
                     batch.append(reduced(frame))
                     if len(batch) == BATCH:
                         file.write(find_agreement(batch)[written:-FARTHEST].tobytes())
@@ -38,4 +41,4 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
 
 
 def _file(film: Film) -> Path:
-    return film.cached("agreement")
+    return film.original.cached("agreement")

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from engines.pixels import Box, Picture, Plane, Size, resize, with_color_of
-from sparkui.media.pictures import Levels, from_levels, read_picture, to_levels
-from sparkui.project.keyframes import Stroke
+from sparkui.media.pictures import Levels, from_levels, to_levels
+from sparkui.project.keyframes import Stroke, Version
 from sparkui.render.film import Film
+from sparkui.render.keyframes.framing import as_drawn, read_version
 
 HEAL_REACH = 5  # pixels of the surroundings that a healed pixel is made from
 LARGEST_HEAL = 320  # pixels on a side; a larger blemish is filled at this size, as the fill is smooth anyway
@@ -23,6 +24,7 @@ class Layer:
     frame: int
     scale: int
     strokes: tuple[str, ...]
+    versions: tuple[Version, ...]  # that the restore brush may take from
 
     def over(self, base: Levels, begun: tuple[int, Levels] | None = None) -> Levels:
         """At the result's size. `begun` gives a number of strokes, and the picture that has them already."""
@@ -35,10 +37,11 @@ class Layer:
         def origin(name: str | None) -> Picture:
             if name is None:
                 return self.film.enlarged(self.frame, self.scale)
-            return resize(read_picture(self.film.folder / name), size)
+            version = next(each for each in self.versions if each.picture == name)
+            return resize(from_levels(read_version(self.film, self.frame, self.scale, version)), size)
 
         for name in self.strokes[done:]:
-            apply_stroke(levels, base, read_stroke(self.film.folder / name), origin)
+            apply_stroke(levels, base, as_drawn(self.film, self.frame, read_stroke(self.film.folder / name)), origin)
         return levels
 
 

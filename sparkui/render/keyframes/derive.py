@@ -13,7 +13,8 @@ from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Settings
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
-from sparkui.render.keyframes.steps import Step, carrying, enlarging, mixing, painting
+from sparkui.render.keyframes.framing import is_in_place
+from sparkui.render.keyframes.steps import Step, carrying, enlarging, mixing, painting, reframing
 from sparkui.render.upscalers import making
 
 
@@ -67,10 +68,13 @@ def as_they_stand(film: Film, settings: Settings, keyframes: Mapping[int, Keyfra
     recipe = Recipe()
     enlarge = cache(lambda: enlarging(film, making(settings)))  # not before it is needed, as it may not be installed
     for frame, keyframe in keyframes.items():
-        if keyframe.picture and not keyframe.waits(settings.scale):
-            recipe.pictures[frame] = film.folder / keyframe.picture
-        else:
+        if not (version := keyframe.chosen) or keyframe.waits(settings.scale):
             recipe.add(frame, *(enlarging(film, making(settings, keyframe)) if keyframe.made else enlarge())(frame))
+        elif is_in_place(film, version.framing):
+            recipe.pictures[frame] = film.folder / version.picture
+        else:
+            recipe.add(frame, reframing(film, frame, settings.scale, version))
         if keyframe.strokes:
-            recipe.add(frame, painting(Layer(film, frame, settings.scale, keyframe.strokes), recipe.pictures[frame]))
+            layer = Layer(film, frame, settings.scale, keyframe.strokes, keyframe.versions)
+            recipe.add(frame, painting(layer, recipe.pictures[frame]))
     return recipe

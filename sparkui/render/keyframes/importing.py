@@ -9,13 +9,18 @@ from engines.errors import UserError
 from engines.pixels import Picture, Size, resize
 from sparkui.files import store
 from sparkui.media.pictures import Levels, encode, from_levels, read_with_opacity, to_levels
+from sparkui.project.keyframes import Framing, Origin, Version
 from sparkui.render.film import Film, default_scale
+from sparkui.render.keyframes.framing import new_version, reframed
 
 
-def read_import(film: Film, file: Path, beneath: Callable[[], Picture]) -> Levels:
+def read_import(film: Film, frame: int, file: Path, beneath: Callable[[], Picture]) -> Levels:
     """At its own size, so that a change of scale costs it nothing. `beneath` shows where it is transparent."""
     levels, opacity = read_with_opacity(file)
     size, expected = Size.of(levels), film.source.size
+    whole = film.original.source.size
+    if opacity is None and size.has_shape_of(whole) and not size.has_shape_of(expected):  # it was made before the crop
+        return reframed(film, frame, max(round(size.width / whole.width), 1), levels, Framing())
     if not size.has_shape_of(expected):
         raise UserError(
             f"{file.name} is {size}, which is not the shape of the film's {expected} frames. "
@@ -30,6 +35,6 @@ def read_import(film: Film, file: Path, beneath: Callable[[], Picture]) -> Level
     return to_levels(flattened, levels.dtype == np.uint16 or film.source.deep)
 
 
-def keep_picture(film: Film, levels: Levels, folder: Path) -> str:
-    """Store it losslessly in `folder`, and give the name that a version knows it by."""
-    return store(folder, encode(levels), ".png").relative_to(film.folder).as_posix()
+def keep_version(film: Film, frame: int, levels: Levels, origin: Origin, folder: Path) -> Version:
+    """Store a picture of the frame losslessly in `folder`."""
+    return new_version(film, frame, store(folder, encode(levels), ".png"), origin)

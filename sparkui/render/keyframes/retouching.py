@@ -9,10 +9,11 @@ import numpy as np
 from engines.errors import UserError
 from sparkui.files import store
 from sparkui.media.pictures import Levels, from_levels, read_levels, to_levels
-from sparkui.project.keyframes import Keyframe, Stroke, Version
+from sparkui.project.keyframes import Keyframe, Origin, Stroke, Version
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.brushes import Layer
-from sparkui.render.keyframes.importing import keep_picture, read_import
+from sparkui.render.keyframes.framing import anchored, read_version
+from sparkui.render.keyframes.importing import keep_version, read_import
 from sparkui.render.result import restored_frame
 from sparkui.render.snapshot import Snapshot
 
@@ -28,21 +29,22 @@ def working_picture(now: Snapshot, frame: int) -> Levels:
     keyframe = now.keyframes.get(frame, Keyframe())
     if (propagated := _propagated(now, frame)) is not None:
         return propagated
-    if keyframe.picture:
-        base = read_levels(now.film.folder / keyframe.picture)
+    if version := keyframe.chosen:
+        base = read_version(now.film, frame, now.scale, version)
     else:
         base = to_levels(now.film.enlarged(frame, now.scale), now.film.source.deep)
-    return _painted(Layer(now.film, frame, now.scale, keyframe.strokes), keyframe.picture, base)
+    return _painted(Layer(now.film, frame, now.scale, keyframe.strokes, keyframe.versions), keyframe.picture, base)
 
 
 def add_stroke(now: Snapshot, frame: int, stroke: Stroke) -> None:
     versions = now.keyframes.get(frame, Keyframe()).versions
     if stroke.origin not in (None, *(version.picture for version in versions)):
         raise UserError("This keyframe has no such version to restore from. Choose another.")
-    name = store(now.project.keyframes, stroke.model_dump_json().encode(), ".json").relative_to(now.film.folder)
+    content = anchored(now.film, frame, stroke).model_dump_json().encode()
+    name = store(now.project.keyframes, content, ".json").relative_to(now.film.folder)
     # With a stroke it is the user's own, and others' paint is no longer carried onto it. So what has reached it stays.
     propagated = _propagated(now, frame)
-    reached = None if propagated is None else Version(picture=_keep(now, propagated), origin="result")
+    reached = None if propagated is None else _keep(now, frame, propagated, "result")
 
     def change(keyframe: Keyframe) -> Keyframe:
         based = keyframe.with_version(reached) if reached and not keyframe.own else keyframe
@@ -54,21 +56,19 @@ def add_stroke(now: Snapshot, frame: int, stroke: Stroke) -> None:
 def keyframe_from_result(now: Snapshot, frame: int) -> None:
     if not (plan := now.rendering(frame)):
         raise UserError(f"Frame {frame} has no result yet. Press Propagate first.")
-    picture = _keep(now, to_levels(restored_frame(plan, frame), now.film.source.deep))
-    edit_keyframe(
-        now, frame, "keyframe from the result", _replacing(now, frame, Version(picture=picture, origin="result"))
-    )
+    version = _keep(now, frame, to_levels(restored_frame(plan, frame), now.film.source.deep), "result")
+    edit_keyframe(now, frame, "keyframe from the result", _replacing(now, frame, version))
 
 
 def importing(now: Snapshot, frame: int, file: Path) -> tuple[Change | None, str]:
     """The change that imports `file`, or None if that is the keyframe's picture already. And any warning."""
     present = working_picture(now, frame)
-    levels = read_import(now.film, file, lambda: from_levels(present))
+    levels = read_import(now.film, frame, file, lambda: from_levels(present))
     if frame in now.keyframes and np.array_equal(levels, present):
         return None, ""
     others = sorted(now.keyframes, key=lambda other: abs(other - frame))[:KEYFRAMES_TO_TRY]
     warning = doubt(now.film.source, frame, from_levels(levels), others)
-    change = _replacing(now, frame, Version(picture=_keep(now, levels), origin="imported"))
+    change = _replacing(now, frame, _keep(now, frame, levels, "imported"))
     return change, warning and f"{file.name} {warning}"
 
 
@@ -80,7 +80,7 @@ def edit_keyframe(now: Snapshot, frame: int, label: str, change: Change) -> None
 def _replacing(now: Snapshot, frame: int, version: Version) -> Change:
     """For a picture that has the strokes in it already. They leave the layer, and are kept as a version."""
     seen = now.keyframes.get(frame, Keyframe()).strokes
-    painted = Version(picture=_keep(now, working_picture(now, frame)), origin="painted") if seen else None
+    painted = _keep(now, frame, working_picture(now, frame), "painted") if seen else None
 
     def change(keyframe: Keyframe) -> Keyframe:
         later = [stroke for stroke in keyframe.strokes if stroke not in seen]
@@ -112,5 +112,5 @@ def _painted(layer: Layer, picture: str | None, base: Levels) -> Levels:
     return painted
 
 
-def _keep(now: Snapshot, levels: Levels) -> str:
-    return keep_picture(now.film, levels, now.project.keyframes)
+def _keep(now: Snapshot, frame: int, levels: Levels, origin: Origin) -> Version:
+    return keep_version(now.film, frame, levels, origin, now.project.keyframes)

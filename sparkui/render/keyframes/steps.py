@@ -10,9 +10,10 @@ from engines.pixels import Box, Picture, keep_gray, resize
 from engines.propagation import carry
 from sparkui.files import write_atomically
 from sparkui.media.pictures import Levels, encode, read_levels, read_picture, to_levels
-from sparkui.project.keyframes import Made
+from sparkui.project.keyframes import Made, Version
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
+from sparkui.render.keyframes.framing import read_version
 from sparkui.render.upscalers import choose_upscaler
 
 
@@ -82,6 +83,12 @@ def mixing(film: Film, earlier: Path, later: Path, share: float) -> Step:
 def painting(layer: Layer, base: Path) -> Step:
     path = _path(layer.film, (base,), "paint", layer.scale, layer.frame, layer.strokes)
     return Step(path, (base,), lambda: layer.over(read_levels(base)))
+
+
+def reframing(film: Film, frame: int, scale: int, version: Version) -> Step:
+    needs = (film.folder / version.picture,)
+    path = _path(film, needs, "reframe", scale, frame, version.framing)
+    return Step(path, needs, lambda: read_version(film, frame, scale, version))
 
 
 def cropping(film: Film, scale: int, picture: Path, box: Box) -> Step:

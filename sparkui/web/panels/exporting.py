@@ -68,7 +68,9 @@ def _film(wiring: Wiring) -> None:
     @wiring.shows(summary, film, keyframes)
     def _show(scene: Scene) -> Values:
         now = scene.now
-        whole = f"The whole film at {now.film.source.size.times(now.scale)}, rendered first if need be."
+        trim = now.film.trim
+        what = f"Frames {trim[0]:,} to {trim[-1]:,}" if trim else "The whole film"
+        whole = f"{what} at {now.film.source.size.times(now.scale)}, rendered first if need be."
         return {
             summary: " ".join([whole, *_remarks(now.project, now.film.source, now.document.format)]),
             film: unless(scene.busy or now.fault),

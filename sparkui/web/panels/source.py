@@ -1,4 +1,4 @@
-"""The panel for how the source is read: a video's fields, or a folder's rate and sound."""
+"""The panel for the source: a video's fields, or a folder's rate and sound, and then its preparation."""
 
 from fractions import Fraction
 
@@ -7,6 +7,7 @@ import gradio as gr
 from sparkui.media import frame_rate, is_pictures
 from sparkui.media.prepare import FIELDS
 from sparkui.render.opening import attach_sound
+from sparkui.web.panels.preparing import preparation_controls
 from sparkui.web.parts import button, notice, said, text, uploaded
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
@@ -17,6 +18,7 @@ def source_panel(wiring: Wiring) -> None:
         _fields(wiring)
     with gr.Column(visible=False) as pictures:
         _rate_and_sound(wiring)
+    preparation_controls(wiring)
 
     @wiring.shows(facts, notes, video, pictures)
     def _show(scene: Scene) -> Values:

@@ -10,7 +10,7 @@ from sparkui.media.pictures import read_picture
 from sparkui.render.compare.sides import Shown, show, shown_result
 from sparkui.render.compare.slices import time_slice
 from sparkui.render.looping import loop_plan
-from sparkui.render.proxies import proxy_file, sound_file
+from sparkui.render.proxies import prepared_proxy, sound_file
 from sparkui.render.result import is_rendered
 from sparkui.web.routes.replies import FRESH, Open, jpeg, nothing, png
 
@@ -30,7 +30,7 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
         plan = loop_plan(now := open_project(project), around, guidance or 0)
         if frame not in plan.frames:
             return nothing()
-        if guidance is None and (box := plan.film.source.preparation.crop):
+        if guidance is None and (box := plan.film.source.preparation.box):
             return png(box.crop(now.cursor.frame(frame)))
         return _reply(shown_result("result", plan, frame) if is_rendered(plan, frame) else None, "png")
 
@@ -42,10 +42,9 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
 
     @router.get("/thumbnails/{frame}.jpeg")
     def thumbnail(project: str, frame: int) -> Response:
-        film = open_project(project).film
+        film = open_project(project).unrepaired[0]
         film.time(frame)
-        proxy = proxy_file(film, frame)
-        return jpeg(read_picture(proxy) if proxy.exists() else film.source.frame(frame), THUMBNAIL_SIDE)
+        return jpeg(prepared_proxy(film, frame), THUMBNAIL_SIDE)
 
     @router.get("/versions/{name}.jpeg")
     def version(project: str, name: str) -> Response:
@@ -67,6 +66,6 @@ def _reply(shown: Shown | None, kind: Kind) -> Response:
     if file and file.exists():
         reply = Response(file.read_bytes(), media_type=f"image/{kind}", headers=FRESH)
     else:
-        reply = (jpeg if kind == "jpeg" else png)(shown.read())
+        reply = jpeg((shown.glance or shown.read)()) if kind == "jpeg" else png(shown.read())
     reply.headers["X-Shown"] = shown.kind
     return reply

@@ -34,6 +34,10 @@ async function open(root, { project, frame }, props, redraw) {
   connect(bench, root);
   connectGuidance(bench, root.querySelector(".guidance"));
   listen(bench, root);
+  document.addEventListener("compare-preparation", () => {
+    bench.setTool("look");
+    bench.set({ mode: "wipe", sides: bench.sides[0] === "original" ? ["source", "result"] : ["original", "source"] });
+  });
 
   // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
   let place = "";

@@ -110,6 +110,14 @@ export function drawRendered(pen, film) {
   }
 }
 
+/** What is trimmed away fades, in every lane. */
+export function drawTrim(pen, [start, stop]) {
+  const lanes = { top: LANES.shots.top, height: LANES.scrollbar.top - LANES.shots.top };
+  pen.use("trimmed");
+  band(pen, 0, start, lanes);
+  band(pen, stop, pen.span.frames, lanes);
+}
+
 /** Over the filmstrip, a curve for each list of values, all on one scale. */
 export function drawCurves(pen, curves) {
   const { context, span, use } = pen;

@@ -65,6 +65,7 @@ export class Timeline {
     lanes.drawKeyframes(pen, film.keyframes);
     lanes.drawCoverage(pen, coverage);
     lanes.drawRendered(pen, film);
+    lanes.drawTrim(pen, film.kept);
     lanes.drawScrollbar(pen);
     use("playhead");
     context.fillRect(span.x(playhead.frame + 0.5) - 1, 0, 2, LANES.rendered.top + LANES.rendered.height);

@@ -1,0 +1,121 @@
+"""Remove dust, hairs and scratches: small marks that the pictures before and after lack, once motion is undone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from engines.motion import evened, in_view, warp
+from engines.pixels import Picture, Plane, Size, blur, luma, resize
+from sparkui.media.repairs.survey import Stretch
+
+FLOW_SIDE = 384
+LEAST_SIDE = 32  # the flow needs room for its patches
+WIDEST = 1 / 32  # of the frame's longer side: a mark may be longer, but no wider
+FASTEST = 1 / 10  # of the same, in a frame: a thing that moves farther is taken for dust
+FAINTEST = 0.04  # at half strength, on film without grain
+MOST_MARKS = 400  # in one frame; more are its texture, such as rain or sparkling water
+ALIKE = 0.6  # how like a mark those of both neighbors must be, from 0 to 1, for it to be a thing that moves
+
+
+def witnesses(stretch: Stretch) -> dict[int, int]:
+    """The frames of the two nearest other pictures, by how many pictures later they are. None if there are fewer."""
+    nearest = sorted(range(len(stretch.frames)), key=lambda place: abs(place - stretch.own))[1:3]
+    return {place - stretch.own: stretch.frames[place] for place in sorted(nearest)} if nearest[1:] else {}
+
+
+def dusted(picture: Picture, others: dict[int, Picture], strength: float) -> Picture:
+    """`others` are the pictures of the `witnesses`. A pixel that is not under a mark keeps its exact levels."""
+    if not others or min(Size.of(picture)) < LEAST_SIDE:
+        return picture
+    brightness = luma(picture)
+    moved = [_aligned(other, picture, brightness) for other in others.values()]
+    planes = [luma(each) for each in moved]
+    bright, dark = (
+        _marks(sign * brightness, [sign * each for each in planes], [*others], strength) for sign in (1, -1)
+    )
+    under = _widened(bright | dark, _unit(brightness)) > 0
+    own, first, second = (each[under] for each in (picture, *moved))
+    change = (first + second) / 2 - own
+    # A mark's faint rim is left where the frame is likely to be truer than its neighbors are.
+    need, doubt = (np.abs(each).mean(axis=1) ** 2 for each in (change, (first - second) / 2))
+    cleaned = picture.copy()
+    cleaned[under] = (own + (need / (need + doubt + 1e-4))[:, None] * change).clip(0, 1)
+    return cleaned
+
+
+def _marks(own: Plane, others: Sequence[Plane], times: Sequence[int], strength: float) -> Plane:
+    """1 on those that are brighter than the picture."""
+    (first, second), unit, widest = others, _unit(own), 2 * round(max(own.shape) * WIDEST / 2) + 1
+    highest, lowest = np.maximum(first, second), np.minimum(first, second)
+    # What the neighbors disagree on is grain or failed motion, and a mark must stand well clear of that.
+    least = (1.6 - 1.2 * strength) * (FAINTEST + 2 * _typical(highest - lowest, widest))
+    excess, raised = own - highest, cv2.morphologyEx(own, cv2.MORPH_TOPHAT, np.ones((widest, widest), np.uint8))
+    sure = np.minimum(raised, own - _widened(highest, unit)) > least
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats((excess > 0.4 * least).view(np.uint8))
+
+    # Around dust the picture is as its neighbors are. Around a limb that the flow has lost, it is not.
+    surroundings = _widened(labels.astype(np.float32), 4 * unit).astype(np.int32)
+    surroundings[_widened((labels > 0).view(np.uint8), unit) > 0] = 0
+    unexplained = _means(np.maximum(own - lowest, -excess), surroundings, count)
+    contrast = _means(excess * excess, labels, count) / _means(excess, labels, count).clip(1e-6)
+    # Neighbors that are both on one side cannot vouch for what is about to be hidden, so less is forgiven.
+    forgiven = (0.5 + strength) * (0.25 if times[0] * times[1] < 0 else 0.12)
+    found = [label for label in np.unique(labels[sure]) if unexplained[label] < forgiven * contrast[label]]
+
+    lone = [(first - np.maximum(own, second)).clip(0), (second - np.maximum(own, first)).clip(0)]
+    is_mark = np.zeros(count, np.uint8)
+    for label in found if len(found) <= MOST_MARKS else ():
+        left, top, width, height = boxes[label, :4]
+        box = np.s_[top : top + height, left : left + width]
+        is_mark[label] = not _moves(excess[box] * (labels[box] == label), (left, top), lone, times)
+    return is_mark[labels]
+
+
+def _moves(mark: Plane, corner: tuple[int, int], lone: Sequence[Plane], times: Sequence[int]) -> bool:
+    """Whether both neighbors have a mark like it of their own, at places that lie on one course through this one."""
+    reach, (height, width) = round(FASTEST * max(lone[0].shape)), mark.shape
+    center = (corner[0] + (width - 1) / 2, corner[1] + (height - 1) / 2)
+    mark = np.pad(mark, 2)  # so that a larger mark is not taken for one like it
+    likeness = []
+    for plane, time in zip(lone, times, strict=True):
+        far = reach * abs(time)
+        nearby = cv2.getRectSubPix(plane, (width + 4 + 2 * far, height + 4 + 2 * far), center)
+        shared, apart = (cv2.matchTemplate(nearby, mark, method) for method in (cv2.TM_CCORR, cv2.TM_SQDIFF))
+        shown = _widened(2 * shared / (2 * shared + apart), far // 16)
+        likeness.append(shown[::time, ::time])  # by the speed that would take it there
+    return bool(np.minimum(*likeness).max() > ALIKE)
+
+
+def _aligned(other: Picture, picture: Picture, brightness: Plane) -> Picture:
+    """Moved onto the frame, and matched to its exposure. Where it does not reach, it is the frame itself."""
+    size = Size(*(max(side, LEAST_SIDE) for side in Size.of(brightness).within(FLOW_SIDE)))
+    own, theirs = (evened(resize(plane, size)) for plane in (brightness, luma(other)))
+    estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    estimator.setFinestScale(1)
+    estimator.setVariationalRefinementAlpha(100)  # stiff, or the flow would bend to explain the marks
+    moved = warp(other, flow := estimator.calc(own, theirs, None))
+    moved += cv2.merge([_typical(brightness - luma(moved), max(brightness.shape) // 8)] * 3)
+    return cv2.copyTo(picture, (in_view(flow, Size.of(picture)) < 0.5).view(np.uint8), moved)
+
+
+def _typical(values: Plane, reach: int) -> Plane:
+    """The median of means over about `reach` pixels, which a mark hardly moves."""
+    size = Size.of(values)
+    cells = resize(values, size.within(3 * max(size) // reach))
+    return cv2.resize(blur(cv2.medianBlur(cells, 5), 0.7), size)
+
+
+def _unit(plane: Plane) -> int:
+    """How far off the flow may be, in pixels."""
+    return max(round(max(plane.shape) / 640), 1)
+
+
+def _widened(plane: Plane, reach: int) -> Plane:
+    return cv2.dilate(plane, np.ones((2 * reach + 1,) * 2, np.uint8))
+
+
+def _means(values: Plane, labels: Plane, count: int) -> Plane:
+    some = labels > 0
+    return np.bincount(labels[some], values[some], count) / np.bincount(labels[some], minlength=count).clip(1)

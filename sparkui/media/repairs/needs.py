@@ -1,0 +1,72 @@
+"""Find what preparation a film needs, from frames spread through it."""
+
+from collections.abc import Sequence
+from statistics import median
+
+import cv2
+import numpy as np
+
+from engines.pixels import Box, Picture, Plane, luma, resize
+from sparkui.media.repairs.dust import dusted, witnesses
+from sparkui.media.repairs.flicker import exposure_path
+from sparkui.media.repairs.survey import Survey
+from sparkui.media.repairs.unrest import jitter
+from sparkui.media.repairs.weave import motion_path
+from sparkui.media.source import Source
+
+SAMPLES = 12
+LONGEST_SIDE = 960  # dust is looked for at this size
+FLICKER, WEAVE = 0.005, 0.0004  # the jitter that shows
+MARKS = 2  # in a frame, on average; a few things are taken for dust even in clean film
+LIT = 0.1  # brighter than a bar, grain and all
+
+
+def find_needs(survey: Survey) -> list[str]:
+    """Of deflicker, dust and steady."""
+    source, frames = survey.source, _samples(survey.source)
+    stretches = [survey.around(frame) for frame in frames]
+
+    def small(frame: int) -> Picture:
+        return resize(source.frame(frame), source.size.within(LONGEST_SIDE))
+
+    marks = [
+        _count_marks(small(frame), {time: small(at) for time, at in witnesses(stretch).items()})
+        for frame, stretch in zip(frames, stretches, strict=True)
+    ]
+    needs = {
+        "deflicker": median(jitter(exposure_path(each)) for each in stretches) > FLICKER,
+        "dust": np.mean(marks) > MARKS,
+        "steady": median(jitter(motion_path(each)) for each in stretches) > WEAVE,
+    }
+    return [name for name, needed in needs.items() if needed]
+
+
+def find_bars(source: Source) -> Box | None:
+    """The picture within its black bars, if it has any."""
+    lit = np.zeros(source.size[::-1], np.uint8)
+    for frame in (frames := _samples(source)):
+        lit += luma(source.frame(frame)) > LIT
+    lit = lit >= min(len(frames), 2)  # once may be dust
+    (left, width), (top, height) = _between_bars(lit.mean(axis=0)), _between_bars(lit.mean(axis=1))
+    return None if (width, height) == source.size else Box(left, top, width, height)
+
+
+def _between_bars(lit: Plane) -> tuple[int, int]:
+    """The start and length, from the share of each line that is ever lit. Codecs want an even length."""
+    start, stop = _bar(lit), len(lit) - _bar(lit[::-1])
+    return (0, len(lit)) if stop - start in (len(lit), 0) else (start, (stop - start) // 2 * 2)
+
+
+def _bar(lit: Plane) -> int:
+    """A bar ends in a long, straight edge, which the dark around a title or a lamp does not. Its blur is cut too."""
+    rim, edge = max(len(lit) // 320, 1), int(np.argmax(lit > 0.1))
+    return edge + rim if 0 < edge < 0.4 * len(lit) and lit[edge : edge + 4 * rim].max() > 0.4 else 0
+
+
+def _samples(source: Source) -> Sequence[int]:
+    return sorted({(2 * each + 1) * len(source) // (2 * SAMPLES) for each in range(SAMPLES)})
+
+
+def _count_marks(picture: Picture, others: dict[int, Picture]) -> int:
+    changed = np.abs(luma(dusted(picture, others, 0.4) - picture)) > 0.05
+    return cv2.connectedComponents(changed.astype(np.uint8))[0] - 1

@@ -1,0 +1,34 @@
+"""The preparation that the user has chosen. A part that is switched off keeps its setting."""
+
+from fractions import Fraction
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field
+
+from engines.pixels import Box
+from sparkui.project.records import Record
+
+Part = Literal["trim", "crop", "deflicker", "dust", "steady"]
+PARTS: tuple[Part, ...] = get_args(Part)
+Strength = Annotated[float, Field(gt=0, le=1)]
+
+
+class Preparing(Record):
+    on: tuple[Part, ...] = ()
+    trim: tuple[Fraction, Fraction] | None = None  # the times of the first and last frames to keep
+    crop: Box | None = None  # in the pixels of the upright source
+    deflicker: Strength = 0.5
+    dust: Strength = 0.5
+    steady: Strength = 0.5
+
+    def switched(self, part: Part, on: bool) -> Self:
+        return self.but(on=[each for each in PARTS if (on if each == part else each in self.on)])
+
+    def setting(self, part: Part, value: object) -> Self:
+        """Which switches it on."""
+        return self.switched(part, True).but(**{part: value})
+
+    @property
+    def repairs(self) -> dict[str, object]:
+        """The settings in force that change the picture."""
+        return {part: getattr(self, part) for part in self.on if part != "trim"}
