@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.evidence import OWN_CLUES, SHARED_CLUES, SIDES, Sighting, gather
-from engines.layers import Level, as_picture, conv, load_weights
+from engines.layers import Level, as_picture, conv, load_weights, quickened
 from engines.pixels import Picture, Size
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -38,7 +38,8 @@ class Fusion(nn.Module):
         clues, change, light, look, visible, nearness = evidence
         height, width = clues.shape[2:]
         even = functional.pad(clues, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else clues
-        outputs = self.head(self.trunk(self.narrow(self.stem(even).relu_()))).float().contiguous()
+        features = self.stem(even.to(self.stem.weight.dtype, memory_format=torch.channels_last)).relu_()
+        outputs = self.head(self.trunk(self.narrow(features))).float().contiguous()
         fine, sure, fills = outputs.split([4 * FINE, SIDES, 2 * FILLS], dim=1)
         detail, coarse, lit = functional.pixel_shuffle(fine, 2)[:, :, None, :height, :width].chunk(3, dim=1)
         shares, coarse = (_shares(odds, visible * tolerance**2) for odds in (detail, coarse))
@@ -67,7 +68,7 @@ class Fusion(nn.Module):
 
 @cache
 def bundled_fusion() -> Fusion:
-    return load_weights(Fusion(), WEIGHTS)
+    return quickened(load_weights(Fusion(), WEIGHTS))
 
 
 def _shares(logits: Tensor, allowed: Tensor) -> Tensor:

@@ -75,6 +75,16 @@ def as_picture(batch: Tensor) -> Picture:
     return batch[0].permute(1, 2, 0).contiguous().numpy()
 
 
+def has_bfloat16() -> bool:
+    """Whether this CPU computes in it. That is twice as fast as float32, and emulating it is many times slower."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def quickened(network: ModuleT) -> ModuleT:
+    """For networks that give only changes to pictures, or weights for them, so that the pictures keep their depth."""
+    return network.bfloat16() if has_bfloat16() else network
+
+
 def channels_last(network: ModuleT) -> ModuleT:
     """The layout of a Picture, and the fast one on CPUs and GPUs alike."""
     return network.to(memory_format=torch.channels_last)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 
 from engines.contract import Request
+from engines.motion import Motion
 from engines.pixels import Picture, Size, blur, resize
 from engines.propagation import propagate
 
@@ -16,7 +17,7 @@ def expected_colors(request: Request) -> Iterator[Picture]:
     """The source's frames, with the keyframes' own colors carried onto them as far as the guidance says."""
     size = Size.of(request.frames[0])
     keyframes = {index: resize(picture, size) for index, picture in request.keyframes.items()}
-    return propagate(replace(request, keyframes=keyframes, scale=1), request.frames)
+    return propagate(replace(request, keyframes=keyframes, scale=1), Motion(request.frames), request.frames)
 
 
 def match_color(picture: Picture, expected: Picture) -> Picture:

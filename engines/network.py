@@ -1,60 +1,71 @@
-"""The small enlarging network behind Lite's blind result and, at a larger size, the bundled upscaler."""
+"""The bundled upscaler's network, and the parts of it that Lite's blind network shares."""
 
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
 
-from engines.contract import SCALES
-from engines.layers import as_picture, as_tensor, channels_last, conv
-from engines.pixels import Picture, Size
+from engines.layers import Level, as_picture, as_tensor, conv, unfold
+from engines.pixels import Picture, Size, resize
 
-STRIP_PIXELS = 2**19  # large pictures go through in strips, which bounds memory
+HEADS = (1, 2, 4)  # the scales that are trained; 3 is reduced from 4
+LEVELS = ((32, 2, 2), (64, 2, 2), (128, 2, 0))
+GAIN = 4  # pixels go in this much stronger, and detail comes out this much weaker, so that features are near 1
+STRIP_PIXELS = 2**19
+REACH = 48  # rows: no network here sees farther, so a strip with as many around it comes out as it would in the whole
 
 
-class Network(nn.Module):
-    """Residual blocks at the source's size, then one head per scale that predicts the difference from bicubic."""
+class Heads(nn.ModuleDict):
+    """One for each scale, which predicts the difference from bicubic. A pixel's channels hold its square of pixels."""
 
-    def __init__(self, channels: int, blocks: int) -> None:
+    def __init__(self, channels: int) -> None:
+        super().__init__({str(scale): conv(channels, 3 * scale**2, gain=0.01) for scale in HEADS})
+
+    def forward(self, features: Tensor, scale: int) -> Tensor:
+        return self[str(scale)](features) / GAIN
+
+    def enlarge(self, picture: Picture, features: Tensor, scale: int) -> Picture:
+        trained, size = min(head for head in HEADS if head >= scale), Size.of(picture)
+        detail = as_picture(unfold(in_strips(partial(self, scale=trained), features), trained).float())
+        enlarged = cv2.resize(picture, size.times(trained), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
+        enlarged += detail
+        return resize(enlarged.clip(0, 1, out=enlarged), size.times(scale))
+
+
+class Enlarger(nn.Module):
+    """A U-Net at the source's size."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.stem = conv(3, channels)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(conv(channels, channels), nn.ReLU(inplace=True), conv(channels, channels))
-            for _ in range(blocks)
-        )
-        self.heads = nn.ModuleDict({str(scale): conv(channels, 3 * scale**2) for scale in SCALES})
-        channels_last(self)
+        self.stem, self.trunk, self.heads = conv(4, LEVELS[0][0]), Level(LEVELS), Heads(LEVELS[0][0])
 
-    def forward(self, pictures: Tensor, scale: int) -> Tensor:
-        """[batch, 3, height, width] in 0..1 to the same at `scale` times the size, not clamped."""
-        return functional.interpolate(pictures, scale_factor=scale, mode="bicubic") + self._detail(pictures, scale)
+    def forward(self, frames: Tensor) -> Tensor:
+        """From what `as_input` gives to features for the heads."""
+        return self.trunk(self.stem(frames))
 
     @torch.inference_mode()
-    def enlarge(self, picture: Picture, scale: int) -> Picture:
-        size = Size.of(picture)
-        enlarged = cv2.resize(picture, size.times(scale), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
-        reach = 2 * len(self.blocks) + 2  # with this many rows around it, a strip comes out as it would in the whole
-        rows = max(STRIP_PIXELS // size.width, 4 * reach)
-        for top in range(0, size.height, rows):
-            above = min(top, reach)
-            detail = as_picture(self._detail(as_tensor(picture[top - above : top + rows + reach]), scale))
-            enlarged[top * scale : (top + rows) * scale] += detail[above * scale : (above + rows) * scale]
-        return enlarged.clip(0, 1, out=enlarged)
-
-    def _detail(self, pictures: Tensor, scale: int) -> Tensor:
-        features = self.stem(pictures - 0.5)
-        for block in self.blocks:
-            features = block(features).add_(features)
-        return functional.pixel_shuffle(self.heads[str(scale)](features), scale)
+    def enlarge(self, picture: Picture, scale: int, softness: float) -> Picture:
+        frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight.dtype)
+        return self.heads.enlarge(picture, in_strips(self, frames), scale)
 
 
-def load_network(file: Path) -> Network:
-    """The tensors' shapes give the network's size, so retrained weights of any size load."""
-    tensors = load_file(file)
-    blocks = {name.split(".")[1] for name in tensors if name.startswith("blocks.")}
-    network = Network(channels=len(tensors["stem.bias"]), blocks=len(blocks))
-    network.load_state_dict(tensors)
-    return network.eval()
+def as_input(pictures: Tensor, softness: Tensor) -> Tensor:
+    """A batch in 0..1, with a fourth channel for the blur that is to be taken out of each."""
+    planes = softness[:, None, None, None].expand_as(pictures[:, :1])
+    return torch.cat([GAIN * (pictures - 0.5), planes], dim=1).contiguous(memory_format=torch.channels_last)
+
+
+def in_strips(layers: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """Put a large picture through `layers` a strip at a time, which bounds the memory that they work in."""
+    height, width = inputs[0].shape[2:]
+    rows = REACH * max(STRIP_PIXELS // (width * REACH), 4)
+    if height <= rows + REACH:
+        return layers(*inputs)
+    strips = []
+    for top in range(0, height, rows):
+        above = min(top, REACH)
+        strip = layers(*(each[:, :, top - above : top + rows + REACH] for each in inputs))
+        strips.append(strip[:, :, above : above + rows])
+    return torch.cat(strips, dim=2)

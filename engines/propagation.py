@@ -15,18 +15,18 @@ from engines.motion import Motion
 from engines.pixels import Picture
 
 
-def propagate(request: Request, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
+def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
     """Lay the keyframes over `beneath`, a picture of their size for each frame, as strongly as the guidance says."""
     keyframes = request.keyframes if request.guidance else {}
-    seen = sightings(request.frames, keyframes)
+    seen = sightings(request.frames, motion, keyframes)
     for index, (frame, under, nearest) in enumerate(zip(request.frames, beneath, seen, strict=True)):
         guided = keyframes[index] if index in keyframes else blend(frame, under, nearest, tolerance)
-        yield cv2.addWeighted(under, 1 - request.guidance, guided, request.guidance, 0) if keyframes else under
+        whole = request.guidance == 1 or not keyframes
+        yield guided if whole else cv2.addWeighted(under, 1 - request.guidance, guided, request.guidance, 0)
 
 
-def sightings(frames: Sequence[Picture], keyframes: Mapping[int, Picture]) -> Iterator[list[Sighting]]:
+def sightings(frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture]) -> Iterator[list[Sighting]]:
     """For each frame, the nearest keyframe on either side. A keyframe's own frame gets none."""
-    motion = Motion(frames)
 
     def follow(start: int, others: range) -> Iterator[list[Sighting]]:
         if start not in keyframes:

@@ -8,13 +8,14 @@ from skimage import data
 
 from engines import network
 from engines.contract import SCALES, Request, Setup
-from engines.layers import as_picture, as_tensor
+from engines.layers import load_weights
 from engines.lite import LITE, LiteOptions
+from engines.lite.blind import Blind
 from engines.motion import Motion, stretch
 from engines.pixels import Size, blur, psnr, resize
 from engines.propagation import carry
-
-UPSCALER = LITE.weights.bundled.parent.with_name("upscalers") / "bundled.safetensors"
+from engines.softness import measure_softness
+from engines.upscalers.bundled import BUNDLED
 
 
 def restore(frames, scale, keyframes=None, **options):
@@ -23,8 +24,8 @@ def restore(frames, scale, keyframes=None, **options):
 
 
 def upscale(frames, scale):
-    upscaler = network.load_network(UPSCALER)
-    return [upscaler.enlarge(frame, scale) for frame in frames]
+    upscaler = BUNDLED.load(BUNDLED.weights.bundled, BUNDLED.options())
+    return [upscaler(frame, scale) for frame in frames]
 
 
 def pictures(levels):
@@ -72,16 +73,39 @@ def test_odd_sizes(size, scale):
 
 
 def test_strips_give_what_the_whole_picture_would(monkeypatch):
-    frames = worn([resize(scan(1)[0], Size(40, 330))])
-    (whole,) = upscale(frames, 2)
+    monkeypatch.setattr("engines.layers.has_bfloat16", lambda: False)
+    frames = worn([resize(frame, Size(40, 431)) for frame in scan(3)])
+    whole = np.array([restore(frames, 2), upscale(frames, 2)])
     monkeypatch.setattr(network, "STRIP_PIXELS", 1)
-    assert upscale(frames, 2)[0] == pytest.approx(whole, abs=1e-5)
+    assert np.abs([restore(frames, 2), upscale(frames, 2)] - whole).max() < 1e-5
 
 
-def test_enlarging_gives_what_training_sees():
-    upscaler, (frame,) = network.load_network(UPSCALER), worn(pictures(pan(data.astronaut(), 1)))
-    trained = as_picture(upscaler(as_tensor(frame), 3).detach().clamp(0, 1))
-    assert psnr(upscaler.enlarge(frame, 3), trained) > 70
+def test_neighbors_help_against_grain_however_long_the_run():
+    truth, frames = pictures(pan(data.astronaut(), 33, 2)), worn(pictures(pan(data.astronaut(), 33)), grain=10)
+    together = restore(frames, 2)
+    for index in (0, 16, 32):
+        assert psnr(together[index], truth[index]) > psnr(restore([frames[index]], 2)[0], truth[index]) + 0.5
+
+
+def test_a_thing_that_passes_leaves_no_trail():
+    plain = worn(pictures(pan(data.coffee(), 7)))
+    frames = [cv2.circle(frame.copy(), (10 + 13 * n, 30), 4, (1, 1, 1), -1) for n, frame in enumerate(plain)]
+    difference = np.abs(restore(frames, 1)[3] - restore(plain, 1)[3]).max(axis=2)
+    difference[22:39, 41:58] = 0
+    assert difference.max() < 0.1
+
+
+def test_bfloat16_changes_less_than_a_level():
+    frames, exact = worn(pictures(pan(data.astronaut(), 3))), load_weights(Blind(), LITE.weights.bundled)
+    wanted = list(exact.enlarge(frames, Motion(frames), 2, 0))
+    assert psnr(np.array(list(exact.bfloat16().enlarge(frames, Motion(frames), 2, 0))), np.array(wanted)) > 54
+
+
+def test_softness_is_that_of_the_sharpest_part():
+    sharp, soft = scan(1)[0], worn(scan(1), softness=1.2)[0]
+    assert measure_softness([sharp]) < 0.25
+    assert measure_softness([np.hstack([sharp, soft])]) < 0.5 < 0.7 < measure_softness([soft])
+    assert measure_softness([0 * soft]) == 0
 
 
 def test_a_thin_stroke_on_an_upscaled_keyframe_travels_with_the_picture():

@@ -26,7 +26,7 @@ def shapes(folder):
 def test_a_picture_and_a_clip_give_weights_like_the_bundled_ones(tmp_path):
     save_picture(tmp_path / "still.png", data.astronaut())
     save_video(tmp_path / "clip.mp4", pan(data.coffee(), 3, scale=4))
-    done = train(tmp_path, tmp_path / "weights", "--blind-steps=2", "--upscaler-steps=2", "--fusion-minutes=0.01")
+    done = train(tmp_path, tmp_path / "weights", "--minutes=0.005", "--examples=1")
     assert done.returncode == 0, done.stderr
     assert shapes(tmp_path / "weights") == shapes(ROOT / "engines")
 
@@ -34,4 +34,4 @@ def test_a_picture_and_a_clip_give_weights_like_the_bundled_ones(tmp_path):
 def test_an_empty_folder_is_refused(tmp_path):
     done = train(tmp_path, tmp_path / "weights")
     assert done.returncode != 0
-    assert "Name a folder of pictures or clips" in done.stderr
+    assert "Name a folder of sharp pictures or clips" in done.stderr

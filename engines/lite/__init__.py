@@ -1,14 +1,17 @@
 """Lite: keyframes carried along the motion, over a small network's blind result. It runs on any CPU."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pydantic import Field
 
 from engines.contract import Engine, Options, Request, Restore, Setup, Spans, Weights
 from engines.errors import UserError
+from engines.motion import Motion
 from engines.pixels import Picture
 from engines.propagation import propagate
+from engines.softness import measure_softness
 
 
 class LiteOptions(Options):
@@ -22,15 +25,26 @@ class LiteOptions(Options):
 
 
 def _load(setup: Setup[LiteOptions]) -> Restore:
-    from engines.network import load_network
+    from engines.layers import load_weights, quickened
+    from engines.lite.blind import Blind
 
-    network = load_network(setup.weights)
+    network = quickened(load_weights(Blind(), setup.weights))
 
     def restore(request: Request) -> Iterator[Picture]:
-        blind = (network.enlarge(frame, request.scale) for frame in request.frames)
-        return propagate(request, blind, setup.options.tolerance)
+        motion = Motion(request.frames)
+        blind = network.enlarge(request.frames, motion, request.scale, measure_softness(request.frames))
+        return propagate(request, motion, _ahead(blind) if request.keyframes else blind, setup.options.tolerance)
 
     return restore
+
+
+def _ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
+    """Make the next picture while the last is being used. Neither the network nor propagation fills two cores."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, pictures, None)
+        while (picture := coming.result()) is not None:
+            coming = thread.submit(next, pictures, None)
+            yield picture
 
 
 def _files(weights: Path) -> list[Path]:
@@ -54,6 +68,6 @@ LITE = Engine(
     options=LiteOptions,
     dtypes=("float32",),
     load=_load,
-    revision=3,
+    revision=4,
     linear=True,
 )

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from engines.contract import Options, Upscale, Upscaler, Weights
 from engines.pixels import Picture
+from engines.softness import measure_softness
 
 
 class BundledOptions(Options):
@@ -16,12 +17,14 @@ class BundledOptions(Options):
 
 
 def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
-    from engines.network import load_network
+    from engines.layers import load_weights, quickened
+    from engines.network import Enlarger
 
-    network, turns = load_network(weights), range(4 if options.thorough else 1)
+    network, turns = quickened(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
-        turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale), -turn) for turn in turns)
+        softness = measure_softness([picture])
+        turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale, softness), -turn) for turn in turns)
         return np.ascontiguousarray(sum(turned)) / len(turns)
 
     return upscale

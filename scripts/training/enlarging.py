@@ -1,107 +1,85 @@
-"""Train the blind network or the upscaler, on patches of pictures with random blur, grain and compression."""
+"""Examples and losses for the two networks that enlarge: Lite's blind one, and the upscaler."""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 import torch
-from torch import Tensor, nn
+from numpy.random import Generator
+from torch import Tensor
 
-from engines.contract import SCALES
-from engines.network import Network
-from engines.pixels import Picture, Size, blur, luma, resize
+from engines.lite.blind import Blind
+from engines.motion import Motion
+from engines.network import HEADS, Enlarger, Heads, as_input
+from engines.pixels import Picture, Size, resize
+from training.loop import distance
+from training.pool import Pool
+from training.scenes import SCALE, make_layers, render
+from training.textures import Levels, Photograph
+from training.wear import age, degrade, pick_softness, scan
 
-PATCH = 40  # source pixels on a side
-MARGIN = 8  # degraded with the patch and then cut off, so that codec blocks fall anywhere
-BATCH = 12
-SCALE_ODDS = (0.15, 0.15, 0.1, 0.6)  # most film is enlarged four times
-
-
-def usable_sizes(pictures: list[Picture]) -> list[Picture]:
-    """8-bit pictures, each also reduced, which gives finer detail per pixel than any camera does."""
-    pairs = ((picture, resize(picture, Size.of(picture).within(max(picture.shape) * 2 // 3))) for picture in pictures)
-    return [each for pair in pairs for each in pair if min(each.shape[:2]) > (PATCH + MARGIN) * max(SCALES)]
-
-
-def pick_patch(photograph: Picture, side: int, random: np.random.Generator) -> Picture:
-    top, left = (random.integers(length - side) for length in photograph.shape[:2])
-    patch = np.rot90(photograph[top : top + side, left : left + side], int(random.integers(4)))
-    patch = np.ascontiguousarray(patch[:, :: random.choice((1, -1))], np.float32) / 255
-    if random.random() < 0.25:
-        patch = luma(patch)[..., None].repeat(3, axis=2)
-    return patch * np.float32(random.uniform(0.7, 1))
+SIDE, FRAMES = 80, 12  # of a clip's source
+RUN = 6  # frames that the blind network learns from at once
+SHARES = (0.15, 0.1, 0.75)  # of each head in the loss; most film is enlarged four times
 
 
-def degrade(truth: Picture, scale: int, random: np.random.Generator) -> Picture:
-    """Soften, reduce, add grain and compress. Each step is sometimes absent, so that clean film is left alone."""
-    if random.random() < 0.85:
-        softness = random.uniform(0.1, 0.5) if random.random() < 0.65 else random.uniform(0.5, 1.2)
-        truth = blur(truth, softness * scale)
-    source = resize(truth, Size(PATCH + MARGIN, PATCH + MARGIN))
-    if random.random() < 0.8:
-        grain = random.standard_normal((*source.shape[:2], random.choice((1, 3), p=(0.7, 0.3))), np.float32)
-        if random.random() < 0.3:
-            grain = 2 * blur(grain, random.uniform(0.5, 0.8)).reshape(grain.shape)
-        source = source + grain * min(random.exponential(3.5), 14) / 255
-    levels = (source[..., ::-1].clip(0, 1) * 255).round().astype(np.uint8)
-    if random.random() < 0.85:
-        # WebP stands in for H.264: both predict blocks, filter their edges and halve the color resolution.
-        suffix, quality = (
-            (".jpg", cv2.IMWRITE_JPEG_QUALITY) if random.random() < 0.4 else (".webp", cv2.IMWRITE_WEBP_QUALITY)
-        )
-        decoded = cv2.imdecode(
-            cv2.imencode(suffix, levels, (quality, int(random.integers(50, 98))))[1], cv2.IMREAD_COLOR
-        )
-        levels = np.asarray(decoded)
-    return levels[..., ::-1].astype(np.float32) / 255
+def make_clips(photographs: list[Photograph], random: Generator) -> Iterator[list[Picture]]:
+    """The source, its softness, its flows to the frames before and after, and what each head should give."""
+    truth = age(render(make_layers(photographs, SIDE * SCALE, FRAMES, 1, random), SIDE * SCALE, range(FRAMES)), random)
+    scanned, softness = scan(truth, random), pick_softness(random)
+    source = degrade(scanned, softness, random)
+    motion = Motion(list(source.astype(np.float32) / 255))
+    steps = [(max(frame, 1), min(frame, FRAMES - 2)) for frame in range(FRAMES)]  # those at the ends are never used
+    flows = [np.dstack([motion.step(late, late - 1), motion.step(early, early + 1)]) for late, early in steps]
+    # At a scale of 1 the aim is the good scan itself, so that a clean source is left as it is.
+    aims = (scanned if scale == 1 else truth for scale in HEADS)
+    details = [_details(source, aim, scale) for aim, scale in zip(aims, HEADS, strict=True)]
+    measured = softness * np.exp(random.normal(0, 0.1))
+    yield [source, np.array(measured, np.float32), np.array(flows, np.float16), *details]
 
 
-def make_batch(photographs: list[Picture], scale: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-    sources, truths = [], []
-    for index in random.integers(len(photographs), size=BATCH):
-        truth = pick_patch(photographs[index], (PATCH + MARGIN) * scale, random)
-        start = random.integers(MARGIN)
-        small, large = slice(start, start + PATCH), slice(start * scale, (start + PATCH) * scale)
-        sources.append(degrade(truth, scale, random)[small, small])
-        truths.append(truth[large, large])
-    return _as_batch(sources), _as_batch(truths)
+def judge_blind(network: Blind, batch: int, pool: Pool) -> tuple[Tensor, Tensor]:
+    frames, flows, details = _pieces(pool, batch, RUN, 32)
+    features = network(RUN, frames.__getitem__, lambda at, to: flows[at, ..., :2] if to < at else flows[at, ..., 2:])
+    return _judge(network.heads, torch.cat(list(features)), details)
 
 
-def train_enlarger(network: Network, photographs: list[Picture], steps: int, seed: int, bfloat16: bool) -> None:
-    random, device = np.random.default_rng(seed), network.stem.weight.device
-    for head in network.heads.parameters():
-        nn.init.zeros_(head)  # start from bicubic
-    # Muon needs far fewer steps than Adam but takes only matrices, so it is given views of the blocks' kernels.
-    kernels = {weight: _as_matrix(weight.detach()) for weight in network.blocks.parameters() if weight.ndim == 4}
-    optimizers = [
-        torch.optim.Muon(kernels.values(), lr=3e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([weight for weight in network.parameters() if weight not in kernels], lr=1e-3),
+def judge_enlarger(network: Enlarger, batch: int, pool: Pool) -> tuple[Tensor, Tensor]:
+    frames, _, details = _pieces(pool, batch, 1, 44)
+    return _judge(network.heads, network(frames[0]), details)
+
+
+def _judge(heads: Heads, features: Tensor, details: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """The loss, and the gain over bicubic at the largest scale."""
+    errors = [distance(heads(features, scale) - detail) for scale, detail in zip(HEADS, details, strict=True)]
+    loss = torch.stack([share * error.mean() for share, error in zip(SHARES, errors, strict=True)]).sum()
+    return loss, 20 * (distance(details[-1]) / errors[-1].detach()).log10().mean()
+
+
+def _pieces(pool: Pool, batch: int, run: int, side: int) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """Frames and flows by time and then by piece. The details have the two in one axis."""
+    places, (source, softness, *others) = pool.pick(batch), pool.parts
+
+    def stretches(length: int, whole: int) -> Tensor:
+        return torch.randint(whole - length + 1, (batch, 1)).add(torch.arange(length)).to(places.device)
+
+    times = FRAMES * places + stretches(run, FRAMES).T
+    rows = SIDE * times[..., None] + stretches(side, SIDE)
+    pixels = SIDE * rows[..., None] + stretches(side, SIDE)[:, None]
+    levels, flows, *details = (
+        part.flatten(0, 3).index_select(0, pixels.flatten()).view(-1, side, side, part.shape[-1]).float()
+        for part in (source, *others)
+    )
+    frames = as_input(levels.permute(0, 3, 1, 2) / 255, softness[places].repeat(run))
+    by_time = (torch.unflatten(each, 0, (run, batch)) for each in (frames, flows))
+    return next(by_time), next(by_time), [detail.permute(0, 3, 1, 2) / 255 for detail in details]
+
+
+def _details(source: Levels, aim: Levels, scale: int) -> Levels:
+    size = Size(SIDE, SIDE).times(scale)
+    differences = [
+        cv2.subtract(resize(wanted.astype(np.float32), size), resize(given.astype(np.float32), size), dtype=cv2.CV_8S)
+        for given, wanted in zip(source, aim, strict=True)
     ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 100, 1 - step / steps))
-        for optimizer in optimizers
-    ]
-    losses = []
-    for step in range(1, steps + 1):
-        scale = int(random.choice(SCALES, p=SCALE_ODDS))
-        sources, truths = (part.to(device) for part in make_batch(photographs, scale, random))
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            loss = nn.functional.smooth_l1_loss(network(sources, scale), truths, beta=0.01)
-        network.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-        for weight, matrix in kernels.items():
-            assert weight.grad is not None
-            matrix.grad = _as_matrix(weight.grad)
-        for optimizer, schedule in zip(optimizers, schedules, strict=True):
-            optimizer.step()
-            schedule.step()
-        losses.append(loss.item())
-        if step % 200 == 0:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-200:]):.5f}", flush=True)
-
-
-def _as_batch(pictures: list[Picture]) -> Tensor:
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+    squares = np.array(differences).reshape(FRAMES, SIDE, scale, SIDE, 3 * scale).swapaxes(2, 3)
+    return squares.reshape(FRAMES, SIDE, SIDE, -1)

@@ -12,16 +12,20 @@ from torch.nn import functional
 
 from engines.evidence import SIDES, gather
 from engines.fusion import Fusion
-from engines.network import Network
+from engines.lite.blind import Blind
+from engines.motion import Motion
+from engines.network import Enlarger
 from engines.pixels import Picture, Size, luma, resize, with_color_of
 from engines.propagation import sightings
+from engines.softness import measure_softness
+from training.loop import distance
 from training.pool import Pool
 from training.scenes import SCALE, Layer, make_layers, render
 from training.textures import Levels, Photograph, outline, strokes
-from training.wear import age, degrade, pick_softness, reduce, soil
+from training.wear import age, degrade, pick_softness, scan, soil
 
 SIDE = 80  # of a source frame
-PAIRS = 5  # of neighboring frames, from each clip
+PAIRS = 8  # of neighboring frames, from each clip
 STEADINESS = 0.3  # the weight of the error in the change from frame to frame
 COLOR = 1.0  # the extra weight of color, whose errors are small in number and glaring to the eye
 
@@ -30,7 +34,7 @@ Finish = Callable[[Picture, int, float], Picture]
 
 
 def make_pairs(
-    upscaler: Network, blind: Network, photographs: list[Photograph], random: Generator
+    upscaler: Enlarger, blind: Blind, photographs: list[Photograph], random: Generator
 ) -> Iterator[list[Picture]]:
     """Each is two neighboring frames: points of the truth, the picture beneath and the keyframes, then the evidence."""
     count, scale = int(random.choice((5, 9, 13, 17, 25, 33))), int(random.choice((1, 2, 4), p=(0.3, 0.1, 0.6)))
@@ -39,28 +43,31 @@ def make_pairs(
     truth = age(render(layers, SIDE * SCALE, range(count)), random)
     colorized = random.random() < (0.7 if scale == 1 else 0.15)
     film = np.array([cv2.cvtColor(luma(frame), cv2.COLOR_GRAY2RGB) for frame in truth]) if colorized else truth
-    source = (
-        reduce(film) if random.random() < (0.4 if scanned else 0.05) else degrade(film, pick_softness(random), random)
-    )
+    source = scan(film, random).clip(0, 255).round()
+    if not scanned or random.random() < 0.6:
+        source = degrade(source, pick_softness(random), random)
     frames, size, ends = list(source.astype(np.float32) / 255), Size(SIDE, SIDE).times(scale), (0, count - 1)
     if random.random() < 0.2:
         frames[0], frames[-1] = soil(frames[0], random), soil(frames[-1], random)
+
+    motion, softness = Motion(frames), measure_softness(frames)
+    restored = list(blind.enlarge(frames, motion, scale, softness))
 
     def true(index: int) -> Picture:
         return resize(truth[index].astype(np.float32) / 255, size)
 
     def upscaled(index: int) -> Picture:
-        picture = upscaler.enlarge(frames[index], scale)
+        picture = upscaler.enlarge(frames[index], scale, softness)
         return with_color_of(picture, true(index)) if colorized else picture
 
     finish, made = _restorer(layers, random), upscaled if random.random() < 0.35 else true
     keyframes = {end: finish(made(end), end, end / ends[1]) for end in ends}
-    seen = list(sightings(frames, keyframes))
+    seen = list(sightings(frames, motion, keyframes))
     for first in random.permutation(range(1, count - 2))[:PAIRS]:
         sides = random.permutation(SIDES)[: random.choice((1, 2), p=(0.35, 0.65))]
         pair, phase = [], random.integers(SCALE, size=2)
         for index in (first, first + 1):
-            beneath = blind.enlarge(frames[index], scale)
+            beneath = restored[index]
             wanted = finish(true(index), index, index / ends[1] if len(sides) == SIDES else sides[0])
             warped, evidence = gather(frames[index], beneath, [seen[index][side] for side in sides])
             pictures = np.array([_sample(picture, phase) for picture in (wanted, beneath, warped[0], warped[-1])])
@@ -82,14 +89,9 @@ def judge_fusion(network: Fusion, batch: int, pool: Pool) -> tuple[Tensor, Tenso
     for keyframe, share in zip(keyframes, shares.chunk(SIDES, dim=1), strict=True):
         result = result + share * (keyframe - beneath)
     error = result - truth
-    remaining, color = _distance(error), _distance(error - error.mean(1, keepdim=True))
-    loss = (remaining + COLOR * color).mean() + STEADINESS * _distance(error[1::2] - error[::2]).mean()
-    return loss, 20 * (_distance(beneath - truth) / remaining.detach()).log10().mean()
-
-
-def _distance(errors: Tensor) -> Tensor:
-    """Each picture's root mean square. Unlike the square itself, it lets nearly clean pictures count too."""
-    return (torch.linalg.vector_norm(errors, dim=(1, 2, 3)) ** 2 / errors[0].numel() + 1e-5).sqrt()
+    remaining, color = distance(error), distance(error - error.mean(1, keepdim=True))
+    loss = (remaining + COLOR * color).mean() + STEADINESS * distance(error[1::2] - error[::2]).mean()
+    return loss, 20 * (distance(beneath - truth) / remaining.detach()).log10().mean()
 
 
 def _restorer(layers: list[Layer], random: Generator) -> Finish:

@@ -1,4 +1,4 @@
-"""Muon for kernels and Adam for the rest, with no step that would keep them out of a CUDA graph."""
+"""Muon for kernels and Adam for the rest."""
 
 from collections import defaultdict
 
@@ -17,20 +17,20 @@ class Optimizer:
     def __init__(self, network: nn.Module) -> None:
         self.parameters = list(network.parameters())
         device = self.parameters[0].device
-        self.rate = torch.zeros((), device=device)
         self.kernels: dict[torch.Size, list[Tensor]] = defaultdict(list)
         rest: list[Tensor] = []
         for weight in self.parameters:
             wide = weight.ndim == 4 and min(weight.shape[:2]) >= NARROWEST
             (self.kernels[weight.shape] if wide else rest).append(weight)
         self.momenta = {shape: torch.zeros(len(group), *shape, device=device) for shape, group in self.kernels.items()}
-        self.adam = torch.optim.Adam(rest, lr=self.rate, betas=(0.9, 0.99), capturable=device.type == "cuda")
+        self.adam = torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True)
 
-    def step(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor, rate: float) -> None:
         for weight in self.parameters:
             weight.grad = None
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(self.parameters, 0.1)
+        self.adam.param_groups[0]["lr"] = rate
         self.adam.step()
         with torch.no_grad():
             for shape, group in self.kernels.items():
@@ -38,7 +38,7 @@ class Optimizer:
                 ahead = gradients.lerp(self.momenta[shape].lerp_(gradients, 1 - MOMENTUM), MOMENTUM).flatten(2)
                 # Scaled to the size of an Adam update, so that one rate serves both.
                 updates = _orthogonalize(ahead) * 0.2 * max(ahead.shape[1:]) ** 0.5
-                steps = self.rate * (updates.reshape(-1, *shape) + DECAY * torch.stack(group))
+                steps = rate * (updates.reshape(-1, *shape) + DECAY * torch.stack(group))
                 for kernel, step in zip(group, steps, strict=True):
                     kernel.sub_(step)
 

@@ -1,11 +1,9 @@
-"""Keep recent examples on the device while other processes make more.
-
-A GPU takes examples many times as fast as CPUs can make them, so each is used several times, in different crops.
-"""
+"""Keep recent examples on the device while other processes make more."""
 
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import cv2
@@ -45,20 +43,23 @@ def examples(make: Maker, seed: int) -> Iterator[Sequence[Tensor]]:
 
 
 class Pool:
-    def __init__(self, first: Sequence[Tensor], device: torch.device, capacity: int | None = None) -> None:
+    """Starts with `count` examples. It has room for those alone if it is `fixed`, and else for as many as will fit."""
+
+    def __init__(
+        self, supply: Iterator[Sequence[Tensor]], count: int, device: torch.device, fixed: bool = False
+    ) -> None:
+        first, self.device, self.added = next(supply), device, 0
         room = GPU_SHARE * torch.cuda.mem_get_info()[0] if device.type == "cuda" else CPU_BYTES
-        self.capacity = capacity or int(room // sum(part.nbytes for part in first))
+        self.capacity = count if fixed else int(room // sum(part.nbytes for part in first))
         self.parts = [torch.empty(self.capacity, *part.shape, dtype=part.dtype, device=device) for part in first]
-        self.added = 0
-        self.filled = torch.zeros((), device=device)  # a tensor, so that a CUDA graph sees it grow
-        self.add(first)
+        for example in chain([first], islice(supply, count - 1)):
+            self.add(example)
 
     def add(self, example: Sequence[Tensor]) -> None:
         for stored, part in zip(self.parts, example, strict=True):
             stored[self.added % self.capacity].copy_(part)
         self.added += 1
-        self.filled.fill_(min(self.added, self.capacity))
 
     def pick(self, count: int) -> Tensor:
         """The places of `count` examples, at random."""
-        return (torch.rand(count, device=self.filled.device) * (self.filled - 0.01)).long()
+        return torch.randint(min(self.added, self.capacity), (count,)).to(self.device)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from engines.motion import Flow
+from engines.motion import Flow, grid
+from engines.pixels import Size
 from training.textures import Levels, Photograph, make_texture, outline
 
 SCALE = 4  # of the truth, over the source
@@ -49,7 +49,8 @@ def make_layers(photographs: list[Photograph], side: int, count: int, zoom: floa
         pace = random.uniform(0.05, 0.3)
         bends = [(sway * np.sin(phase + pace * time)).astype(np.float32) for time in times]
         light = np.exp(times * random.normal(0, 0.002 * unrest)).tolist()
-        return Layer(np.dstack([texture, opacity]), placings, bends, light)
+        speed = float(np.linalg.norm(np.diff(path, axis=0), axis=1).mean())
+        return Layer(_photograph(np.dstack([texture, opacity]), speed, random), placings, bends, light)
 
     wide = side * 3 // 2
     backdrop = make_texture(photographs, wide, random)
@@ -71,7 +72,7 @@ def render(layers: list[Layer], side: int, indices: Iterable[int]) -> Levels:
         frame = None
         for layer in layers:
             bend = cv2.resize(layer.bends[index], (side, side), interpolation=cv2.INTER_CUBIC)
-            positions = cv2.add(cv2.transform(_grid(side), layer.placings[index]), bend)
+            positions = cv2.add(cv2.transform(grid(Size(side, side)), layer.placings[index]), bend)
             border = cv2.BORDER_REFLECT if frame is None else cv2.BORDER_CONSTANT
             view = cv2.remap(layer.texture, positions, None, cv2.INTER_CUBIC, borderMode=border)
             color = cv2.convertScaleAbs(cv2.cvtColor(view, cv2.COLOR_RGBA2RGB), alpha=layer.light[index])
@@ -79,6 +80,19 @@ def render(layers: list[Layer], side: int, indices: Iterable[int]) -> Levels:
             frame = color if frame is None else cv2.blendLinear(color, frame, opacity, 1 - opacity)
         frames.append(frame)
     return np.array(frames, np.uint8)
+
+
+def _photograph(texture: Levels, speed: float, random: Generator) -> Levels:
+    """Out of focus, or smeared by its motion. That is how it was filmed, so it is in the truth, and is to be kept."""
+    kernel = np.zeros((21, 21), np.uint8)
+    radius = _between(0.7, 8, random) if random.random() < 0.2 else 0.3
+    heading, shutter = random.uniform(0, np.pi), max(random.uniform(-0.3, 0.6), 0)
+    reach = min(speed * shutter / 2, 9 - radius) * np.array([np.cos(heading), np.sin(heading)])
+    if radius + np.linalg.norm(reach) < 0.7:
+        return texture
+    for center in np.linspace(10 - reach, 10 + reach, 20):
+        cv2.circle(kernel, (16 * center).astype(int).tolist(), round(16 * radius), 255, -1, cv2.LINE_AA, shift=4)
+    return cv2.filter2D(texture, -1, kernel / kernel.sum())
 
 
 def _path(times: Flow, speed: float, random: Generator) -> Flow:
@@ -91,8 +105,3 @@ def _path(times: Flow, speed: float, random: Generator) -> Flow:
 def _between(low: float, high: float, random: Generator) -> float:
     """Evenly spread over orders of magnitude."""
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
-
-
-@cache
-def _grid(side: int) -> Flow:
-    return np.dstack(np.meshgrid(np.arange(side), np.arange(side))).astype(np.float32)

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from engines.pixels import Picture, Size, blur, resize
+from engines.softness import SOFTEST
 from training.scenes import SCALE
 from training.textures import Levels
 
@@ -31,22 +32,14 @@ def age(truth: Levels, random: Generator) -> Levels:
     return np.array([cv2.transform(frame, matrix) for frame, matrix in zip(truth, matrices, strict=True)], np.uint8)
 
 
-def reduce(truth: Levels) -> Levels:
-    return np.array([resize(frame, Size(len(frame) // SCALE, len(frame) // SCALE)) for frame in truth])
-
-
-def pick_softness(random: Generator) -> float:
-    """A blur's sigma, in the source's pixels."""
-    return random.choice((0, random.uniform(0.1, 0.5), random.uniform(0.5, 1.2)), p=(0.15, 0.63, 0.22))
-
-
-def degrade(truth: Levels, softness: float, random: Generator) -> Levels:
-    """The source that `truth` might have come down to us as."""
+def scan(truth: Levels, random: Generator) -> Picture:
+    """Reduce a clip as a good camera or scanner would. The levels are not rounded."""
     size = Size(truth.shape[2] // SCALE, truth.shape[1] // SCALE)
+    softness = random.uniform(0.1, 0.45) * (random.random() < 0.9)
     across, down = softness * SCALE * np.exp(random.normal(0, 0.1, 2))
-    lanczos, halo = random.random() < 0.25, random.uniform(0.2, 0.8) * (random.random() < 0.06)
+    lanczos, halo = random.random() < 0.2, random.uniform(0.2, 0.8) * (random.random() < 0.04)
 
-    def scan(frame: Levels) -> Picture:
+    def reduce(frame: Picture) -> Picture:
         if softness:
             frame = cv2.GaussianBlur(frame, (0, 0), sigmaX=across, sigmaY=down)
         if lanczos:
@@ -55,11 +48,22 @@ def degrade(truth: Levels, softness: float, random: Generator) -> Levels:
             small = resize(frame.astype(np.float32), size)
         return small + halo * (small - blur(small, 1)) if halo else small
 
-    source = np.array([scan(frame) for frame in truth])
-    if random.random() < 0.85:
-        source += _grain(source, random)
+    return np.array([reduce(frame) for frame in truth])
+
+
+def pick_softness(random: Generator) -> float:
+    """The sigma of a blur beyond a good scan's, in the source's pixels."""
+    return random.uniform(0.3, SOFTEST) if random.random() < 0.25 else 0
+
+
+def degrade(scanned: Picture, softness: float, random: Generator) -> Levels:
+    """The source that a good scan might have come down to us as."""
+    source = np.array([blur(frame, softness) for frame in scanned]) if softness else scanned
+    clean = not softness and random.random() < 0.07
+    if not clean and random.random() < 0.85:
+        source = source + _grain(source, random)
     levels = source.clip(0, 255).round().astype(np.uint8)
-    return _compress(levels, random) if random.random() < 0.8 else levels
+    return _compress(levels, random) if not clean and random.random() < 0.85 else levels
 
 
 def soil(frame: Picture, random: Generator) -> Picture:

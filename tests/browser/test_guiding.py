@@ -110,7 +110,8 @@ def test_guidance_is_previewed_live_and_adopted_from_a_sweep(screen_of, tmp_path
     page.mouse.up()
     final = shown("rendered")
     assert np.array_equal(final, rendered(guidance)[5])
-    assert np.abs(live.astype(int) - final).max() <= 3  # rounding, and a blind result's being held to gray
+    # They differ by rounding, and because a blind render's segments do not end at the keyframes.
+    assert np.abs(live.astype(int) - final).mean() < 0.7 < np.abs(rendered(0)[5].astype(int) - final).mean() / 3
 
     screen.press("Sweep")
     expect(page.locator(".label").last).to_have_text("Guidance 1.5")

@@ -1,0 +1,99 @@
+"""Lite's blind network. It gathers what neighboring frames show, which removes grain and recovers detail.
+
+A light pass runs backward through the frames and leaves notes for each. A deeper one then runs forward, with those
+notes and with its own features of the frame before. Both follow the optical flow.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engines.layers import Block, Level, as_tensor, conv
+from engines.motion import Motion, stretch
+from engines.network import Heads, as_input, in_strips
+from engines.pixels import Picture, Size
+
+NOTES = 16  # channels; few, because a segment's worth are held at once
+LEVELS = ((32, 1, 1), (48, 1, 0))
+SEEN = 8  # channels: a frame as `as_input` gives it, and how it differs from its neighbor
+
+Frames = Callable[[int], Tensor]
+Flows = Callable[[int, int], Tensor]
+"""For a frame and a neighbor, a batch of the flows that `Motion.step` gives, at the frames' size."""
+
+
+class Sweep(nn.Module):
+    """A pass through the frames. Each step adds what it sees to the features of the last, as far as the two agree."""
+
+    def __init__(self, channels: int, given: int, trunk: nn.Module) -> None:
+        super().__init__()
+        self.gate = nn.Sequential(conv(SEEN, 16), nn.ReLU(inplace=True), conv(16, channels, side=1), nn.Sigmoid())
+        self.stem, self.memory, self.trunk = conv(SEEN, channels), conv(channels, channels), trunk
+        self.given = conv(given, channels) if given else None
+
+    def forward(self, frame: Tensor, neighbor: Tensor, last: Tensor, given: Tensor | None = None) -> Tensor:
+        seen = torch.cat([frame, torch.tanh(4 * (frame - neighbor))], dim=1).to(last.dtype)
+        # Bounded, so that nothing can build up over more frames than training has shown.
+        features = self.stem(seen).add_(self.memory(last.tanh() * self.gate(seen)))
+        return self.trunk(features if self.given is None else features.add_(self.given(given)))
+
+    def through(self, order: range, frames: Frames, flows: Flows, notes: Iterable[Tensor] = ()) -> Iterator[Tensor]:
+        frame = neighbor = frames(order[0])
+        zeros = self.stem.weight.new_zeros(len(frame), *frame.shape[2:], self.stem.out_channels)
+        features, given = zeros.permute(0, 3, 1, 2), iter(notes)
+        for index in order:
+            if index != order[0]:
+                move = _mover(flows(index, index - order.step))
+                frame, neighbor, features = frames(index), move(frame), move(features)
+            features = in_strips(self, frame, neighbor, features, *([next(given)] if self.given else []))
+            yield features
+
+
+class Blind(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.back = Sweep(NOTES, 0, Block(NOTES))
+        self.forth = Sweep(LEVELS[0][0], NOTES, Level(LEVELS))
+        self.heads = Heads(LEVELS[0][0])
+
+    def forward(self, count: int, frames: Frames, flows: Flows) -> Iterator[Tensor]:
+        """For each frame in turn, features for the heads."""
+        notes = [note.half() for note in self.back.through(range(count)[::-1], frames, flows)]
+        return self.forth.through(range(count), frames, flows, (notes.pop().to(self.dtype) for _ in range(count)))
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.forth.stem.weight.dtype
+
+    @torch.inference_mode()
+    def enlarge(self, frames: Sequence[Picture], motion: Motion, scale: int, softness: float) -> Iterator[Picture]:
+        def frame(index: int) -> Tensor:
+            return as_input(as_tensor(frames[index]), torch.tensor([softness]))
+
+        def flow(index: int, neighbor: int) -> Tensor:
+            return torch.from_numpy(stretch(motion.step(index, neighbor), Size.of(frames[0])))[None]
+
+        for picture, features in zip(frames, self(len(frames), frame, flow), strict=True):
+            yield self.heads.enlarge(picture, features, scale)
+
+
+def _mover(flow: Tensor) -> Callable[[Tensor], Tensor]:
+    """Bilinear warping as weighted sums of pixels, which for many channels is five times as fast as `grid_sample`."""
+    batch, height, width, _ = flow.shape
+    pieces, rows, columns = (torch.arange(count, device=flow.device) for count in (batch, height, width))
+    across, down = (columns + flow[..., 0]).clamp_(0, width - 1), (rows[:, None] + flow[..., 1]).clamp_(0, height - 1)
+    corner = (pieces[:, None, None] * height + down.long()) * width + across.long()
+    right, below = across.frac(), down.frac()
+    # A neighbor beyond the edge has no weight, so any pixel will do for it.
+    pixels = torch.stack([corner, corner + 1, corner + width, corner + width + 1], -1).clamp_(max=corner.numel() - 1)
+    both = right * below
+    weights = torch.stack([1 - right - below + both, right - both, below - both, both], -1)
+
+    def move(planes: Tensor) -> Tensor:
+        table, shares = planes.permute(0, 2, 3, 1).flatten(0, 2), weights.view(-1, 4).to(planes.dtype)
+        moved = functional.embedding_bag(pixels.view(-1, 4), table, mode="sum", per_sample_weights=shares)
+        return moved.view(batch, height, width, -1).permute(0, 3, 1, 2)
+
+    return move
