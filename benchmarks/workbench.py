@@ -23,7 +23,7 @@ from skimage import data
 from engines.pixels import Size, resize
 from sparkui.project.document import Document
 from sparkui.project.folder import Project
-from sparkui.render.jobs import current_job, submit
+from sparkui.render.jobs import jobs_of, submit
 from sparkui.render.opening import open_path
 from sparkui.render.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
 
@@ -97,10 +97,9 @@ def stop(processes: list[psutil.Process]) -> None:
 
 def seconds_for(project: Project, task: ProjectTask) -> float:
     began = time.perf_counter()
-    submit(project.folder, task)
-    while (job := current_job(project.folder)) and job.running:
+    submit(project, task)
+    while (job := jobs_of(project)[0]).active:
         time.sleep(0.01)
-    assert job
     assert job.state == "done", job.message
     return time.perf_counter() - began
 
@@ -166,16 +165,21 @@ def feature(page: Page, address: str, film: Path) -> None:
         cuts, keyframes = ([Fraction(frame, FPS) for frame in range(step, FEATURE, step)] for step in (90, 20))
         return document.but(take=document.take.with_cuts(cuts).with_picks(keyframes), analyzed=True)
 
-    project = open_path(film)
+    began, project = time.perf_counter(), open_path(film)
     project.amend(as_analyzed)
     show(page, address, film)  # it is being analyzed all the while
+    print(f"opening it, to the first frame: {time.perf_counter() - began:.1f} s")
+    seeks = [page.evaluate(SEEK, frame) for frame in random.Random(0).sample(range(FEATURE), SEEKS)]
+    print(f"scrubbing: {median(seeks):.0f} ms")
     gaps = sorted(page.evaluate(WHEEL))
     print(f"timeline of {FEATURE:,} frames: {median(gaps):.0f} ms a redraw, {gaps[len(gaps) * 95 // 100]:.0f} at 95%")
     page.keyboard.press("ArrowRight")
     began = time.perf_counter()
     page.keyboard.press("a")
+    seek = page.evaluate(SEEK, FEATURE // 2)
     page.locator("[data-command=undo][aria-disabled=false]").wait_for()
-    print(f"adding a keyframe there: {time.perf_counter() - began:.1f} s")
+    print(f"adding a keyframe there: {time.perf_counter() - began:.1f} s, and a seek meanwhile: {seek:.0f} ms")
+    assert jobs_of(project)[0].active, "The analysis ended too soon to be measured against."
 
 
 def main() -> None:

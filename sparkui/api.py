@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
@@ -17,6 +18,8 @@ from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project, is_project
 from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Take
+from sparkui.render.checksums import CHANGED, is_another, recognize, with_seen
+from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.export import check_destination, export, remarks_on
 from sparkui.render.film import Film, default_scale
@@ -65,6 +68,7 @@ def restore(
     codec: str | None = None,
     overwrite: bool = False,
     raw: bool = False,
+    ray: str | None = None,
     progress: Report = quiet,
 ) -> Path:
     """Restore a video, a picture, a folder of pictures or a project, and return the path written.
@@ -73,13 +77,15 @@ def restore(
     the default. A project is never changed. Raises UserError, before rendering wherever the fault can be known then.
     """
     path = Path(source)
+    if ray:
+        check_address(ray)
     reading = Reading().but(
         fields=None if fields == "auto" else fields,
         fps=None if fps is None else frame_rate(fps),
         sound=audio and str(audio),
         sound_offset=str(audio_offset),
     )
-    film, document = _open(path, reading)
+    film, document = _open(path, reading, progress)
     if raw and (prepare or crop or trim):
         raise UserError("--raw runs the model with no preparation. Leave out --prepare, --crop and --trim, or --raw.")
     prepared = document.with_preparation(Preparing() if raw else _preparing(film, document, prepare, crop, trim))
@@ -135,7 +141,9 @@ def restore(
         if not chosen.keyframes[time].own:
             chosen = with_prompted(film, chosen, film.source.frame_at(time))
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
-    export(render(film, chosen, progress, narrowing), destination, progress)
+    with renderer_for(ray) as renderer:
+        plan = render(film, chosen, progress, narrowing, renderer, destination.encoding)
+    export(plan, destination, progress)
     return destination.path
 
 
@@ -177,15 +185,18 @@ def _options_name(upscaler: str) -> str:
     return resolve_upscaler(upscaler).name if upscaler == "auto" else upscaler
 
 
-def _open(path: Path, reading: Reading) -> tuple[Film, Document]:
+def _open(path: Path, reading: Reading, report: Report) -> tuple[Film, Document]:
     """A film that is not a project gets a cache, and a document that is never saved."""
     if is_project(path):
         if reading != Reading():
             raise UserError(
                 f"{path} is a project, which says how its film is read. Leave out --fps, --audio and --fields."
             )
-        project = Project(path)
-        return Film.of(project), project.read()
+        film, (document, warning) = Film.of(Project(path)), Project(path).read_with_warning()
+        seen = recognize(film, document.seen, report)
+        for words in filter(None, [warning, is_another(document.seen, seen) and f"Warning: {CHANGED}"]):
+            log.warning(words)
+        return replace(film, source=replace(film.source, fingerprint=seen.name)), with_seen(document, seen)
     source = open_source(
         path, reading.fps, reading.fields, Path(reading.sound) if reading.sound else None, reading.sound_offset
     )

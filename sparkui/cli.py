@@ -1,10 +1,12 @@
 """The command line."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,8 +20,13 @@ from engines.hardware import Dtype
 from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
+from sparkui.batch import restore_each
+from sparkui.files import home
 from sparkui.media.formats import CODECS, SEQUENCES
+from sparkui.project.folder import Project, is_project
+from sparkui.render import opening, storage
 from sparkui.render.checking import check_weights
+from sparkui.render.cluster import RAY, check_address
 from sparkui.render.compare.scoring import mean_score
 from sparkui.render.models import list_models, named_engine, named_model
 from sparkui.render.progress import Progress, Report
@@ -36,6 +43,7 @@ models = typer.Typer(help="List, download and check the weights of engines and u
 cli.add_typer(models, name="models")
 
 INPUT = "A video, a picture, a folder of numbered pictures, or a project."
+Ray = Annotated[str | None, Option(metavar="local|ADDRESS", help="Render on every GPU here, or on a Ray cluster.")]
 
 
 @cli.command()
@@ -43,16 +51,21 @@ def app(
     source: Annotated[Path | None, Argument(metavar="[INPUT]", help=INPUT)] = None,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int | None, Option(help="Default: the first free one from 7860.", min=1, max=65535)] = None,
+    folder: Annotated[list[Path] | None, Option(help="Confine paths to this folder. Repeatable.")] = None,
+    ray: Ray = None,
 ) -> None:
-    """Start the web app."""
+    """Start the web app. On any address but this machine's own, it asks for a login."""
     from sparkui.web.server import serve  # Gradio takes seconds to import
 
-    serve(source, host, port)
+    if ray:
+        check_address(ray)
+        os.environ[RAY] = ray
+    serve(source, host, port, folder or [])
 
 
 @cli.command()
 def restore(
-    source: Annotated[Path, Argument(metavar="INPUT", help=INPUT)],
+    sources: Annotated[list[Path], Argument(metavar="INPUT...", help=f"{INPUT} Several go into the folder OUTPUT.")],
     output: Annotated[
         str,
         Option("--output", "-o", help=".mp4 for H.264, .mov for ProRes, .mkv for lossless FFV1, or FOLDER/ for PNG."),
@@ -116,44 +129,77 @@ def restore(
     raw: Annotated[
         bool, Option("--raw", help="The model as published: one window, nothing derived or finished.")
     ] = False,
+    ray: Ray = None,
 ) -> None:
     """Restore a film and write the result."""
-    with _progress_bars() as report:
-        written = api.restore(
-            source,
-            output,
-            take=take,
-            engine=engine,
-            model=model,
-            keyframes=keyframes,
-            references=_references(reference or []),
-            upscaler=upscaler,
-            strength=strength,
-            upscaler_options=dict(_pair(text, "--upscaler-option", "NAME=VALUE") for text in upscaler_option or []),
-            guidance=guidance,
-            seed=seed,
-            dtype=dtype,
-            scale=scale,
-            color_only=color_only,
-            match_color=match_color,
-            mix=mix,
-            grain=grain,
-            preview=_frames(preview, "--preview") if preview else None,
-            box=_box(box, "--box") if box else None,
-            options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),
-            fps=fps,
-            audio=audio,
-            audio_offset=audio_offset,
-            fields=fields,
-            prepare=prepare,
-            crop=_box(crop, "--crop") if crop else None,
-            trim=_frames(trim, "--trim") if trim else None,
-            codec=codec,
-            overwrite=overwrite,
-            raw=raw,
-            progress=report,
-        )
-    typer.echo(f"Wrote {written}")
+    restoring = partial(
+        api.restore,
+        take=take,
+        engine=engine,
+        model=model,
+        keyframes=keyframes,
+        references=_references(reference or []),
+        upscaler=upscaler,
+        strength=strength,
+        upscaler_options=dict(_pair(text, "--upscaler-option", "NAME=VALUE") for text in upscaler_option or []),
+        guidance=guidance,
+        seed=seed,
+        dtype=dtype,
+        scale=scale,
+        color_only=color_only,
+        match_color=match_color,
+        mix=mix,
+        grain=grain,
+        preview=_frames(preview, "--preview") if preview else None,
+        box=_box(box, "--box") if box else None,
+        options=dict(_pair(text, "--option", "NAME=VALUE") for text in option or []),
+        fps=fps,
+        audio=audio,
+        audio_offset=audio_offset,
+        fields=fields,
+        prepare=prepare,
+        crop=_box(crop, "--crop") if crop else None,
+        trim=_frames(trim, "--trim") if trim else None,
+        codec=codec,
+        overwrite=overwrite,
+        raw=raw,
+        ray=ray,
+    )
+
+    def restore_one(source: Path, destination: str) -> None:
+        with _progress_bars() as report:
+            written = restoring(source, destination, progress=report)
+        typer.echo(f"Wrote {written}")
+
+    if len(sources) == 1:
+        restore_one(sources[0], output)
+    elif reference or audio:
+        raise UserError("--reference and --audio belong to one film. Restore that film by itself.")
+    else:
+        restore_each(sources, output, codec, restore_one)
+
+
+@cli.command()
+def relink(project: Path, film: Path) -> None:
+    """Tell a project where its film is now."""
+    if not is_project(project):
+        raise UserError(f"{project} is not a project. Name the folder that holds its project.json.")
+    opening.relink(Project(project), film)
+    typer.echo(f"Relinked to {film}")
+
+
+@cli.command()
+def cache(
+    limit: Annotated[float | None, Option(metavar="GB", help="From now on, keep it under this.")] = None,
+    clear: Annotated[bool, Option("--clear", help="Remove all that no running job needs.")] = False,
+) -> None:
+    """Show how much disk the rendered work of all films takes."""
+    if limit is not None:
+        storage.set_limit(limit)
+        storage.make_room(home())
+    if clear:
+        storage.clear(storage.list_caches())
+    typer.echo(storage.describe_cache())
 
 
 @cli.command()
@@ -213,7 +259,7 @@ def check(name: str) -> None:
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in ("app", "restore", "score", "models", "--help"):
+    if not arguments or arguments[0] not in (*typer.main.get_group(cli).commands, "--help"):
         arguments.insert(0, "app")
     api.log.handlers = [logging.StreamHandler()]
     api.log.setLevel(logging.INFO)

@@ -2,17 +2,25 @@
 
 import hashlib
 import io
+import json
 import os
+import platform
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import platformdirs
+import psutil
 
 from engines.contract import Array, Remember
+
+MANIFEST = "sizes.json"
+
+T = TypeVar("T")
 
 
 def home() -> Path:
@@ -44,21 +52,84 @@ def revision(path: Path) -> object:
 def scratch_beside(target: Path) -> Iterator[Path]:
     """An unused path in `target`'s folder. Whatever is left there is removed on leaving."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".partial-{secrets.token_hex(6)}{target.suffix}")
+    scratch = target.with_name(f".partial-{process_name()}-{secrets.token_hex(6)}{target.suffix}")
     try:
         yield scratch
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        _remove(scratch)
+
+
+def process_name() -> str:
+    """For files that are of use only while this process lives."""
+    return f"{digest(platform.node())[:6]}_{os.getpid()}"
+
+
+def has_ended(name: str) -> bool:
+    """Of a `process_name`. Another machine's may be running yet."""
+    machine, _, pid = name.partition("_")
+    return process_name().startswith(f"{machine}_") and pid.isdecimal() and not psutil.pid_exists(int(pid))
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed processes left half written."""
+    for scratch in folder.glob(".partial-*-*"):
+        if has_ended(scratch.name.split("-")[1]):
+            _remove(scratch)
+
+
+def discard(path: Path) -> None:
+    """At a stroke, so that what is half removed is never taken for whole."""
+    with scratch_beside(path) as scratch, suppress(FileNotFoundError):
+        path.rename(scratch)
+
+
+def sync(file: Path) -> None:
+    """Before a rename, or a power cut could leave the new name on an empty file."""
+    with file.open("rb+") as opened:
+        os.fsync(opened.fileno())
+
+
+@contextmanager
+def publishing(folder: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the place of `folder` once it is full. `is_whole` can check it from then on."""
+    with scratch_beside(folder) as scratch:
+        scratch.mkdir()
+        yield scratch
+        (scratch / MANIFEST).write_text(json.dumps(_sizes(scratch)))
+        for file in scratch.iterdir():
+            sync(file)
+        try:
+            scratch.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # if it is, another run has just made the same
+                raise
+
+
+def is_whole(folder: Path) -> bool:
+    return folder.is_dir() and read_cached(folder / MANIFEST, json.loads) == _sizes(folder)
+
+
+def read_cached(file: Path, parse: Callable[[bytes], T]) -> T | None:
+    """None if it is missing or damaged, for the caller to make it again."""
+    try:
+        return parse(file.read_bytes())
+    except (FileNotFoundError, ValueError, EOFError):
+        return None
+
+
+def read_array(file: Path) -> Array | None:
+    return read_cached(file, lambda content: np.load(io.BytesIO(content)))
+
+
+def write_array(file: Path, array: Array) -> None:
+    np.save(content := io.BytesIO(), array)
+    write_atomically(file, content.getvalue())
 
 
 def write_atomically(target: Path, content: bytes) -> None:
     with scratch_beside(target) as scratch:
-        with scratch.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        scratch.write_bytes(content)
+        sync(scratch)
         scratch.replace(target)
 
 
@@ -74,9 +145,19 @@ def remembering(folder: Path) -> Remember:
 
     def remember(name: str, make: Callable[[], Array]) -> Array:
         file = folder / f"{digest(name)}.npy"
-        if not file.exists():
-            np.save(content := io.BytesIO(), make())
-            write_atomically(file, content.getvalue())
-        return np.load(file)
+        if (array := read_array(file)) is None:
+            write_array(file, array := make())
+        return array
 
     return remember
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {file.name: file.stat().st_size for file in folder.glob("[!.]*") if file.name != MANIFEST}
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

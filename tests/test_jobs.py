@@ -1,73 +1,82 @@
+"""The queues and their workers."""
+
 import time
 from zipfile import ZipFile
 
 import psutil
 import pytest
+from films import numbered_frames, read_video, save_video
 
-from sparkui import UserError
-from sparkui.render.jobs import cancel, current_job, submit
-from sparkui.render.opening import open_sample
+from sparkui.render.jobs import Queue, cancel, go_on, jobs_of, submit
+from sparkui.render.opening import open_path
 from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
-from sparkui.render.tasks import Export, Pick, Propagate
+from sparkui.render.tasks import Export, Pick, Propagate, RenderPreview
 
 
-def wait_for(project, condition=lambda job: not job.running):
+def wait_for(project, job, condition=lambda job: not job.active):
     for _ in range(2400):
-        if condition(job := current_job(project.folder)):
-            return job
+        if condition(found := next(each for each in jobs_of(project) if each.id == job.id)):
+            return found
         time.sleep(0.05)
-    pytest.fail(f"The job is still {job}")
+    pytest.fail(f"The job is still {found}")
 
 
-def test_a_job_does_the_take_that_it_was_given(project):
+def is_rendering(job):
+    return job.progress and job.progress.stage == "Rendering" and job.progress.done
+
+
+def exporting(project, **settings):
+    return submit(project, Export(take=project.read().take.with_settings(**settings), format=".mp4 h264"))
+
+
+@pytest.fixture
+def long(tmp_path):
+    return open_path(save_video(tmp_path / "long.mp4", numbered_frames(200)))
+
+
+def test_queued_jobs_do_what_they_were_given_and_a_failure_stops_no_other(project, long):
+    failing = exporting(long, engine="sparkvsr")
     take = project.read().take.with_settings(scale=1).with_picks([0])
     project.edit_take("edit", lambda _: take)
-    submit(project.folder, Propagate(take=take))
+    first, second = submit(project, Propagate(take=take)), exporting(project, scale=2)
+    assert exporting(project, scale=2).id == second.id
+    worker = Queue.of_renders().worker()
     project.edit_take("edit", lambda take: take.with_settings(guidance=2))
-    assert wait_for(project).message == "Rendered 12 frames with Lite."
-    document = project.read()
-    assert (document.propagated.settings.guidance, document.take.settings.guidance) == (1, 2)
-    assert document.take.waiting() == []
+    project.edit("edit", lambda each: each.with_preparation(each.preparation.setting("crop", (0, 0, 32, 32))))
+    assert "models get sparkvsr" in wait_for(long, failing).message
+    assert wait_for(project, first).message == "Rendered 12 frames with Lite."
+    assert wait_for(project, second).state == "done"
+    assert read_video(project.exports / "film-restored.mp4").shape == (12, 128, 192, 3)
+    assert (project.read().propagated.settings.guidance, project.read().take.settings.guidance) == (1, 2)
+    assert Queue.of_renders().worker() == worker
 
 
-def test_a_cancelled_job_stops_and_leaves_nothing_half_written():
-    project = open_sample()
-    submit(project.folder, Export(take=project.read().take, format=".mp4 h264"))
-    with pytest.raises(UserError, match="job is running"):
-        submit(project.folder, Pick(rule="auto"))
-    job = wait_for(project, lambda job: job.seconds_left and job.progress.stage == "Rendering")
-    cancel(project.folder)
-    assert current_job(project.folder).state == "cancelled"
-    assert not psutil.pid_exists(job.pid)
-    assert not list(project.folder.rglob(".partial*"))
-    assert project.list_exports() == []
+def test_a_preview_and_light_work_go_ahead_of_a_long_render_and_cancelling_frees_the_rest(project, long):
+    render = wait_for(long, exporting(long), is_rendering)
+    later, worker = exporting(project, scale=1), Queue.of_renders().worker()
+    preview = submit(project, RenderPreview(take=project.read().take, frames=(0, 3), box=None, guidances=(1,)))
+    assert wait_for(project, preview).state == "done"
+    assert wait_for(long, render, lambda job: job.state == "running")
+    assert wait_for(project, later, bool).state == "waiting"
+
+    cancel(long, render)
+    assert wait_for(long, render).state == "cancelled"
+    assert not psutil.pid_exists(worker.pid)
+    assert not list(long.folder.rglob(".partial*"))
+    assert long.list_exports() == []
+    assert wait_for(project, submit(project, Pick(rule="every:6"))).message == "Picked 2 keyframes in 1 shot."
+    assert wait_for(project, later).state == "done"
 
 
-def test_a_killed_worker_is_noticed_and_blocks_nothing(project):
-    submit(project.folder, Propagate(take=project.read().take))
-    psutil.Process(current_job(project.folder).pid).kill()
-    assert "interrupted" in wait_for(project).message
-    submit(project.folder, Pick(rule="every:6"))
-    assert wait_for(project).message == "Picked 2 keyframes in 1 shot."
-
-
-def test_a_worker_takes_the_next_job_and_leaves_when_another_project_has_one(project):
-    submit(project.folder, Pick(rule="every:6"))
-    first = wait_for(project)
-    submit(project.folder, Pick(rule="every:3"))
-    assert (wait_for(project).pid, len(project.read().take.keyframes)) == (first.pid, 4)
-    submit(open_sample().folder, Pick(rule="none"))
-    assert wait_for(project, lambda job: not job.waiting).state == "done"
-    submit(project.folder, Pick(rule="every:2"))
-    assert wait_for(project).pid != first.pid
-
-
-def test_a_failed_job_gives_the_remedy(project):
-    submit(project.folder, Propagate(take=project.read().take.with_settings(engine="sparkvsr")))
-    job = wait_for(project)
-    assert job.state == "failed"
-    assert "models get sparkvsr" in job.message
+def test_a_dead_workers_renders_wait_to_be_continued(project):
+    job = exporting(project, scale=1)
+    Queue.of_renders().worker().kill()
+    assert wait_for(project, job).state == "interrupted"
+    other = submit(project, Propagate(take=project.read().take.with_settings(engine="bypass")))
+    assert (wait_for(project, other).state, jobs_of(project)[0].state) == ("done", "interrupted")
+    go_on(project, job)
+    assert wait_for(project, job).message == "Exported film-restored.mp4."
 
 
 def test_an_export_never_replaces_an_earlier_one(project):

@@ -122,8 +122,8 @@ def test_what_a_container_cannot_hold_is_named_before_rendering(video, tmp_path,
 
 
 def test_an_export_that_loses_a_frame_is_discarded(video, monkeypatch):
-    encode = writing._encode
-    monkeypatch.setattr(writing, "_encode", lambda *given: list(encode(*given))[:-1])
+    retimed = writing._retimed
+    monkeypatch.setattr(writing, "_retimed", lambda *given: list(retimed(*given))[:-1])
     with pytest.raises(UserError, match="came out as 11 frames"):
         copy(video, "out.mov")
     assert [file.name for file in video.parent.glob("*.*")] == ["film.mp4"]

@@ -3,14 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from engines import hardware
 from engines.cogvideox.planner import plan_memory
 from engines.cogvideox.variant import SPARKVSR, CogVideoXOptions
 from engines.contract import Setup
 from engines.errors import OutOfMemory, UserError
 from engines.hardware import GB, Hardware, noticing_out_of_memory
 from engines.pixels import Size
-from sparkui.render.budget import measure_budget, read_budget
+from sparkui.render.budget import read_budget, update_budget
 from sparkui.render.film import Film
 
 CELLS = Size(90, 68)
@@ -80,10 +79,9 @@ def test_what_cannot_fit_is_said_before_starting(found):
         planned(found)
 
 
-def test_a_budget_ignores_small_changes_in_free_memory(project, monkeypatch):
+def test_a_budget_ignores_small_changes_in_free_memory(project):
     def budget_with(free):
-        monkeypatch.setattr(hardware, "measure", lambda _: replace(machine(free), speed=free))
-        measure_budget(Film.of(project), None)
+        update_budget(Film.of(project), replace(machine(free), speed=free))
         return read_budget(Film.of(project)).memory / GB
 
     first = budget_with(20)

@@ -2,10 +2,11 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
-from films import numbered_frames, read_folder, save_picture
+from films import colorfulness, number_of, numbered_frames, psnr, read_folder, save_picture, save_video
 from PIL import Image
 
 from sparkui import UserError, restore
@@ -14,12 +15,13 @@ from sparkui.project.folder import Project, list_projects
 from sparkui.project.keyframes import Keyframe, Version
 from sparkui.project.takes import Take
 from sparkui.render.compare.sides import show
+from sparkui.render.estimate import pending
 from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.opening import open_copy, open_path, open_sample
+from sparkui.render.opening import open_copy, open_path, open_sample, relink
 from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
 from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Pick, Propagate
+from sparkui.render.tasks import Analyze, Pick, Propagate
 from sparkui.render.upscalers import making
 
 NOISE = np.random.default_rng(0).integers(255, size=(64, 96, 3), dtype=np.uint8)
@@ -98,12 +100,51 @@ def test_a_refused_film_leaves_no_project(tmp_path):
     assert list_projects() == []
 
 
-@pytest.mark.parametrize(("content", "words"), [('{"version": 2}', "newer SparkUI"), ('{"vers', "damaged")])
-def test_an_unreadable_document_is_named_and_left_alone(content, words, project):
-    project.file.write_text(content)
-    with pytest.raises(UserError, match=words):
+def test_a_newer_document_is_refused_by_name_and_left_alone(project):
+    project.file.write_text('{"version": 2}')
+    with pytest.raises(UserError, match=r"project\.json has format 2, from a newer SparkUI"):
         project.edit_take("edit", Take.only_own)
-    assert project.file.read_text() == content
+    assert project.file.read_text() == '{"version": 2}'
+
+
+@pytest.mark.parametrize("content", ["", '{"vers', '{"version": 1, "source": 3}', "[]"])
+def test_a_damaged_document_falls_back_to_the_last_good_save_and_says_so(content, project):
+    project.edit_take("edit", lambda take: take.with_picks([0]))
+    saved = project.read()
+    project.file.write_text(content)
+    assert (snapshot(project).document, "last good save" in snapshot(project).warning) == (saved, True)
+    project.edit_take("edit", lambda take: take.with_settings(guidance=2))
+    assert (project.folder / "project.damaged.json").read_text() == content
+    (project.folder / "project.damaged.json").unlink()
+    assert project.read_with_warning() == (saved.but(take=saved.take.with_settings(guidance=2)), "")
+    for name in ("project.json", "project.spare.json"):
+        (project.folder / name).write_text(content)
+    with pytest.raises(UserError, match="is damaged"):
+        project.read()
+
+
+def test_a_moved_source_is_relinked_and_keeps_what_was_rendered(project, video, tmp_path):
+    perform(project, Analyze(), quiet)
+    perform(project, Propagate(take=project.read().take.with_settings(scale=1)), quiet)
+    moved = shutil.copyfile(video, tmp_path / "renamed.mp4")
+    video.unlink()
+    with pytest.raises(UserError, match=r"film\.mp4 does not exist.*relink"):
+        snapshot(project)
+    relink(project, moved)
+    assert "Warning" not in perform(project, Analyze(), quiet)
+    assert pending(snapshot(project).propagated) == []
+
+
+def test_a_changed_source_is_noticed(project, video, tmp_path, caplog):
+    perform(project, Analyze(), quiet)
+    perform(project, Propagate(take=project.read().take), quiet)
+    save_video(video, 255 - numbered_frames(12))
+    result = read_folder(restore(project.folder, tmp_path / "out", scale=1))
+    assert "not the film that this project was made from" in caplog.text
+    assert psnr(result, 255 - numbered_frames(12)) > 25
+    with pytest.raises(UserError, match="not the film"):
+        perform(project, Propagate(take=project.read().take), quiet)
+    assert project.read().take.waiting() == list(project.read().take.keyframes) != []
 
 
 def test_a_result_goes_stale_and_comes_back(project, tmp_path):
@@ -129,3 +170,25 @@ def test_the_sample_has_three_shots_sound_and_a_keyframe():
     assert list(now.film.shots(now.document.take)) == [range(48), range(48, 84), range(84, 120)]
     assert now.film.source.has_sound
     assert [frame for frame, keyframe in now.keyframes.items() if keyframe.own] == [24]
+
+
+def test_a_project_of_format_1_opens_whole(tmp_path, caplog):
+    """Its files stay as they were saved, whatever later versions would write."""
+    project = open_path(shutil.copytree(Path(__file__).parent / "data/format-1", tmp_path / "old"))
+    now = snapshot(project)
+    assert (now.film.kept, now.film.source.size, now.marked) == (range(1, 11), (96, 48), range(2, 12))
+    assert [(frames.start, shot.engine) for frames, shot in now.shots] == [(0, None), (9, "bypass")]
+    assert {frame: each.state(1) for frame, each in now.keyframes.items()} == {3: "painted", 7: "restored"}
+    assert (len(now.keyframes[3].versions), now.document.take.settings.options) == (2, {"lite": {"tolerance": 2}})
+    assert (now.document.format, now.document.box, now.document.preparation.steady) == (
+        ".mov prores",
+        (8, 8, 32, 32),
+        0.25,
+    )
+    painted, kept = (read_folder(restore(project.folder, tmp_path / f"{take}", take=take)) for take in (None, "Gray"))
+    assert [number_of(frame) for frame in painted] == list(range(1, 11))
+    assert painted[4, 24, 47].tolist() == pytest.approx((0, 255, 0), abs=30)
+    assert colorfulness(kept) < 1 < 20 < colorfulness(painted[:8])
+    assert "Warning" not in caplog.text
+    project.undo()
+    assert project.read().take == project.read().propagated

@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from engines.errors import UserError
+from engines.errors import UserError, listed
 from engines.pixels import Picture, Size
 from sparkui.files import fingerprint
 from sparkui.media.color import is_deep, to_picture
@@ -22,7 +22,6 @@ from sparkui.media.prepare import Preparation
 from sparkui.media.source import Companion, Source
 
 DEFAULT_FPS = Fraction(24)
-GAPS_TO_NAME = 5
 LONGEST_GAP = 1000  # frames; numbers that leap further are labels, such as dates, and do not count frames
 
 
@@ -49,7 +48,6 @@ def open_pictures(path: Path, fps: Fraction | None, sound: Path | None, sound_of
             yield picture
 
     gaps = [files[index].name for index, (one, other) in enumerate(pairwise(places)) if other - one > 1]
-    named = ", ".join(gaps[:GAPS_TO_NAME]) + (f" and {len(gaps) - GAPS_TO_NAME} more" if gaps[GAPS_TO_NAME:] else "")
     return Source(
         path=path,
         fingerprint=fingerprint(files),
@@ -59,7 +57,9 @@ def open_pictures(path: Path, fps: Fraction | None, sound: Path | None, sound_of
         preparation=Preparation(size),
         decode=decode,
         companion=Companion(_checked_sound(sound), -sound_offset, has_sound=True) if sound else None,
-        notes=(f"Pictures are missing after {named}. Each is held until the next, to keep time.",) if gaps else (),
+        notes=(f"Pictures are missing after {listed(gaps)}. Each is held until the next, to keep time.",)
+        if gaps
+        else (),
         damaged=damaged,
     )
 

@@ -11,7 +11,9 @@ class Codec:
     pixel_format: str
     deep_pixel_format: str | None  # for a source of more than 8 bits; None if it is always written with 8
     options: Mapping[str, str]
+    bytes_a_pixel: float  # roughly, from an 8-bit source
     size_multiple: int = 1
+    reordering: int = 0  # frames by which decoding may run ahead of showing
     apple_tag: str | None = None  # what QuickTime must find in an MP4 or MOV before it plays it
 
 
@@ -25,10 +27,12 @@ class Container:
 
 
 _CODECS = (
-    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, size_multiple=2),
-    Codec("h265", "libx265", "yuv420p", "yuv420p10le", {"crf": "16", "x265-params": "log-level=error"}, 2, "hvc1"),
-    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", {"profile": "hq", "vendor": "apl0"}, size_multiple=2),
-    Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}),
+    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, 0.04, 2, 2),
+    Codec(
+        "h265", "libx265", "yuv420p", "yuv420p10le", {"crf": "16", "x265-params": "log-level=error"}, 0.03, 2, 2, "hvc1"
+    ),
+    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", {"profile": "hq", "vendor": "apl0"}, 0.45, 2),
+    Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}, 1.0),
 )
 CODECS = {codec.name: codec for codec in _CODECS}
 SEQUENCES = {"png": ".png", "tiff": ".tif", "dpx": ".dpx"}

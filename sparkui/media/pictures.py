@@ -50,6 +50,13 @@ def read_picture(file: Path) -> Picture:
     return from_levels(read_levels(file))
 
 
+def is_whole_png(file: Path) -> bool:
+    """By its closing chunk, which a file that is cut short lacks."""
+    with file.open("rb") as opened:
+        opened.seek(max(file.stat().st_size - 8, 0))
+        return opened.read(4) == b"IEND"
+
+
 def read_users_levels(file: Path) -> Levels:
     """Its size is checked before it is decoded."""
     try:

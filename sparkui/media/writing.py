@@ -1,9 +1,11 @@
 """Write restored frames as a video, with the source's timing and tracks, or as numbered pictures."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
 from heapq import merge
+from itertools import chain
 from math import lcm
 from pathlib import Path
 
@@ -29,7 +31,7 @@ def frame_name(index: int, suffix: str = ".png") -> str:
 
 
 def write_frames(folder: Path, pictures: Iterable[Picture], deep: bool, suffix: str = ".png") -> None:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for index, picture in enumerate(pictures):
         content = _as_dpx(picture, deep) if suffix == ".dpx" else encode(to_levels(picture, deep), suffix)
         (folder / frame_name(index, suffix)).write_bytes(content)
@@ -41,19 +43,74 @@ def is_tone_mapped(source: Source, codec: Codec) -> bool:
 
 def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Source, codec: Codec) -> None:
     """Write one picture for each frame of `source`, in the container that `file`'s suffix names, and check it."""
-    container, tags = CONTAINERS[file.suffix.lower()], source.color
+    tags = source.color
     if is_tone_mapped(source, codec):
         pictures, tags = (tone_map(picture, source.color) for picture in pictures), SDR
+
+    def add(output: OutputContainer) -> Iterator[Packet]:
+        return _encode(_add_video(output, size, source, codec, tags), pictures, source, codec, tags)
+
+    _mux(file, source, codec, add)
+
+
+def join_video(file: Path, parts: Iterator[Path], source: Source, codec: Codec) -> None:
+    """Join what `write_video` made of runs of the source's frames, with no new encoding, and add the other tracks."""
+
+    def add(output: OutputContainer) -> Iterator[Packet]:
+        with open_stream(first := next(parts)) as (_, stored):
+            stream = output.add_stream_from_template(stored, opaque=True)
+        stream.time_base, stream.codec_context.framerate = _tick(source), source.rate
+        _tag_for_apple(stream, codec)
+        return _retimed(chain([first], parts), stream, source)
+
+    _mux(file, source, codec, add)
+
+
+def _mux(file: Path, source: Source, codec: Codec, add_video: Callable[[OutputContainer], Iterator[Packet]]) -> None:
+    container = CONTAINERS[file.suffix.lower()]
     with ExitStack() as stack:
         output = stack.enter_context(av.open(str(file.absolute()), "w", container_options=dict(container.options)))
-        stream = _add_video(output, size, source, codec, tags)
+        video = _with_decoding_times(add_video(output), source, codec)
         others: Iterable[Packet] = ()
         if companion := source.companion:
             others = add_tracks(stack.enter_context(open_container(companion.path)), output, container, companion)
         # Merged by time, so that the muxer never has to hold one track back for another.
-        for packet in merge(_encode(stream, pictures, source, codec, tags), others, key=_seconds):
+        for packet in merge(video, others, key=_seconds):
             output.mux(packet)
     _verify(file, source)
+
+
+def _retimed(parts: Iterable[Path], stream: av.VideoStream, source: Source) -> Iterator[Packet]:
+    """Times are taken afresh from the source, so that no container's rounding builds up from part to part."""
+    tick, first = _tick(source), 0
+    for part in parts:
+        with open_stream(part) as (container, stored):
+            order = sorted(packet.pts or 0 for packet in container.demux(stored) if packet.size)
+        with open_stream(part) as (container, stored):
+            for packet in (packet for packet in container.demux(stored) if packet.size):
+                packet.pts = round((source.times[first + bisect_left(order, packet.pts or 0)] - source.times[0]) / tick)
+                packet.stream, packet.time_base, packet.duration = stream, tick, round(1 / source.rate / tick)
+                yield packet
+        first += len(order)
+
+
+def _with_decoding_times(packets: Iterable[Packet], source: Source, codec: Codec) -> Iterator[Packet]:
+    """Encoders' own would not run on from part to part, and x265 makes them up for a film of a frame or two."""
+    early = (source.times[0] - frames / source.rate for frames in range(codec.reordering, 0, -1))
+    for packet, time in zip(packets, chain(early, source.times), strict=False):
+        packet.dts = round((time - source.times[0]) / (packet.time_base or 1))
+        yield packet
+
+
+def _tick(source: Source) -> Fraction:
+    """Of a clock on which every one of the source's timestamps is exact, if there is one."""
+    exact = lcm(*{(time - source.times[0]).denominator for time in source.times}, source.rate.numerator)
+    return Fraction(1, exact if exact <= FINEST_CLOCK else 240_000)
+
+
+def _tag_for_apple(stream: av.VideoStream, codec: Codec) -> None:
+    if codec.apple_tag and stream.container.format.name != "matroska":
+        stream.codec_context.codec_tag = codec.apple_tag
 
 
 def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec, tags: ColorTags) -> av.VideoStream:
@@ -62,12 +119,8 @@ def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec
     stream.width, stream.height = (side + -side % codec.size_multiple for side in size)
     stream.pix_fmt = (source.deep and codec.deep_pixel_format) or codec.pixel_format
     context = stream.codec_context
-    # A clock on which every one of the source's timestamps is exact, if there is one.
-    exact = lcm(*{(time - source.times[0]).denominator for time in source.times}, source.rate.numerator)
-    context.time_base = Fraction(1, exact if exact <= FINEST_CLOCK else 240_000)
-    context.thread_type = "AUTO"
-    if codec.apple_tag and output.format.name != "matroska":
-        context.codec_tag = codec.apple_tag
+    context.time_base, context.thread_type = _tick(source), "AUTO"
+    _tag_for_apple(stream, codec)
     context.color_primaries, context.color_trc = tags.primaries, tags.transfer
     converted = to_frame(np.zeros((2, 2, 3), np.float32), stream.pix_fmt, tags)
     context.colorspace, context.color_range = converted.colorspace, converted.color_range

@@ -26,9 +26,18 @@ class Reading(Record):
     sound_offset: Fraction = Fraction(0)  # seconds from the first frame to the sound's start
 
 
+class Seen(Record):
+    """The source as it was last found."""
+
+    name: str  # stands for it in the cache, wherever it is moved
+    fingerprint: str  # of its files' names, sizes and times
+    sha256: str | None = None  # once it has been analyzed
+
+
 class Document(Record):
     version: int = VERSION
     source: str  # relative to the project's folder if the film is kept there, otherwise absolute
+    seen: Seen | None = None
     reading: Reading = Reading()
     preparation: Preparing = Preparing()
     truth: str | None = None  # like `source`: a film to score results against

@@ -16,7 +16,7 @@ from sparkui.project.document import VERSION, Document
 from sparkui.project.history import History
 from sparkui.project.takes import Take
 
-DOCUMENT = "project.json"
+DOCUMENT, SPARE, DAMAGED = "project.json", "project.spare.json", "project.damaged.json"
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,21 @@ class Project:
         return sorted(self.exports.glob("[!.]*"), key=lambda file: file.stat().st_mtime_ns, reverse=True)
 
     def read(self) -> Document:
-        file = self.file
-        try:
-            content = json.loads(file.read_bytes())
-            if content["version"] > VERSION:
-                raise UserError(f"{file} was saved by a newer SparkUI. Upgrade to open it.")
-            return Document.model_validate(content)
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{file} is damaged. Put back a copy of it, or open the film as a new project.") from error
+        return self.read_with_warning()[0]
+
+    def read_with_warning(self) -> tuple[Document, str]:
+        """A damaged document gives way to the spare copy that every save makes."""
+        said = f"Warning: {DOCUMENT} was damaged, so the last good save is in use."
+        if document := _parse(self.file):
+            return document, f"{said} Delete {DAMAGED} to end this warning." if (self.folder / DAMAGED).exists() else ""
+        if (self.folder / SPARE).exists() and (document := _parse(self.folder / SPARE)):
+            return document, said
+        raise UserError(f"{self.file} is damaged. Put back a copy of it, or open the film as a new project.")
 
     def write(self, document: Document) -> None:
-        write_atomically(self.file, document.model_dump_json(indent=1, exclude_none=True).encode())
+        content = document.model_dump_json(indent=1, exclude_none=True).encode()
+        for name in (DOCUMENT, SPARE):
+            write_atomically(self.folder / name, content)
 
     def read_history(self) -> History:
         try:
@@ -95,12 +99,14 @@ class Project:
     def _save(self, change: Callable[[History, Document], tuple[History, Document]]) -> None:
         """Apply `change` to the project as it is now, so that pages and the worker never overwrite each other."""
         with FileLock(self.folder / ".lock"):
-            history, document = self.read_history(), self.read()
+            history, (document, warning) = self.read_history(), self.read_with_warning()
             later_history, later = change(history, document)
             # A crash between the two writes must not leave a change of the document that cannot be taken back.
             if later_history != history:
                 write_atomically(self.history_file, later_history.model_dump_json().encode())
             if later != document:
+                if warning and not _parse(self.file):  # it may hold a change by hand, with one slip in it
+                    write_atomically(self.folder / DAMAGED, self.file.read_bytes())
                 self.write(later)
 
 
@@ -128,6 +134,16 @@ def list_projects() -> list[Project]:
 
 def note_opened(project: Project) -> None:
     write_atomically(_recent_folder() / digest(str(project.folder)), os.fsencode(project.folder))
+
+
+def _parse(file: Path) -> Document | None:
+    try:
+        content = json.loads(file.read_bytes())
+        if (version := content["version"]) > VERSION:
+            raise UserError(f"{file} has format {version}, from a newer SparkUI; this one reads {VERSION}. Upgrade it.")
+        return Document.model_validate(content)
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def _recent_folder() -> Path:

@@ -1,5 +1,7 @@
 """What every part of the document has in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -12,12 +14,16 @@ class Record(BaseModel):
 
     def but(self, **changes: object) -> Self:
         """A copy with other values, checked like the original."""
-        try:
+        with explaining():
             return self.model_validate(dict(self) | changes)
-        except ValidationError as error:
-            raise explain(error) from error
 
 
-def explain(error: ValidationError) -> UserError:
-    fault = error.errors()[0]
-    return UserError(f"{fault['loc'][0]} cannot be {fault['input']}. {fault['msg'].replace('Input', 'It')}.")
+@contextmanager
+def explaining() -> Iterator[None]:
+    """For values that the user gave."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        words = f"{fault['loc'][0]} cannot be {fault['input']}. {fault['msg'].replace('Input', 'It')}."
+        raise UserError(words) from error

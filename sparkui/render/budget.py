@@ -8,9 +8,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from engines import hardware
-from engines.hardware import Dtype, Hardware
-from sparkui.files import write_atomically
+from engines.hardware import Hardware
+from sparkui.files import read_cached, write_atomically
 from sparkui.render.film import Film
 
 MARGIN = 0.95  # of what is free is planned for, so that the same budget still holds next time
@@ -24,16 +23,15 @@ def budget_file(film: Film) -> Path:
 
 
 def read_budget(film: Film) -> Hardware | None:
-    file = budget_file(film)
-    return _HARDWARE.validate_json(file.read_bytes()) if file.exists() else None
+    return read_cached(budget_file(film), _HARDWARE.validate_json)
 
 
 def save_budget(film: Film, budget: Hardware) -> None:
     write_atomically(budget_file(film), _HARDWARE.dump_json(budget))
 
 
-def measure_budget(film: Film, dtype: Dtype | None) -> None:
-    now, before = hardware.measure(dtype), read_budget(film)
+def update_budget(film: Film, now: Hardware) -> None:
+    before = read_budget(film)
     memory = _steady(now.memory, before.memory if before else None)
     host_memory = now.host_memory and _steady(now.host_memory, before.host_memory if before else None)
     save_budget(film, replace(now, memory=memory, host_memory=host_memory))

@@ -6,12 +6,14 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from sparkui.files import scratch_beside, write_atomically
-from sparkui.media.formats import SEQUENCES, Codec
+from sparkui.media.formats import CODECS, SEQUENCES
 from sparkui.media.pictures import encode, to_levels
+from sparkui.media.writing import write_video
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import compare, comparison_size
-from sparkui.render.export import Destination, check_destination, export, write_film
+from sparkui.render.export import Destination, export
 from sparkui.render.keyframes.round_trip import write_zip
+from sparkui.render.parts import Encoding
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
 from sparkui.render.record import record_file
@@ -19,16 +21,19 @@ from sparkui.render.snapshot import Snapshot
 from sparkui.render.tasks import ExportComparison
 
 
-def film_destination(project: Project, format: str) -> Destination:
+def encoding_of(format: str) -> Encoding:
     """`format` is a suffix and a codec, as in `.mp4 h265`. A sequence is packed into a `.zip`."""
     suffix, codec = format.split()
-    file = _unused(project, "restored", suffix)
-    return Destination(file, SEQUENCES[codec]) if suffix == ".zip" else check_destination(file, project.source, codec)
+    return Encoding(SEQUENCES[codec], None) if suffix == ".zip" else Encoding(suffix, CODECS[codec])
+
+
+def film_destination(project: Project, format: str) -> Destination:
+    return Destination(_unused(project, "restored", format.split()[0]), encoding_of(format))
 
 
 def deliver_film(project: Project, plan: Plan, format: str, report: Report) -> Path:
     destination = film_destination(project, format)
-    if isinstance(destination.format, Codec):
+    if destination.encoding.codec:
         export(plan, destination, report)
         return destination.path
     with scratch_beside(destination.path) as frames, scratch_beside(destination.path) as archive:
@@ -58,7 +63,9 @@ def deliver_comparison(now: Snapshot, task: ExportComparison, report: Report) ->
     pictures = counted(compare(now, task.sides, task.layout, frames), "Exporting", len(frames), report)
     if task.frame is None:
         file = _unused(now.project, "comparison", ".mp4")
-        write_film(check_destination(file, source.path), pictures, comparison_size(now, task.layout), source, frames)
+        with scratch_beside(file) as scratch:
+            write_video(scratch, pictures, comparison_size(now, task.layout), source.timing_of(frames), CODECS["h264"])
+            scratch.replace(file)
     else:
         file = _unused(now.project, f"comparison-at{task.frame}", ".png")
         write_atomically(file, encode(to_levels(next(pictures), source.deep)))

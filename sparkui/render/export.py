@@ -2,28 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable
+import shutil
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from engines.errors import UserError
-from engines.pixels import Picture, Size
-from sparkui.files import scratch_beside
+from sparkui.files import scratch_beside, sweep, sync
 from sparkui.media.formats import CODECS, CONTAINERS, SEQUENCES, Codec
 from sparkui.media.source import Source
 from sparkui.media.tracks import track_changes
-from sparkui.media.writing import is_tone_mapped, write_frames, write_video
+from sparkui.media.writing import frame_name, is_tone_mapped, join_video
+from sparkui.render.parts import Encoding, claim_parts, lay_out_parts
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
 from sparkui.render.record import write_record
-from sparkui.render.result import result_frame
+from sparkui.render.storage import note_use
 
 
 @dataclass(frozen=True)
 class Destination:
     path: Path
-    format: Codec | str  # for a folder, the suffix of its pictures
+    encoding: Encoding
 
 
 def check_destination(
@@ -42,7 +41,8 @@ def check_destination(
         raise UserError(
             f"{output} is a folder of pictures. Use --codec {' or '.join(SEQUENCES)}, or name a video file."
         )
-    destination = Destination(path, SEQUENCES[codec or "png"] if is_folder else _video_codec(path, codec))
+    video = None if is_folder else _video_codec(path, codec)
+    destination = Destination(path, Encoding(path.suffix.lower() if video else SEQUENCES[codec or "png"], video))
     if not overwrite and (path.is_file() or _frames_in(path)):
         raise UserError(f"{output} exists already. Choose another name, or pass --overwrite to replace it.")
     nearest = next(folder for folder in path.parents if folder.exists())
@@ -55,7 +55,7 @@ def check_destination(
 
 def remarks_on(destination: Destination, source: Source) -> list[str]:
     """What the format will change or lose, for saying before a render."""
-    if isinstance(codec := destination.format, str):
+    if not (codec := destination.encoding.codec):
         return ["Pictures carry no sound."] if source.has_sound else []
     picture = ["The picture will be reduced to 8 bits."] if source.deep and not codec.deep_pixel_format else []
     picture += ["HDR will be tone-mapped."] if is_tone_mapped(source, codec) else []
@@ -63,26 +63,29 @@ def remarks_on(destination: Destination, source: Source) -> list[str]:
 
 
 def export(plan: Plan, destination: Destination, report: Report) -> None:
-    """`plan` must have been rendered."""
-    pictures = counted(map(partial(result_frame, plan), plan.frames), "Exporting", len(plan.frames), report)
-    write_film(destination, pictures, plan.size, plan.film.source, plan.frames)
-    write_record(plan, destination.path, remarks_on(destination, plan.film.source), report)
-
-
-def write_film(
-    destination: Destination, pictures: Iterable[Picture], size: Size, source: Source, frames: range
-) -> None:
-    """With the timing and sound of `frames` of the source."""
-    path, source = destination.path, source.timing_of(frames)
+    """`plan` must have been rendered with the destination's encoding."""
+    path, encoding, source = destination.path, destination.encoding, plan.film.source
+    parts = lay_out_parts(plan, encoding)
+    sweep(path.parent)
     with scratch_beside(path) as scratch:
-        if isinstance(destination.format, Codec):
-            write_video(scratch, pictures, size, source, destination.format)
+        joining = counted(parts, "Joining", len(parts), report)
+        if encoding.codec:
+            join_video(
+                scratch, (part.video(encoding) for part in joining), source.timing_of(plan.frames), encoding.codec
+            )
+            sync(scratch)
         else:
-            write_frames(scratch, pictures, source.deep, destination.format)
+            scratch.mkdir()
+            files = (part.path / frame_name(n, encoding.suffix) for part in joining for n in range(len(part.frames)))
+            for index, file in enumerate(files):
+                sync(shutil.copyfile(file, scratch / frame_name(index, encoding.suffix)))
         if path.is_dir():
             _replace_frames(path, scratch)
         else:
             scratch.replace(path)
+    write_record(plan, path, remarks_on(destination, source), report)
+    note_use(part.path for part in parts)
+    claim_parts(plan, encoding, [])
 
 
 def _video_codec(file: Path, name: str | None) -> Codec:

@@ -12,26 +12,30 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from engines.contract import SCALES
-from engines.errors import UserError
+from engines.errors import UserError, listed
 from engines.pixels import Box, Picture, resize
-from sparkui.files import digest, write_atomically
+from sparkui.files import digest, read_cached, revision, write_atomically
 from sparkui.media import open_source
 from sparkui.media.analysis import Analysis, analyze
 from sparkui.media.prepare import Repairs
 from sparkui.media.repairs import repaired_source
 from sparkui.media.repairs.survey import Survey
 from sparkui.media.source import Source
+from sparkui.project.document import Reading
 from sparkui.project.folder import Project
 from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Shot, Take
 from sparkui.render.progress import Report, counted
 
 LARGEST_SHORT_SIDE = 1440
-RUNS_TO_NAME = 8
 REVISION = 1  # raise it when reading, analysis or rendering would give other results, to retire cached ones
 
 T = TypeVar("T")
 _ANALYSIS = TypeAdapter(Analysis)
+
+
+class Missing(UserError):
+    """A project's film or sound is not where it was."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,16 @@ class Film:
     trim: range | None = None
 
     @staticmethod
-    def of(project: Project) -> "Film":
+    def of(project: Project, reading: Reading | None = None) -> "Film":
         """Without the user's preparation."""
-        reading = project.read().reading
+        document = project.read()
+        reading, seen, path = reading or document.reading, document.seen, project.folder / document.source
         sound = project.folder / reading.sound if reading.sound else None
-        source = open_source(project.source, reading.fps, reading.fields, sound, reading.sound_offset)
+        for file in (file for file in (path, sound) if file and not file.exists()):
+            raise Missing(f"{file} does not exist. Put it back, or relink it: under Open, or with `sparkui relink`.")
+        source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset)
+        if seen and seen.fingerprint == source.fingerprint:
+            source = replace(source, fingerprint=seen.name)
         return Film(source, project.folder, project.cache)
 
     @property
@@ -107,25 +116,22 @@ class Film:
     def analysis(self, report: Report, frames: Iterable[Picture] | None = None) -> Analysis:
         """A caller that is reading all of the film anyway gives its `frames`."""
         file, everything = self.original.cached("analysis").with_suffix(".json"), range(len(self.source))
-        if not file.exists():
+        if not (found := read_cached(file, _ANALYSIS.validate_json)):
             frames = frames or counted(self.original.source.read(everything), "Finding shots", len(everything), report)
             found = analyze(frames)
             damaged = tuple(sorted(set(map(self.source.frame_at, self.source.damaged))))
-            write_atomically(file, _ANALYSIS.dump_json(replace(found, damaged=damaged)))
-        return _ANALYSIS.validate_json(file.read_bytes())
+            write_atomically(file, _ANALYSIS.dump_json(found := replace(found, damaged=damaged)))
+        return found
 
     def notes(self) -> list[str]:
         """What the user should know of the source. Damage is known once the film has been analyzed."""
         file = self.original.cached("analysis").with_suffix(".json")
-        damaged = _damaged(file) if file.exists() else ()
+        damaged = _damaged(file, revision(file))
         if not damaged:
             return list(self.source.notes)
         runs = [[frame for _, frame in run] for _, run in groupby(enumerate(damaged), lambda each: each[1] - each[0])]
-        named = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:RUNS_TO_NAME])
-        more = f" and {len(runs) - RUNS_TO_NAME} more stretches" if runs[RUNS_TO_NAME:] else ""
-        said = (
-            f"{self.source.path.name} is damaged at frames {named}{more}. A frame that is lost repeats the one before."
-        )
+        named = listed([f"{run[0]}-{run[-1]}" if run[1:] else run[0] for run in runs])
+        said = f"{self.source.path.name} is damaged at frames {named}. A frame that is lost repeats the one before."
         return [*self.source.notes, said]
 
     def find_cuts(self, report: Report) -> tuple[Fraction, ...]:
@@ -137,8 +143,8 @@ class Film:
 
 
 @lru_cache(maxsize=4)
-def _damaged(analysis: Path) -> tuple[int, ...]:
-    return _ANALYSIS.validate_json(analysis.read_bytes()).damaged
+def _damaged(file: Path, _revision: object) -> tuple[int, ...]:
+    return analysis.damaged if (analysis := read_cached(file, _ANALYSIS.validate_json)) else ()
 
 
 def default_scale(source: Source) -> int:

@@ -1,127 +1,231 @@
-"""Jobs: a task, the worker process that does it, and its state on disk.
+"""Jobs: tasks that wait in a queue on disk, for its one worker process.
 
-A job belongs to a folder, a project's or the one for models, which has one at a time.
-No page and no server holds any of it, so any of them can watch or cancel a job that another began.
+All that needs an engine or an upscaler goes in the one queue for renders, whatever its project. Each project has
+another for its lighter work, and so have the models. No page or server holds any of this, so any of them can watch or
+cancel a job that another began.
 """
 
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import Literal
 
 import psutil
 from filelock import FileLock
-from pydantic import TypeAdapter
 
-from engines.errors import UserError
-from sparkui.files import home, write_atomically
+from sparkui.files import home, read_cached, write_atomically
+from sparkui.project.document import Reading
+from sparkui.project.folder import Project
+from sparkui.project.preparing import Preparing
 from sparkui.project.records import Record
 from sparkui.render.progress import Progress
-from sparkui.render.tasks import Task
+from sparkui.render.tasks import ProjectTask, Task, is_render, is_urgent
 
 SECONDS_TO_TIDY = 3  # that a cancelled worker gets before it is killed
+ENDED_TO_KEEP = 20
+INTERRUPTED = "Press Continue to go on from the work that was done."
 
-_TASK: TypeAdapter[Task] = TypeAdapter(Task)
+
+class Order(Record):
+    """A task, and how the source was read when the user asked for it."""
+
+    task: Task
+    reading: Reading = Reading()
+    preparation: Preparing = Preparing()
 
 
 class Job(Record):
-    kind: str  # of its task, which is saved apart because it may be large
-    pid: int
-    started: float  # tells the worker from a later process with the same pid
-    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    id: str  # they sort in the order that they came
+    kind: str  # of its order's task, which is saved apart because it may be large
+    project: Path | None = None
+    urgent: bool = False  # someone is sitting and waiting for it, so it goes ahead of those that are not
+    state: Literal["waiting", "running", "done", "failed", "cancelled", "interrupted"] = "waiting"
     progress: Progress | None = None
     seconds_left: float | None = None
     message: str = ""  # how it ended
-    waiting: bool = False  # its worker will take another
+    ended: float = 0
 
     @property
-    def running(self) -> bool:
-        return self.state == "running"
+    def active(self) -> bool:
+        return self.state in ("waiting", "running")
+
+    @property
+    def unfinished(self) -> bool:
+        return not (self.active or self.state == "done")
+
+    def ending(self, state: str, message: str) -> "Job":
+        return self.but(state=state, message=message, progress=None, ended=time.time())
 
 
-def submit(folder: Path, task: Task) -> None:
-    with job_lock(folder):
-        if (job := current_job(folder)) and job.running:
-            raise UserError("Another job is running. Wait for it, or cancel it.")
-        write_atomically(_latest_file(), os.fsencode(folder.resolve()))
-        write_atomically(folder / "cache/task.json", _TASK.dump_json(task))
-        worker = (job and job.waiting and _worker(job)) or _start_worker(folder)
-        save_job(folder, Job(kind=task.kind, pid=worker.pid, started=worker.create_time()))
+class _Worker(Record):
+    pid: int
+    started: float  # tells it from a later process with the same pid
 
 
-def current_job(folder: Path) -> Job | None:
-    """The job that is running, or else the last one."""
-    job = read_job(folder)
-    # The second reading catches a worker that finished and left just after the first.
-    if job and job.running and not _worker(job) and (job := read_job(folder)) and job.running and not _worker(job):
-        return job.but(state="failed", message="It was interrupted. Start it again; finished work is kept.")
-    return job
+@dataclass(frozen=True)
+class Queue:
+    folder: Path
 
+    @staticmethod
+    def of_renders() -> "Queue":
+        return Queue(home() / "queue")
 
-def cancel(folder: Path) -> None:
-    job = current_job(folder)
-    if job and job.running and (worker := _worker(job)):
-        with suppress(psutil.NoSuchProcess):
-            worker.terminate()
-            if psutil.wait_procs([worker], timeout=SECONDS_TO_TIDY)[1]:
-                worker.kill()
-                worker.wait(SECONDS_TO_TIDY)
-        with job_lock(folder):
-            if (last := read_job(folder)) and last.running and last.pid == job.pid:
-                save_job(folder, last.but(state="cancelled", message="Cancelled. Finished work is kept."))
+    @staticmethod
+    def beside(folder: Path) -> "Queue":
+        """Of a project, or of the models."""
+        return Queue(folder.resolve() / "cache/jobs")
 
+    def jobs(self) -> list[Job]:
+        """The oldest first."""
+        if not any(job.active for job in self.saved()) or self.worker():
+            return self.saved()
+        with self.lock():  # a job is saved just before its worker is started
+            return self.saved() if self.worker() else [_left(job) for job in self.saved()]
 
-def job_lock(folder: Path) -> FileLock:
-    return FileLock(folder / ".job-lock")
+    def add(self, order: Order, project: Path | None = None, seconds: float | None = None) -> Job:
+        """One that is in the queue already is not added again, and a preview replaces those that are still waiting."""
+        content, kind = order.model_dump_json().encode(), order.task.kind
+        with self.lock():
+            jobs = self._settled()
+            for job in (job for job in jobs if (job.project, job.kind) == (project, kind) and job.state != "done"):
+                is_same = read_cached(self._order_file(job), bytes) == content
+                if is_same and job.active:
+                    return job
+                if is_same or (kind == "preview" and job.state != "running"):
+                    self._forget(job)
+            for job in [job for job in jobs if job.state in ("done", "failed", "cancelled")][:-ENDED_TO_KEEP]:
+                self._forget(job)
+            job = Job(id=str(time.time_ns()), kind=kind, project=project, urgent=is_urgent(order.task))
+            write_atomically(self._order_file(job), content)
+            self.save(job := job.but(seconds_left=seconds))
+            self._wake()
+            return job
 
+    def go_on(self, wanted: str) -> None:
+        """With a job that did not finish."""
+        with self.lock():
+            for job in (job for job in self._settled() if job.id == wanted and job.unfinished):
+                self.save(job.but(state="waiting", message=""))
+                self._wake()
 
-def save_job(folder: Path, job: Job) -> None:
-    write_atomically(job_file(folder), job.model_dump_json().encode())
+    def cancel(self, wanted: str) -> None:
+        """A running job's worker is ended, which frees all of its memory. Another takes the rest of the queue."""
+        with self.lock():
+            for job in (job for job in self._settled() if job.id == wanted and job.state not in ("done", "failed")):
+                if job.state == "running" and (worker := self.worker()):
+                    _stop(worker)
+                self.save(job.ending("cancelled", "Cancelled. Finished work is kept."))
+            if any(job.active for job in self.saved()):
+                self._wake()
 
+    def saved(self) -> list[Job]:
+        """As they were last written, which is not the truth if their worker has died."""
+        found = (read_cached(file, Job.model_validate_json) for file in sorted(self.folder.glob("[!.]*.job")))
+        return [job for job in found if job]
 
-def job_file(folder: Path) -> Path:
-    return folder / "cache/job.json"
+    def save(self, job: Job) -> None:
+        write_atomically(self.folder / f"{job.id}.job", job.model_dump_json().encode())
 
+    def order(self, job: Job) -> Order | None:
+        return read_cached(self._order_file(job), Order.model_validate_json)
 
-def read_task(folder: Path) -> Task:
-    return _TASK.validate_json((folder / "cache/task.json").read_bytes())
-
-
-def is_latest(folder: Path) -> bool:
-    """No other folder has been given a job since this one."""
-    return _latest_file().exists() and _latest_file().read_bytes() == os.fsencode(folder)
-
-
-def read_job(folder: Path) -> Job | None:
-    try:
-        return Job.model_validate_json(job_file(folder).read_bytes())
-    except (FileNotFoundError, ValueError):  # like all of the cache, it may be deleted, or left by another version
+    def worker(self) -> psutil.Process | None:
+        with suppress(psutil.Error):
+            if known := read_cached(self._worker_file, _Worker.model_validate_json):
+                process = psutil.Process(known.pid)
+                # Linux works out starting times from the clock, which drifts.
+                if abs(process.create_time() - known.started) < 5 and process.status() != psutil.STATUS_ZOMBIE:
+                    return process
         return None
 
+    def retire_worker(self) -> None:
+        self._worker_file.unlink(missing_ok=True)
 
-def _latest_file() -> Path:
-    return home() / "cache/latest-job"
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / ".lock")
+
+    def _settled(self) -> list[Job]:
+        """What a dead worker left is marked so, or the next would take it up unasked."""
+        for job in () if self.worker() else self.saved():
+            if job.active:
+                self.save(_left(job))
+        return self.saved()
+
+    def _wake(self) -> None:
+        if self.worker():
+            return
+        worker = psutil.Popen(
+            [sys.executable, "-m", "sparkui.render.worker", str(self.folder)],
+            cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
+            # Threads that spin while they wait take the cores from the page, and from the writing of frames.
+            env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
+            stdin=subprocess.DEVNULL,
+        )
+        Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
+        write_atomically(
+            self._worker_file, _Worker(pid=worker.pid, started=worker.create_time()).model_dump_json().encode()
+        )
+
+    def _forget(self, job: Job) -> None:
+        for file in self.folder.glob(f"{job.id}.*"):
+            file.unlink()
+
+    def _order_file(self, job: Job) -> Path:
+        return self.folder / f"{job.id}.order"
+
+    @property
+    def _worker_file(self) -> Path:
+        return self.folder / "worker"
 
 
-def _start_worker(folder: Path) -> psutil.Process:
-    worker = psutil.Popen(
-        [sys.executable, "-m", "sparkui.render.worker", str(folder.resolve())],
-        cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
-        # Threads that spin while they wait take the cores from the page, and from the writing of frames.
-        env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
-        stdin=subprocess.DEVNULL,
+def submit(project: Project, task: ProjectTask, seconds: float | None = None) -> Job:
+    """`seconds` is how long it is expected to take."""
+    document = project.read()
+    order = Order(task=task, reading=document.reading, preparation=document.preparation)
+    return _queue(project, task.kind).add(order, project.folder.resolve(), seconds)
+
+
+def jobs_of(project: Project) -> list[Job]:
+    """The one that matters most comes first: a running one, then one that waits, and then the last to have ended."""
+    renders = [job for job in Queue.of_renders().jobs() if job.project == project.folder.resolve()]
+    jobs = renders + Queue.beside(project.folder).jobs()
+    return sorted(
+        jobs, key=lambda job: (job.state != "running", not job.active, job.state != "interrupted", -job.ended)
     )
-    Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
-    return worker
 
 
-def _worker(job: Job) -> psutil.Process | None:
-    with suppress(psutil.Error):
-        process = psutil.Process(job.pid)
-        # Linux works out starting times from the clock, which drifts.
-        if abs(process.create_time() - job.started) < 5 and process.status() != psutil.STATUS_ZOMBIE:
-            return process
-    return None
+def cancel(project: Project, job: Job) -> None:
+    _queue(project, job.kind).cancel(job.id)
+
+
+def go_on(project: Project, job: Job) -> None:
+    _queue(project, job.kind).go_on(job.id)
+
+
+def _queue(project: Project, kind: str) -> Queue:
+    return Queue.of_renders() if is_render(kind) else Queue.beside(project.folder)
+
+
+def _left(job: Job) -> Job:
+    """Only a long render is worth offering again."""
+    if not job.active:
+        return job
+    if is_render(job.kind) and not job.urgent:
+        return job.but(state="interrupted", message=INTERRUPTED)
+    return job.but(state="failed", message="It was interrupted. Start it again.", ended=int(job.id) / 1e9)
+
+
+def _stop(worker: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        family = [worker, *worker.children(recursive=True)]
+        worker.terminate()
+        psutil.wait_procs([worker], timeout=SECONDS_TO_TIDY)
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs([worker], timeout=SECONDS_TO_TIDY)

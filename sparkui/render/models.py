@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
 from engines.bypass import BYPASS
 from engines.contract import AnyEngine, Model, Options, Setup
 from engines.errors import UserError
@@ -15,7 +13,7 @@ from engines.pixels import Size
 from engines.registry import ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
 from sparkui.media.limits import check_size
-from sparkui.project.records import explain
+from sparkui.project.records import explaining
 from sparkui.project.takes import Settings
 from sparkui.render.weights import installed_weights, is_installed, named_weights
 
@@ -80,10 +78,8 @@ def named_engine(name: str) -> AnyEngine:
 def read_options(model: Model, values: Mapping[str, object]) -> Options:
     for name in values:
         _named(model.options.model_fields, name, f"{model.title} option")
-    try:
+    with explaining():
         options: Options = model.options.model_validate(values)
-    except ValidationError as error:
-        raise explain(error) from error
     return options
 
 

@@ -63,6 +63,16 @@ def attach_sound(project: Project, path: Path, keep_copy: bool) -> None:
     project.edit("sound", lambda document: document.but(reading=document.reading.but(sound=location)))
 
 
+def relink(project: Project, path: Path) -> None:
+    """To where its source is now. Or, if only the sound of a folder of pictures is missing, to where that is."""
+    sound = project.read().reading.sound
+    if sound and project.source.exists() and not (project.folder / sound).exists():
+        attach_sound(project, path, keep_copy=False)
+    else:
+        open_source(path)
+        project.amend(lambda document: document.but(source=str(path.resolve())))
+
+
 def _project_of(film: Path) -> Project | None:
     for project in list_projects():
         with suppress(UserError):  # a damaged project is no reason to refuse another film

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
+from engines.errors import UserError
 from sparkui.files import write_atomically
 from sparkui.media.pictures import from_levels
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
 from sparkui.render.checking import check_weights
+from sparkui.render.checksums import CHANGED, is_another, recognize, source_checksum, with_seen
 from sparkui.render.compare.scorebook import score_sides
-from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes
+from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes, encoding_of
 from sparkui.render.film import Film
+from sparkui.render.jobs import Order
 from sparkui.render.keyframes.agreement import measure_agreement
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.framing import new_version
@@ -21,13 +24,15 @@ from sparkui.render.keyframes.picking import pick
 from sparkui.render.keyframes.prompting import prompts_of, send_frame
 from sparkui.render.keyframes.steps import enlarging, finish
 from sparkui.render.models import named_engine, named_model
+from sparkui.render.parts import Encoding
 from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preparing import look_for_needs
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Progress, Report, counted, some
 from sparkui.render.proxies import make_proxies
-from sparkui.render.run import Loader, render
-from sparkui.render.snapshot import snapshot
+from sparkui.render.renderer import Local, Renderer
+from sparkui.render.run import render
+from sparkui.render.snapshot import film_as_ordered, snapshot
 from sparkui.render.tasks import (
     Analyze,
     Export,
@@ -55,17 +60,16 @@ def tend(task: TendWeights, report: Report) -> str:
     return (get_weights if task.action == "get" else check_weights)(named_model(task.model), report)
 
 
-def perform(project: Project, task: ProjectTask, report: Report, loader: Loader | None = None) -> str:
-    film, loader = snapshot(project).film, loader or Loader()
+def perform(
+    project: Project, task: ProjectTask, report: Report, renderer: Renderer | None = None, order: Order | None = None
+) -> str:
+    """Without an order, the source is read as the project says now."""
+    if (changed := _source_has_changed(project, report)) and not isinstance(task, Analyze):
+        raise UserError(CHANGED)
+    film = film_as_ordered(project, order.reading, order.preparation) if order else snapshot(project).film
     match task:
         case Analyze():
-            make_proxies(film, report)
-            look_for_needs(film, report)
-            if not project.read().analyzed:
-                picked = _pick(project, film, Pick(rule="auto"), report, asked=False)
-                return f"{picked} Warning: see the Source tab." if film.notes() else picked
-            measure_agreement(film, report)
-            return ""
+            return _analyze(project, film, report) + (f" Warning: {CHANGED}" if changed else "")
         case Pick():
             return _pick(project, film, task, report, asked=True)
         case RestoreKeyframes():
@@ -78,18 +82,20 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case SendFrame():
             return _send(project, film, task, report)
         case Propagate():
-            plan = _propagate(project, film, task.take, report, loader)
+            plan = _propagate(project, film, task.take, report, renderer)
             engines = " and ".join(dict.fromkeys(treatment.choice.engine.title for treatment in plan.treatments))
             return " ".join([f"Rendered {some(len(plan.frames), 'frame')} with {engines}.", *plan.notes])
         case RenderPreview():
+            renderer = renderer or Local()
             for guidance in task.guidances:
                 preview = Preview(range(*task.frames), task.box)
-                render(film, task.take.with_guidance_throughout(guidance), report, preview, loader)
+                render(film, task.take.with_guidance_throughout(guidance), report, preview, renderer)
             return ""
         case ScoreSides():
             return f"Scored {some(score_sides(snapshot(project), report), 'side')}."
         case Export():
-            file = deliver_film(project, _propagate(project, film, task.take, report, loader), task.format, report)
+            plan = _propagate(project, film, task.take, report, renderer, encoding_of(task.format))
+            file = deliver_film(project, plan, task.format, report)
         case ExportKeyframes():
             take = project.read().take
             _restore_waiting(project, film, take, take.waiting(), report)
@@ -97,6 +103,24 @@ def perform(project: Project, task: ProjectTask, report: Report, loader: Loader 
         case ExportComparison():
             file = deliver_comparison(snapshot(project), task, report)
     return f"Exported {file.name}."
+
+
+def _source_has_changed(project: Project, report: Report) -> bool:
+    now = snapshot(project)
+    if (seen := recognize(now.film, now.document.seen, report)) != now.document.seen:
+        project.amend(lambda document: with_seen(document, seen))
+    return is_another(now.document.seen, seen)
+
+
+def _analyze(project: Project, film: Film, report: Report) -> str:
+    make_proxies(film, report)
+    look_for_needs(film, report)
+    picked = "" if project.read().analyzed else _pick(project, film, Pick(rule="auto"), report, asked=False)
+    measure_agreement(film, report)
+    if (seen := project.read().seen) and not seen.sha256:
+        known = seen.but(sha256=source_checksum(film, report))
+        project.amend(lambda document: document.but(seen=known))
+    return f"{picked} Warning: see the Source tab." if picked and film.notes() else picked
 
 
 def _with_found_cuts(project: Project, film: Film, take: Take, report: Report) -> Take:
@@ -153,11 +177,18 @@ def _upscaled(project: Project, film: Film, made: Made, time: Fraction) -> Versi
     return new_version(film, frame, file, made)
 
 
-def _propagate(project: Project, film: Film, take: Take, report: Report, loader: Loader) -> Plan:
+def _propagate(
+    project: Project,
+    film: Film,
+    take: Take,
+    report: Report,
+    renderer: Renderer | None,
+    encoding: Encoding | None = None,
+) -> Plan:
     take = _with_found_cuts(project, film, take, report)
     used = {frame for shot in make_plan(film, take).shots for frame in shot.keyframes}
     guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = _restore_waiting(project, film, take, guided, report)
-    plan = render(film, take, report, loader=loader)
+    plan = render(film, take, report, None, renderer, encoding)
     project.amend(lambda document: document.but(propagated=take))
     return plan

@@ -1,12 +1,13 @@
 """Turn a take into segments, each named by a hash of everything that affects its pixels."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from engines.contract import Fit, Spans, Windows
+from engines.errors import listed
 from engines.pixels import Size
 from sparkui.media.cursor import Cursor
 from sparkui.project.keyframes import Keyframe
@@ -31,6 +32,17 @@ class Treatment:
     @property
     def rule(self) -> Spans | Windows:
         return (self.fit or self.choice.engine).segments
+
+    @property
+    def is_large(self) -> bool:
+        """Its engine plans its memory, and estimates its own time."""
+        return bool(self.choice.engine.fit)
+
+    @property
+    def loading(self) -> object:
+        """Is equal for treatments that one loaded engine can serve."""
+        setup = self.choice.setup
+        return self.choice.key, setup.options, setup.size, setup.scale, setup.dtype, setup.hardware
 
 
 @dataclass(frozen=True)
@@ -86,10 +98,20 @@ class Plan:
         """One for each engine."""
         return list({shot.treatment.choice.key: shot.treatment for shot in self.shots}.values())
 
+    def makes(self, picture: Path) -> bool:
+        return any(step.path == picture for shot in self.shots for step in shot.steps)
+
+    def with_only(self, wanted: Callable[[Segment], object]) -> "Plan":
+        return replace(self, shots=[shot.with_only([*filter(wanted, shot.segments)]) for shot in self.shots])
+
+    def within(self, frames: range) -> list[Segment]:
+        """The segments that hold any of `frames`."""
+        first = bisect_right(self.segments, frames.start, key=lambda segment: segment.frames.stop)
+        return self.segments[first : bisect_left(self.segments, frames.stop, key=lambda segment: segment.frames.start)]
+
     def covering(self, frame: int) -> list[Segment]:
         """The one segment that holds `frame`, or the two that overlap there, or none beyond a trim."""
-        after = bisect_right(self.segments, frame, key=lambda segment: segment.frames.start)
-        return [segment for segment in self.segments[max(after - 2, 0) : after] if frame in segment.frames]
+        return self.within(range(frame, frame + 1))[-2:]
 
 
 def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan | None = None) -> Plan:
@@ -103,12 +125,11 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
             guiding = {frame: keyframes[frame] for frame in within if treatment(own).choice.guided}
             same = shot in before and (before[shot].treatment, before[shot].keyframes) == (treatment(own), guiding)
             shots.append(before[shot] if same else _plan_shot(film, shot, treatment(own), guiding))
-    if film.trim and not frames:  # segments are only left out, so that a trim changes no pixel and costs no render
-        shots = [shot.with_only([each for each in shot.segments if overlap(each.frames, film.trim)]) for shot in shots]
     unseated = [frame for shot in shots for frame in shot.unseated]
-    listed = ", ".join(map(str, unseated[:5])) + (f" and {len(unseated) - 5} more" if unseated[5:] else "")
-    note = f"The upscaler's keyframes at {listed} are too close to others for this engine, and unused."
-    return Plan(film, take.settings.scale, film.kept, shots, [note] if unseated else [])
+    note = f"The upscaler's keyframes at {listed(unseated)} are too close to others for this engine, and unused."
+    plan = Plan(film, take.settings.scale, film.kept, shots, [note] if unseated else [])
+    # Segments are only left out, so that a trim changes no pixel and costs no render.
+    return plan.with_only(lambda segment: overlap(segment.frames, film.kept)) if film.trim and not frames else plan
 
 
 def choose_treatment(film: Film, settings: Settings) -> Treatment:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from engines.errors import UserError
 from engines.pixels import Box
-from sparkui.files import write_atomically
+from sparkui.files import read_cached, write_atomically
 from sparkui.media.repairs.needs import find_bars, find_needs
 from sparkui.project.preparing import PARTS, Part, Preparing
 from sparkui.render.film import Film
@@ -28,11 +28,11 @@ _NEEDS = TypeAdapter(Needs)
 
 
 def known_needs(film: Film) -> Needs | None:
-    return _NEEDS.validate_json(_file(film).read_bytes()) if _file(film).exists() else None
+    return read_cached(_file(film), _NEEDS.validate_json)
 
 
 def look_for_needs(film: Film, report: Report) -> None:
-    if not _file(film).exists():
+    if not known_needs(film):
         report(Progress("Looking for bars, flicker, dust and weave", 0, 1))
         crop = find_bars(film.original.source)
         parts = ["crop"] * bool(crop) + find_needs(film.survey)

@@ -1,8 +1,6 @@
 """The record beside an export, because an archive must say what was done. It holds no secret and no path."""
 
-import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,11 +8,11 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from engines.contract import Model
-from sparkui.files import fingerprint, home, write_atomically
-from sparkui.media.pictures import is_picture
+from sparkui.files import write_atomically
 from sparkui.project.keyframes import Keyframe, Made, Prompted
+from sparkui.render.checksums import checksum, source_checksum
 from sparkui.render.plan import Plan, ShotPlan
-from sparkui.render.progress import Progress, Report
+from sparkui.render.progress import Report
 from sparkui.render.upscalers import making, resolve_upscaler
 from sparkui.render.weights import installed_weights, is_installed
 
@@ -25,8 +23,6 @@ def record_file(export: Path) -> Path:
 
 def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -> None:
     source = plan.film.source
-    report(Progress("Taking checksums", 0, 1))
-    pictures = sorted(filter(is_picture, source.path.glob("[!.]*")))
     guided = [shot for shot in plan.shots if shot.keyframes]
     upscalers = {
         making(shot.treatment.settings, each).upscaler
@@ -38,7 +34,7 @@ def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -
     record = {
         "sparkui": version("sparkui"),
         "exported": datetime.now(UTC).isoformat(timespec="seconds"),
-        "source": {"name": source.path.name, "sha256": _checksum(pictures or [source.path]), "frames": len(source)},
+        "source": {"name": source.path.name, "sha256": source_checksum(plan.film, report), "frames": len(source)},
         "preparation": asdict(source.preparation),
         "result": {"size": plan.size, "frames": [plan.frames[0], plan.frames[-1]], "rate": str(source.rate)},
         "remarks": [*plan.film.notes(), *plan.notes, *remarks],
@@ -56,7 +52,6 @@ def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -
         "shots": [_describe_shot(shot) for shot in plan.shots],
     }
     write_atomically(record_file(export), json.dumps(record, indent=1, ensure_ascii=False).encode())
-    report(Progress("Taking checksums", 1, 1))
 
 
 def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
@@ -95,16 +90,4 @@ def _derived(shot: ShotPlan) -> set[int]:
 
 def _weights(model: Model, place: Path) -> dict[str, str]:
     files = model.weights.files(place)
-    return {(file.name if file == place else file.relative_to(place).as_posix()): _checksum([file]) for file in files}
-
-
-def _checksum(files: Iterable[Path]) -> str:
-    """Of the files' bytes, one after another. It is kept, as films and weights take minutes to read."""
-    files = list(files)
-    if not (kept := home() / "cache/checksums" / fingerprint(files)).exists():
-        total = hashlib.sha256()
-        for file in files:
-            with file.open("rb") as opened:
-                hashlib.file_digest(opened, lambda: total)
-        write_atomically(kept, total.hexdigest().encode())
-    return kept.read_text(encoding="ascii")
+    return {(file.name if file == place else file.relative_to(place).as_posix()): checksum([file]) for file in files}

@@ -4,11 +4,13 @@ from itertools import groupby
 from pathlib import Path
 
 from engines.bypass import BYPASS
+from engines.errors import Damaged, UserError
 from engines.finishing import mixed_with, with_grain
 from engines.pixels import Picture
+from sparkui.files import discard
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name
-from sparkui.render.plan import Plan
+from sparkui.render.plan import Plan, Segment
 
 
 def is_rendered(plan: Plan, frame: int) -> bool:
@@ -31,23 +33,31 @@ def result_files(plan: Plan, frame: int) -> list[Path]:
     return [segment.path / frame_name(frame - segment.frames.start) for segment in plan.covering(frame)]
 
 
-def finishing(plan: Plan, frame: int) -> tuple[float, float]:
+def finishing(segment: Segment) -> tuple[float, float]:
     """The share of the source, and the amount of grain. A shot that is bypassed gets neither."""
-    settings = plan.covering(frame)[0].treatment.settings
+    settings = segment.treatment.settings
     return (0, 0) if settings.raw or settings.engine == BYPASS.name else (settings.mix, settings.grain)
 
 
 def result_frame(plan: Plan, frame: int) -> Picture:
-    picture, (mix, grain) = restored_frame(plan, frame), finishing(plan, frame)
+    picture, (mix, grain) = restored_frame(plan, frame), finishing(plan.covering(frame)[0])
     picture = mixed_with(picture, plan.cursor.frame(frame), mix) if mix else picture
     return with_grain(picture, grain, seed=frame) if grain else picture
 
 
 def restored_frame(plan: Plan, frame: int) -> Picture:
     """Before finishing. Where two segments overlap, the first fades into the second."""
-    segments, pictures = plan.covering(frame), [read_picture(file) for file in result_files(plan, frame)]
+    segments, pictures = plan.covering(frame), [_read(file) for file in result_files(plan, frame)]
     if len(segments) == 1:
         return pictures[0]
     overlap = range(segments[1].frames.start, segments[0].frames.stop)
     share = (overlap.index(frame) + 1) / (len(overlap) + 1)
     return pictures[0] + share * (pictures[1] - pictures[0])
+
+
+def _read(file: Path) -> Picture:
+    try:
+        return read_picture(file)
+    except UserError as error:
+        discard(file.parent)
+        raise Damaged("A rendered frame was damaged on the disk. Press Propagate to make it again.") from error

@@ -1,71 +1,55 @@
-"""Put one segment through an engine, finish its frames, and store them."""
+"""Put one segment through an engine, finish its frames, and encode them for the cache."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
-from dataclasses import dataclass, replace
-from pathlib import Path
-from queue import SimpleQueue
+from dataclasses import replace
 
 from engines.contract import Request, Restore
+from engines.errors import Damaged, UserError
 from engines.matching import expected_colors, match_color
 from engines.pixels import Picture, keep_gray, resize, with_color_of
-from sparkui.files import remembering, scratch_beside
+from sparkui.files import discard, publishing, remembering
 from sparkui.media.pictures import encode, encode_proxy, read_picture, to_levels
 from sparkui.media.writing import frame_name
 from sparkui.render.plan import Plan, Segment
 
 RESULT_PROXY_SIDE = 1920  # each frame is also kept as a JPEG, which plays in real time as a PNG does not
 
-
-def restore_segment(plan: Plan, segment: Segment, restore: Restore) -> tuple[Request, Iterator[Picture]]:
-    settings, start = segment.treatment.settings, segment.frames.start
-    frames = list(plan.film.source.read(segment.frames))
-    keyframes = {frame - start: resize(read_picture(file), plan.size) for frame, file in segment.keyframes.items()}
-    request = Request(frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings))
-    pictures = restore(request)
-    if keyframes and settings.color_only:
-        pictures = map(with_color_of, restore(replace(request, keyframes={})), pictures)
-    return request, pictures
+Encoded = tuple[bytes, bytes]
+"""A frame as PNG and as JPEG."""
 
 
-@dataclass
-class SegmentWriter:
-    """Finishes and writes frames on another thread, so that the engine can go on to the next segment meanwhile."""
-
-    plan: Plan
-    thread: Executor
-    writing: Future[None] | None = None
-
-    def write(self, segment: Segment, request: Request, pictures: Iterable[Picture]) -> None:
-        queue: SimpleQueue[Picture | None] = SimpleQueue()
+def make_request(plan: Plan, segment: Segment) -> Request:
+    settings, keyframes = segment.treatment.settings, {}
+    for frame, file in segment.keyframes.items():
         try:
-            storing = self.thread.submit(_store, self.plan, segment, request, queue)
-            for picture in pictures:
-                queue.put(picture)
-        finally:
-            queue.put(None)
-        self.wait()  # for the segment before, so that no more than two are ever in memory
-        self.writing = storing
-
-    def wait(self) -> None:
-        if self.writing:
-            self.writing.result()
+            keyframes[frame - segment.frames.start] = resize(read_picture(file), plan.size)
+        except UserError as error:
+            if not plan.makes(file):
+                raise
+            discard(file)
+            raise Damaged("A keyframe's copy was damaged on the disk. Press Propagate to make it again.") from error
+    frames = list(plan.film.source.read(segment.frames))
+    return Request(frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings))
 
 
-def _store(plan: Plan, segment: Segment, request: Request, queue: SimpleQueue[Picture | None]) -> None:
-    def arriving() -> Iterator[Picture]:
-        for _ in segment.frames:
-            if (picture := queue.get()) is None:
-                raise CancelledError  # the engine stopped, and its own error says why
-            yield picture
+def restore_segment(segment: Segment, request: Request, restore: Restore) -> Iterator[Picture]:
+    pictures = restore(request)
+    if request.keyframes and segment.treatment.settings.color_only:
+        return map(with_color_of, restore(replace(request, keyframes={})), pictures)
+    return pictures
 
-    with scratch_beside(segment.path) as scratch:
-        scratch.mkdir()
-        for index, picture in enumerate(_finish(segment, request, arriving())):
-            levels = to_levels(picture, plan.film.source.deep)
-            (file := scratch / frame_name(index)).write_bytes(encode(levels))
-            file.with_suffix(".jpeg").write_bytes(encode_proxy(levels, RESULT_PROXY_SIDE))
-        _publish(scratch, segment.path)
+
+def encode_segment(segment: Segment, request: Request, pictures: Iterator[Picture], deep: bool) -> Iterator[Encoded]:
+    for picture in _finish(segment, request, pictures):
+        levels = to_levels(picture, deep)
+        yield encode(levels), encode_proxy(levels, RESULT_PROXY_SIDE)
+
+
+def store_segment(segment: Segment, frames: Iterable[Encoded]) -> None:
+    with publishing(segment.path) as folder:
+        for index, (lossless, proxy) in enumerate(frames):
+            (folder / frame_name(index)).write_bytes(lossless)
+            (folder / frame_name(index, ".jpeg")).write_bytes(proxy)
 
 
 def _finish(segment: Segment, request: Request, pictures: Iterator[Picture]) -> Iterator[Picture]:
@@ -78,11 +62,3 @@ def _finish(segment: Segment, request: Request, pictures: Iterator[Picture]) -> 
             expected = map(with_color_of, request.frames, expected)
         pictures = map(match_color, pictures, expected)
     return pictures if segment.painted else map(keep_gray, pictures, request.frames)
-
-
-def _publish(scratch: Path, folder: Path) -> None:
-    try:
-        scratch.rename(folder)
-    except OSError:
-        if not folder.is_dir():  # if it is, another run has just rendered the same segment
-            raise

@@ -60,6 +60,7 @@ class Snapshot:
     cursor: Cursor
     planner: Planner
     revision: str
+    warning: str  # of damage to the document
     _kept: dict[str, Plan | None] = field(default_factory=dict)
 
     @property
@@ -143,11 +144,19 @@ class Snapshot:
 def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown."""
     saved = revision(project.file)
-    document = _read(project, saved)
-    film, cursor = _prepare(
-        _open(project, document.reading, revision(project.folder / document.source)), document.preparation
-    )
+    document = _read(project, saved)[0]
+    film, cursor = _prepare(_original(project, document, document.reading), document.preparation)
     return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
+
+
+def film_as_ordered(project: Project, reading: Reading, preparation: Preparing) -> Film:
+    return _prepare(_original(project, _read(project, revision(project.file))[0], reading), preparation)[0]
+
+
+def _original(project: Project, document: Document, reading: Reading) -> Film:
+    seen = document.seen
+    alias = seen and seen.name != seen.fingerprint and (seen.name, seen.fingerprint)
+    return _open(project, reading, (document.source, revision(project.folder / document.source), alias or None))
 
 
 def _if_planned(plan: Plan | str) -> Plan | None:
@@ -157,7 +166,8 @@ def _if_planned(plan: Plan | str) -> Plan | None:
 @lru_cache(maxsize=4)
 def _snapshot(project: Project, film: Film, cursor: Cursor, saved: object, machine: object) -> Snapshot:
     name = digest(saved, machine, film.source.fingerprint)
-    return Snapshot(project, _read(project, saved), film, cursor, _planner(film, machine), name)
+    document, warning = _read(project, saved)
+    return Snapshot(project, document, film, cursor, _planner(film, machine), name, warning)
 
 
 @lru_cache(maxsize=4)
@@ -166,13 +176,13 @@ def _planner(film: Film, _machine: object) -> Planner:
 
 
 @lru_cache(maxsize=4)
-def _read(project: Project, _revision: object) -> Document:
-    return project.read()
+def _read(project: Project, _revision: object) -> tuple[Document, str]:
+    return project.read_with_warning()
 
 
 @lru_cache(maxsize=4)
-def _open(project: Project, _reading: Reading, _revision: object) -> Film:
-    return Film.of(project)
+def _open(project: Project, reading: Reading, _revision: object) -> Film:
+    return Film.of(project, reading)
 
 
 @lru_cache(maxsize=4)

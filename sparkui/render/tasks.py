@@ -11,6 +11,7 @@ from sparkui.project.takes import Guidance, Take
 from sparkui.render.compare.labelled import Layout
 
 Format = Literal[".mp4 h264", ".mp4 h265", ".mov prores", ".mkv ffv1", ".zip png", ".zip tiff", ".zip dpx"]
+MOST_URGENT_KEYFRAMES = 8
 Tending = Literal["fit", "get", "check"]
 
 
@@ -83,3 +84,13 @@ class TendWeights(Record):
 Delivery = Export | ExportKeyframes | ExportComparison
 ProjectTask = Analyze | Pick | RestoreKeyframes | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
 Task = Annotated[ProjectTask | TendWeights, Field(discriminator="kind")]
+
+
+def is_render(kind: str) -> bool:
+    """Tasks of that kind need an engine or an upscaler, and so the GPU."""
+    return kind in ("restore", "propagate", "preview", "export", "keyframes")
+
+
+def is_urgent(task: Task) -> bool:
+    few = isinstance(task, RestoreKeyframes) and len(task.times) <= MOST_URGENT_KEYFRAMES
+    return few or isinstance(task, RenderPreview)

@@ -1,4 +1,4 @@
-"""The process that does a folder's jobs: `python -m sparkui.render.worker FOLDER`.
+"""The process that does a queue's jobs: `python -m sparkui.render.worker FOLDER`.
 
 It stays for a while after each, with its engine loaded, so that the next preview starts at once.
 """
@@ -7,55 +7,80 @@ import os
 import signal
 import sys
 import time
-from contextlib import suppress
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project
-from sparkui.render.jobs import Job, is_latest, job_lock, read_job, read_task, save_job
+from sparkui.render.cluster import RAY, renderer_for
+from sparkui.render.jobs import Job, Queue
 from sparkui.render.performing import perform, tend
 from sparkui.render.progress import Progress, Report
-from sparkui.render.run import Loader
-from sparkui.render.tasks import TendWeights
+from sparkui.render.renderer import Renderer
+from sparkui.render.tasks import TendWeights, is_render
 
 SECONDS_BETWEEN_SAVES = 0.25
 SECONDS_TO_STAY = 120
 SECONDS_BETWEEN_LOOKS = 0.05
+RESUMABLE = ("Restoring keyframes", "Rendering", "Encoding")  # the stages that lose little by making way
 
 
-def serve(folder: Path) -> None:
-    loader, parent, idle_since = Loader(), os.getppid(), time.monotonic()
-    while folder.exists():  # the lock would make it again
-        with job_lock(folder):  # whoever submits a job holds this until it is saved
-            job = read_job(folder)
-            if not job or job.pid != os.getpid():
+class MakeWay(BaseException):
+    """An urgent job is waiting. The running one goes back into the queue, and later goes on from the cache."""
+
+
+def serve(queue: Queue, renderer: Callable[[], Renderer]) -> None:
+    parent, idle_since = os.getppid(), time.monotonic()
+    while queue.folder.exists():  # the lock would make it again
+        with queue.lock():  # whoever starts a worker holds this until that is noted
+            if not ((worker := queue.worker()) and worker.pid == os.getpid()):
                 return
-            # It makes way for another folder's job, which may need the memory that it holds.
-            wanted = time.monotonic() - idle_since < SECONDS_TO_STAY and is_latest(folder) and os.getppid() == parent
-            if not (job.running or wanted):
-                save_job(folder, job.but(waiting=False))
+            if job := min((job for job in queue.saved() if job.active), key=lambda job: not job.urgent, default=None):
+                queue.save(job := job.but(state="running"))
+            elif time.monotonic() - idle_since > SECONDS_TO_STAY or os.getppid() != parent:
+                queue.retire_worker()
                 return
-        if job.running:
-            _work(folder, job, loader)
+        if job:
+            queue.save(_work(queue, job, renderer))
             idle_since = time.monotonic()
-        time.sleep(SECONDS_BETWEEN_LOOKS)
+        else:
+            _wait_for_news(queue)
 
 
-def _work(folder: Path, job: Job, loader: Loader) -> None:
-    task, report = read_task(folder), _saving_progress(folder, job)
+def _wait_for_news(queue: Queue) -> None:
+    """A new job changes the folder. It waits a second at most, since a change within one tick can be missed."""
+    began = time.monotonic()
+    with suppress(FileNotFoundError):
+        seen = queue.folder.stat().st_mtime_ns
+        while seen == queue.folder.stat().st_mtime_ns and time.monotonic() - began < 1:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
+    """Returns the job as it stands afterwards."""
+    order, report = queue.order(job), _saving_progress(queue, job)
     try:
-        said = tend(task, report) if isinstance(task, TendWeights) else perform(Project(folder), task, report, loader)
-        save_job(folder, job.but(state="done", message=said, waiting=True))
+        if not order:
+            raise UserError("What was asked for has been lost from the disk. Ask for it again.")
+        if isinstance(order.task, TendWeights):
+            return job.ending("done", tend(order.task, report))
+        assert job.project
+        used = renderer() if is_render(job.kind) else None
+        return job.ending("done", perform(Project(job.project), order.task, report, used, order))
+    except MakeWay:
+        return next(each for each in queue.saved() if each.id == job.id).but(state="waiting")
     except (UserError, OSError) as error:
-        save_job(folder, job.but(state="failed", message=describe(error)))
-        sys.exit()
-    except Exception as error:
+        return job.ending("failed", describe(error))
+    except Exception as error:  # one film's fault must not stop the rest of the queue
+        traceback.print_exc()
         message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
-        save_job(folder, job.but(state="failed", message=message))
-        raise
+        return job.ending("failed", message)
 
 
-def _saving_progress(folder: Path, job: Job) -> Report:
+def _saving_progress(queue: Queue, job: Job) -> Report:
     began, saved = 0.0, 0.0
     last: Progress | None = None
 
@@ -68,8 +93,10 @@ def _saving_progress(folder: Path, job: Job) -> Report:
         stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
         if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
             with suppress(PermissionError):  # Windows will not replace a file that a page is reading just then
-                save_job(folder, job.but(progress=progress, seconds_left=left))
+                queue.save(job.but(progress=progress, seconds_left=left))
             saved = now
+            if not job.urgent and progress.stage in RESUMABLE and any(j.urgent and j.active for j in queue.saved()):
+                raise MakeWay
 
     return report
 
@@ -77,4 +104,5 @@ def _saving_progress(folder: Path, job: Job) -> Report:
 if __name__ == "__main__":
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())  # unwinding removes whatever is half written
-    serve(Path(sys.argv[1]))
+    with ExitStack() as stack:
+        serve(Queue(Path(sys.argv[1])), cache(lambda: stack.enter_context(renderer_for(os.environ.get(RAY)))))

@@ -27,7 +27,7 @@ def pictures_revision(now: Snapshot) -> str:
     return digest(now.revision, revision(now.film.cache / "segments"))
 
 
-def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
+def describe_film(now: Snapshot, jobs: list[Job]) -> dict[str, Any]:
     source, settings, history = now.film.source, now.document.take.settings, now.project.read_history()
     engine_named = cache(lambda name: resolve_engine(name)[0])
 
@@ -74,7 +74,7 @@ def describe_film(now: Snapshot, job: Job | None) -> dict[str, Any]:
         "scores": {side: file.stem for side, file in score_files(now).items() if file.exists()},
         "undo": history.undo[-1].label if history.undo else None,
         "redo": history.redo[-1].label if history.redo else None,
-        "job": job.kind if job and job.running else None,
+        "job": next((job.kind for job in jobs if job.active), None),
     }
 
 

@@ -1,36 +1,81 @@
-"""The projects that a page may open. Pages name them by id, and by path only where the app is not shared."""
+"""The projects that a page may open. Pages name them by id, and by path only within what the app may browse."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from engines.errors import UserError
 from sparkui.files import digest
-from sparkui.project.folder import Project, list_projects
+from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects
+from sparkui.render.jobs import jobs_of, submit
+from sparkui.render.keyframes.agreement import has_agreement
+from sparkui.render.preparing import known_needs
+from sparkui.render.proxies import has_proxies
 from sparkui.render.snapshot import Snapshot, snapshot
+from sparkui.render.tasks import Analyze
 
-SHARED = "Paths are off while the app is open to other machines. Upload the file, or name it when starting SparkUI."
+NO_FOLDERS = "Paths are off while the app is shared. Upload the file, or start SparkUI with --folder."
 
 
 @dataclass(frozen=True)
 class Library:
-    local: bool  # only this machine can reach the app
+    folders: tuple[Path, ...] | None = None  # that paths are confined to; None where the app is one user's own
     _found: dict[str, Project] = field(default_factory=dict)  # so that no frame waits for a search of the disk
 
-    def open(self, wanted: str) -> Snapshot:
+    @property
+    def is_shared(self) -> bool:
+        return self.folders is not None
+
+    @property
+    def takes_paths(self) -> bool:
+        return self.folders != ()
+
+    def project(self, wanted: str) -> Project:
         if wanted not in self._found:
             self._found.update({project_id(project): project for project in list_projects()})
         if wanted not in self._found or not self._found[wanted].file.exists():
             raise UserError("That project has been moved or deleted. Open another." if wanted else "Open a film first.")
-        return snapshot(self._found[wanted])
+        return self._found[wanted]
+
+    def open(self, wanted: str) -> Snapshot:
+        return snapshot(self.project(wanted))
 
     def path(self, typed: str) -> Path:
         """As file managers copy it, perhaps in quotes."""
-        if not self.local:
-            raise UserError(SHARED)
         if not (bare := typed.strip().strip("\"'")):
             raise UserError("Type or paste a path first.")
-        return Path(bare).expanduser()
+        if self.folders is None:
+            return Path(bare).expanduser()
+        if not self.folders:
+            raise UserError(NO_FOLDERS)
+        # Said alike of what exists and what does not, so that it tells nothing of the rest of the disk.
+        if "\0" in bare or not self._allows(path := self.folders[0] / bare):
+            raise UserError(f"That leads outside the shared folders. Choose from: {', '.join(map(str, self.folders))}")
+        return path
+
+    def _allows(self, path: Path) -> bool:
+        """Nor may a link in a folder of pictures lead out, or a project's film."""
+
+        def is_inside(path: Path) -> bool:
+            return any(path.resolve().is_relative_to(folder) for folder in self.folders or ())
+
+        folder = path.parent if path.name == DOCUMENT else path
+        if not is_inside(folder):
+            return False
+        if is_project(folder):
+            document = Project(folder).read()
+            named = (document.source, document.truth, document.reading.sound)
+            return all(is_inside(folder / name) for name in named if name)
+        return is_inside(path) and all(map(is_inside, filter(Path.is_symlink, folder.glob("*"))))
 
 
 def project_id(project: Project) -> str:
     return digest(str(project.folder))[:12]
+
+
+def analyze_once(now: Snapshot) -> None:
+    """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
+    last = next((job for job in jobs_of(now.project) if job.kind == "analyze"), None)
+    held_off = last and (last.active or last.state == "cancelled")
+    found = has_proxies(now.film) and has_agreement(now.film) and known_needs(now.film)
+    if not (held_off or (now.document.analyzed and found)):
+        submit(now.project, Analyze())

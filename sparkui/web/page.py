@@ -3,19 +3,16 @@
 import gradio as gr
 
 from engines.errors import UserError, describe
-from sparkui.project.folder import list_projects, note_opened
-from sparkui.render.jobs import current_job, submit
-from sparkui.render.keyframes.agreement import has_agreement
-from sparkui.render.preparing import known_needs
-from sparkui.render.proxies import has_proxies
-from sparkui.render.snapshot import Snapshot
-from sparkui.render.tasks import Analyze
+from sparkui.project.folder import note_opened
+from sparkui.render.film import Missing
 from sparkui.web.describing import summarize_take
-from sparkui.web.library import Library, project_id
+from sparkui.web.endpoints import add_endpoints
+from sparkui.web.library import Library, analyze_once
 from sparkui.web.panels.exporting import export_panel
 from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.models import models_panel
-from sparkui.web.panels.opening import opening_panel
+from sparkui.web.panels.opening import opening_panel, wanted_by
+from sparkui.web.panels.queue import queue_panel
 from sparkui.web.panels.settings import settings_panel
 from sparkui.web.panels.source import source_panel
 from sparkui.web.panels.status import status_bar
@@ -39,6 +36,7 @@ def build_page(library: Library) -> gr.Blocks:
             open_button = button("Open…", scale=0, min_width=90)
             title = text("SparkUI", elem_id="title")
             summary = text(elem_id="summary", elem_classes="hint")
+            queue_button = button("Queue…", scale=0, min_width=90)
             models_button = button("Models…", scale=0, min_width=100)
         viewer = make_viewer()
         wiring = Wiring(library, viewer)
@@ -48,8 +46,10 @@ def build_page(library: Library) -> gr.Blocks:
                     panel(wiring)
         with gr.Row(elem_id="footer"):
             status = status_bar(wiring)
-        opening, trouble = opening_panel(library, open_button, page)
+        opening, trouble, relink = opening_panel(library, open_button, page)
         models_panel(library, models_button)
+        queue_panel(queue_button)
+        add_endpoints(library)
 
         @wiring.shows(title, summary)
         def _show(scene: Scene) -> Values:
@@ -58,14 +58,15 @@ def build_page(library: Library) -> gr.Blocks:
             return {title: f"{source.path.name} · {facts}", summary: summarize_take(scene.take)}
 
         def arrive(request: gr.Request) -> Values:
-            if not (wanted := request.query_params.get("project") or next(map(project_id, list_projects()), None)):
+            if not (wanted := wanted_by(request)):
                 return {opening: gr.update(visible=True)}
             try:
                 now = library.open(wanted)
                 note_opened(now.project)
-                _analyze_once(now)
+                analyze_once(now)
             except (UserError, OSError) as error:
-                return {opening: gr.update(visible=True), trouble: fault(describe(error))}
+                lost = gr.update(visible=isinstance(error, Missing) and library.takes_paths)
+                return {opening: gr.update(visible=True), trouble: fault(describe(error)), relink: lost}
             first_own = next((frame for frame, keyframe in now.keyframes.items() if keyframe.own), 0)
             return {viewer: gr.update(start=Place(project=wanted, frame=first_own).model_dump())}
 
@@ -76,7 +77,7 @@ def build_page(library: Library) -> gr.Blocks:
             except (UserError, OSError) as error:
                 return wiring.changes([(status, fault(describe(error)))], request)
 
-        page.load(arrive, None, [viewer, opening, trouble], **PRIVATE)
+        page.load(arrive, None, [viewer, opening, trouble, relink], **PRIVATE)
         # The viewer asks for this when the playhead rests or the project changes. One at a time, so none is overtaken.
         # Unless it is told where, Gradio keeps a hidden stopwatch running on every output.
         viewer.redraw(
@@ -89,12 +90,3 @@ def build_page(library: Library) -> gr.Blocks:
             **PRIVATE,
         )
     return page
-
-
-def _analyze_once(now: Snapshot) -> None:
-    """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
-    job = current_job(now.project.folder)
-    held_off = job and (job.running or (job.kind, job.state) == ("analyze", "cancelled"))
-    found = has_proxies(now.film) and has_agreement(now.film) and known_needs(now.film)
-    if not (held_off or (now.document.analyzed and found)):
-        submit(now.project.folder, Analyze())

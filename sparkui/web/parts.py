@@ -49,6 +49,8 @@ def fault(message: str) -> dict[str, object]:
 
 
 def progress(job: Job) -> dict[str, object]:
+    if job.state == "waiting":
+        return {"running": True, "percent": 0, "text": "Waiting its turn"}
     if not (job.progress and job.progress.total):
         return {"running": True, "percent": 0, "text": "Starting"}
     percent = 100 * job.progress.done // job.progress.total

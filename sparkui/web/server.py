@@ -1,32 +1,34 @@
 """Start the web app."""
 
 import logging
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from threading import Event
 
 import gradio as gr
 from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from engines.errors import UserError
 from sparkui.media.limits import LARGEST_UPLOAD
 from sparkui.render.opening import open_path
+from sparkui.web.guard import LOGIN, Guard, choose_login
 from sparkui.web.library import Library
 from sparkui.web.page import build_page
 from sparkui.web.routes import STATIC, build_routes
 from sparkui.web.routes.replies import refusal
 
-LOOPBACK = ["127.0.0.1", "localhost"]
-
 log = logging.getLogger("sparkui")
 
 
-def serve(source: Path | None, host: str, port: int | None) -> None:
+def serve(source: Path | None, host: str, port: int | None, folders: Sequence[Path] = ()) -> None:
     """Run until interrupted."""
+    login, started = choose_login(host), Event()
+    for folder in (folder for folder in folders if not folder.is_dir()):
+        raise UserError(f"{folder} is not a folder. Give --folder one that holds the films to share.")
     if source:
         open_path(source)  # which makes it the project that a page opens first
-    library = Library(local=host in LOOPBACK)
-    # Checking the Host header keeps out web pages that point a name of their own at this machine.
-    middleware = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)] if library.local else []
+    library = Library(tuple(folder.resolve() for folder in folders) if login or folders else None)
     page = build_page(library)
     try:
         _, address, _ = page.launch(
@@ -34,7 +36,7 @@ def serve(source: Path | None, host: str, port: int | None) -> None:
             server_port=port,
             app_kwargs={
                 "routes": build_routes(library),
-                "middleware": middleware,
+                "middleware": [Middleware(Guard, login, started)],
                 "exception_handlers": {UserError: refusal, OSError: refusal},
             },
             theme=_theme(),
@@ -53,9 +55,10 @@ def serve(source: Path | None, host: str, port: int | None) -> None:
         raise UserError(
             f"Nothing can listen at {host}, port {port or 7860}. Choose another --port or --host."
         ) from error
+    started.set()
+    if login and not os.environ.get(LOGIN):
+        log.info("Log in as {} with the password {} - or set {} to choose your own.".format(*login.split(":"), LOGIN))
     log.info(f"SparkUI is at {address} - open that in a browser. Press Ctrl+C to stop.")
-    if not library.local:
-        log.warning("There is no login: anyone who can reach this address can see and change your projects.")
     page.block_thread()
 
 

@@ -11,7 +11,7 @@ from gradio.components import Component
 
 from engines.errors import UserError, describe
 from sparkui.project.takes import Take
-from sparkui.render.jobs import Job, current_job, submit
+from sparkui.render.jobs import Job, jobs_of, submit
 from sparkui.render.snapshot import Snapshot
 from sparkui.render.tasks import ProjectTask
 from sparkui.web.library import Library
@@ -30,7 +30,7 @@ class Scene:
 
     now: Snapshot
     place: Place
-    job: Job | None
+    jobs: list[Job]  # the one that matters most first
     values: Values  # of the controls that an action reads
 
     @property
@@ -41,12 +41,19 @@ class Scene:
     def take(self) -> Take:
         return self.now.document.take
 
-    @property
-    def busy(self) -> str:
-        return "A job is running. Wait for it, or cancel it." if self.job and self.job.running else ""
+    def busy(self, *kinds: str) -> str:
+        """A reason to wait, if a job of one of these kinds is under way."""
+        found = any(job.active and job.kind in kinds for job in self.jobs)
+        return "That is under way already. Wait for it, or cancel it." if found else ""
 
-    def submit(self, task: ProjectTask) -> None:
-        submit(self.now.project.folder, task)
+    @property
+    def picking(self) -> str:
+        """A reason not to render yet."""
+        picking = self.busy("pick") or (self.busy("analyze") and not self.now.document.analyzed)
+        return "Shots and keyframes are being found. Wait for that, or cancel it." if picking else ""
+
+    def submit(self, task: ProjectTask, seconds: float | None = None) -> None:
+        submit(self.now.project, task, seconds)
 
 
 Action = Callable[[Scene], str | None]
@@ -96,8 +103,8 @@ class Wiring:
         return self.painters.append
 
     def scene(self, place: Place, values: Values | None = None) -> Scene:
-        job = current_job(self.library.open(place.project).project.folder)  # first, so that its work shows with it
-        return Scene(self.library.open(place.project), place, job, values or {})
+        jobs = jobs_of(self.library.project(place.project))  # first, so that their work shows with them
+        return Scene(self.library.open(place.project), place, jobs, values or {})
 
     def changes(self, updates: Iterable[tuple[Any, object]], request: gr.Request) -> Values:
         """Only what the page does not show already, or a control would be set back while it is being typed in."""

@@ -1,13 +1,10 @@
 import os
-import re
 import shutil
-import subprocess
-import sys
 
-import psutil
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
+from serving import serving
 
 from sparkui.render.opening import open_path
 from sparkui.render.performing import perform
@@ -34,15 +31,8 @@ def browser():
 @pytest.fixture
 def address(tmp_path):
     """Of the app, started as a user starts it, on a port of its own choosing."""
-    environment = os.environ | {"GRADIO_TEMP_DIR": str(tmp_path / "gradio")}
-    server = psutil.Popen([sys.executable, "-m", "app"], stderr=subprocess.PIPE, text=True, env=environment)
-    try:
-        yield next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
-    finally:
-        for process in (*server.children(recursive=True), server):
-            process.kill()
-        errors = server.communicate()[1]
-    assert "Traceback" not in errors
+    with serving(tmp_path) as (address, _):
+        yield address
 
 
 @pytest.fixture

@@ -1,6 +1,4 @@
 import re
-import urllib.error
-import urllib.request
 
 import numpy as np
 import pytest
@@ -24,7 +22,7 @@ from screen import number_shown
 
 from sparkui import restore
 from sparkui.project.folder import list_projects
-from sparkui.web.library import project_id
+from sparkui.render.jobs import Queue
 
 pytestmark = pytest.mark.browser
 
@@ -187,21 +185,29 @@ def test_weights_are_described_and_checked(screen):
     expect(status).to_contain_text("Lite works")
 
 
-def test_only_this_machines_names_are_answered(address):
-    assert urllib.request.urlopen(address).status == 200
-    with pytest.raises(urllib.error.HTTPError, match="400"):
-        urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "films.example"}))
+def test_an_interrupted_render_is_offered_again_and_the_queue_shows_it(screen_of, tmp_path):
+    screen = screen_of(save_video(tmp_path / "film.mp4", numbered_frames(60)))
+    screen.tab("Export")
+    screen.press("Export film")
+    expect(screen.status).to_contain_text("Rendering")
+    Queue.of_renders().worker().kill()
+    screen.page.reload()
+    expect(screen.status).to_contain_text("left unfinished")
+    screen.press("Continue")
+    screen.press("Queue…")
+    expect(screen.page.locator("#queued")).to_contain_text("Exported film-restored.mp4")
+    screen.press("Clear rendered work")
+    expect(screen.page.locator("#cache-usage")).to_contain_text("takes 0 bytes")
+    screen.press("Close")
+    expect(screen.status).to_contain_text("60 frames to render")
 
 
-def test_a_form_on_another_site_cannot_edit(address, project):
-    """Browsers send plain text anywhere unasked, but JSON only where the server has allowed it."""
-
-    def post(kind):
-        url, edit = f"{address}projects/{project_id(project)}/edits", b'{"kind": "addKeyframe", "frame": 3}'
-        urllib.request.urlopen(urllib.request.Request(url, edit, {"Content-Type": kind}))
-
-    with pytest.raises(urllib.error.HTTPError, match="422"):
-        post("text/plain")
-    assert not project.read().take.keyframes
-    post("application/json")
-    assert project.read().take.keyframes
+def test_a_moved_film_is_relinked(screen_of, video, tmp_path):
+    screen = screen_of(video)
+    screen.page.goto("about:blank")
+    moved = video.rename(tmp_path / "moved.mp4")
+    screen.page.go_back()
+    expect(screen.page.locator("#opening-notice")).to_contain_text("film.mp4 does not exist")
+    screen.page.get_by_label("Path of a film").fill(str(moved))
+    screen.press("Relink")
+    expect(screen.page.locator("#title")).to_contain_text("moved.mp4")

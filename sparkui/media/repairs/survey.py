@@ -3,7 +3,6 @@
 Every repair of a frame follows from the survey around it. So frames can be prepared in any order, with one result.
 """
 
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from engines.motion import evened
 from engines.pixels import Picture, Plane, Size, luma, resize
-from sparkui.files import write_atomically
+from sparkui.files import read_array, write_array
 from sparkui.media.analysis import continues
 from sparkui.media.source import Source
 
@@ -79,8 +78,7 @@ class Survey:
             before = small
             if (frame + 1) % BLOCK == 0 or frame + 1 == len(self.source):
                 if len(changes) > 1 or frame % BLOCK == 0:
-                    np.save(content := io.BytesIO(), np.array(changes[-1 - frame % BLOCK :]))
-                    write_atomically(self.file(frame // BLOCK), content.getvalue())
+                    write_array(self.file(frame // BLOCK), np.array(changes[-1 - frame % BLOCK :]))
                 changes = []
             yield picture
 
@@ -90,11 +88,11 @@ class Survey:
 
 @lru_cache(maxsize=32)
 def _block(survey: Survey, number: int) -> Changes:
-    if not survey.file(number).exists():
+    while (changes := read_array(survey.file(number))) is None:
         frames = range(max(number * BLOCK - 1, 0), min((number + 1) * BLOCK, len(survey.source)))
         for _ in survey.noting(survey.source.read(frames), frames.start):
             pass
-    return np.load(survey.file(number))
+    return changes
 
 
 def _repeats(changes: Changes) -> NDArray[np.bool_]:

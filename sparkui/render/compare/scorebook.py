@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from engines.errors import UserError
-from sparkui.files import write_atomically
+from sparkui.files import read_cached, write_atomically
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.compare.sides import list_sides, plan_of, read_side
 from sparkui.render.progress import Report, counted
@@ -24,7 +24,7 @@ def score_sides(now: Snapshot, report: Report) -> int:
     check_comparable(now.film.source, truth := now.truth.source)
     frames, files = range(len(truth)), score_files(now)
     for side, file in files.items():
-        if not file.exists():
+        if read_cached(file, _SCORES.validate_json) is None:
             scores = score_frames(read_side(now, side, frames), truth.read(frames))
             stage = f"Scoring {list_sides(now)[side]}"
             write_atomically(file, _SCORES.dump_json(list(counted(scores, stage, len(frames), report))))

@@ -66,7 +66,7 @@ def show(now: Snapshot, side: str, frame: int) -> Shown | None:
 
 def shown_result(kind: str, plan: Plan, frame: int) -> Shown:
     files, read = result_files(plan, frame), partial(result_frame, plan, frame)
-    if len(files) > 1 or any(finishing(plan, frame)):
+    if len(files) > 1 or any(finishing(plan.covering(frame)[0])):
         return Shown(kind, read)
     return Shown(kind, read, files[0].with_suffix(".jpeg"), None if plan.film.source.deep else files[0])
 

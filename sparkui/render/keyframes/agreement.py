@@ -1,12 +1,13 @@
 """Each frame's agreement with those around it, measured once for a film and kept on disk."""
 
+from math import prod
 from pathlib import Path
 
 import numpy as np
 
 from engines.coverage import FARTHEST, RUNGS, Agreement, cells_of, find_agreement, reduced
 from engines.pixels import Plane
-from sparkui.files import scratch_beside
+from sparkui.files import scratch_beside, sync
 from sparkui.render.film import Film
 from sparkui.render.progress import Report, counted
 
@@ -14,13 +15,12 @@ BATCH = 320  # frames; batches overlap by as far as agreement looks
 
 
 def has_agreement(film: Film) -> bool:
-    return _file(film).exists()
+    return _file(film).exists() and _file(film).stat().st_size == prod(_shape(film))
 
 
 def read_agreement(film: Film) -> Agreement:
     whole, crop = film.original.source.size, film.source.preparation.repairs.crop
-    cells = cells_of(whole)
-    agreement = np.asarray(np.memmap(_file(film), np.uint8, "r", shape=(len(film.source), 2, RUNGS, *cells[::-1])))
+    cells, agreement = cells_of(whole), np.asarray(np.memmap(_file(film), np.uint8, "r", shape=_shape(film)))
     left, top, width, height = crop.scaled(whole, cells) if crop else (0, 0, *cells)
     return agreement[..., top : top + height, left : left + width]
 
@@ -36,8 +36,13 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
                         file.write(find_agreement(batch)[written:-FARTHEST].tobytes())
                         batch, written = batch[-2 * FARTHEST :], FARTHEST
                 file.write(find_agreement(batch)[written:].tobytes())
+            sync(scratch)
             scratch.replace(_file(film))
     return read_agreement(film)
+
+
+def _shape(film: Film) -> tuple[int, ...]:
+    return len(film.source), 2, RUNGS, *cells_of(film.original.source.size)[::-1]
 
 
 def _file(film: Film) -> Path:

@@ -11,7 +11,8 @@ from sparkui.media.source import Source
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import check_rendered
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.delivery import compared_frames, film_destination
+from sparkui.render.delivery import compared_frames, encoding_of, film_destination
+from sparkui.render.estimate import estimate, pending
 from sparkui.render.export import remarks_on
 from sparkui.render.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.web.panels.binding import bind_setting
@@ -63,7 +64,11 @@ def _film(wiring: Wiring) -> None:
 
     @wiring.on(film.click, reading=[chosen])
     def _export(scene: Scene) -> None:
-        scene.submit(Export(take=scene.take, format=scene.values[chosen]))
+        plan = scene.now.plan
+        scene.submit(
+            Export(take=scene.take, format=scene.values[chosen]),
+            estimate(plan, pending(plan)).seconds if plan else None,
+        )
 
     @wiring.shows(summary, film, keyframes)
     def _show(scene: Scene) -> Values:
@@ -71,10 +76,13 @@ def _film(wiring: Wiring) -> None:
         trim = now.film.trim
         what = f"Frames {trim[0]:,} to {trim[-1]:,}" if trim else "The whole film"
         whole = f"{what} at {now.film.source.size.times(now.scale)}, rendered first if need be."
+        if now.plan:
+            size = estimate(now.plan, pending(now.plan), encoding_of(now.document.format)).size
+            whole += f" It needs about {decimal(size, precision=0)} of disk."
         return {
             summary: " ".join([whole, *_remarks(now.project, now.film.source, now.document.format)]),
-            film: unless(scene.busy or now.fault),
-            keyframes: unless(scene.busy or (not scene.take.keyframes and "There are no keyframes.")),
+            film: unless(scene.picking or now.fault),
+            keyframes: unless(scene.busy("keyframes") or (not scene.take.keyframes and "There are no keyframes.")),
         }
 
 
@@ -104,8 +112,10 @@ def _comparison(wiring: Wiring) -> None:
         marked = scene.now.marked
         return {
             heading: f"Compare {one} with {other}",
-            still: unless(scene.busy),
-            video: unless(scene.busy, value=f"Export {marked[0]} to {marked[-1]}" if marked else "Export video"),
+            still: unless(scene.busy("comparison")),
+            video: unless(
+                scene.busy("comparison"), value=f"Export {marked[0]} to {marked[-1]}" if marked else "Export video"
+            ),
         }
 
 

@@ -114,6 +114,6 @@ def _whole_film(wiring: Wiring) -> None:
         keyframes = scene.take.keyframes.values()
         return {
             count: f"Keyframes in the film: {len(keyframes):,}",
-            pick: unless(scene.busy),
+            pick: unless(scene.picking),
             clear: unless(all(each.own for each in keyframes) and "There are no picked or restored keyframes."),
         }

@@ -7,7 +7,7 @@ import gradio as gr
 
 from engines.errors import UserError, describe
 from engines.registry import ENGINES
-from sparkui.render.jobs import cancel, current_job, submit
+from sparkui.render.jobs import Job, Order, Queue
 from sparkui.render.models import list_models, named_model
 from sparkui.render.tasks import Tending, TendWeights
 from sparkui.render.weights import add_upscaler_file, describe_weights, is_installed, models_folder
@@ -35,7 +35,7 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             info=about,
             placeholder="Paste it and press Enter",
             max_lines=1,
-            visible=library.local,
+            visible=not library.is_shared,
         )
         added = notice("upscaler-file-notice")
         close = button("Close", elem_classes="close")
@@ -43,20 +43,22 @@ def models_panel(library: Library, opener: gr.Button) -> None:
 
     def start(action: Tending, name: str) -> object:
         try:
-            submit(models_folder(), TendWeights(action=action, model=name))
+            Queue.beside(models_folder()).add(Order(task=TendWeights(action=action, model=name)))
         except (UserError, OSError) as error:
             return fault(describe(error))
         return {}
 
     def add_file(typed: str | None) -> object:
         try:
+            if library.is_shared:
+                raise UserError(f"A shared app takes no paths of models. Put the file in {models_folder()}.")
             return said(add_upscaler_file(library.path(typed or "")))
         except (UserError, OSError) as error:
             return fault(describe(error))
 
     def redraw(name: str) -> Values:
-        model, job = named_model(name), current_job(models_folder())
-        busy = bool(job and job.running)
+        model, job = named_model(name), _latest()
+        busy = bool(job and job.active)
         why_not = {
             "fit": name not in ENGINES and "It runs in tiles, so there is no plan to show.",
             "get": not model.weights.download and f"{model.title} has nothing that SparkUI can download.",
@@ -75,10 +77,19 @@ def models_panel(library: Library, opener: gr.Button) -> None:
         return {panel: gr.update(visible=visible), timer: gr.update(active=visible)}
 
     actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
-    actions.append(stop.click(lambda: cancel(models_folder()), **PRIVATE))
+    actions.append(stop.click(_stop, **PRIVATE))
     actions.append(opener.click(partial(showing, True), None, [panel, timer], **PRIVATE))
     path.submit(add_file, path, added, **PRIVATE)
     close.click(partial(showing, False), None, [panel, timer], **PRIVATE)
     events: list[Any] = [timer.tick, chosen.change, *(action.then for action in actions)]
     for event in events:
         event(redraw, chosen, [description, reasons, status, stop, *buttons.values()], queue=False, **PRIVATE)
+
+
+def _latest() -> Job | None:
+    return next(reversed(Queue.beside(models_folder()).jobs()), None)
+
+
+def _stop() -> None:
+    if job := _latest():
+        Queue.beside(models_folder()).cancel(job.id)

@@ -8,8 +8,8 @@ import gradio as gr
 
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project, list_projects
-from sparkui.render.opening import open_copy, open_path, open_sample
-from sparkui.web.library import SHARED, Library, project_id
+from sparkui.render.opening import open_copy, open_path, open_sample, relink
+from sparkui.web.library import NO_FOLDERS, Library, project_id
 from sparkui.web.parts import button, fault, links, notice, text, uploaded
 from sparkui.web.wiring import PRIVATE
 
@@ -21,18 +21,25 @@ WELCOME = (
 )
 
 
-def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple[gr.Column, gr.HTML]:
-    """Returns the dialog and its notice."""
+def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple[gr.Column, gr.HTML, gr.Button]:
+    """Returns the dialog, its notice, and the button to show if the page's project has lost its film."""
     with gr.Column(elem_id="opening", elem_classes="dialog", visible=False) as panel:
         text("Open a film", elem_classes="heading")
         text(WELCOME)
         sample = button("Open the sample", variant="primary")
         upload = gr.File(label="Film to copy into a new project", height=170)
         with gr.Row(elem_classes="field"):
-            hint = "A video, a folder of pictures or a project" if library.local else SHARED
+            hint = f"Within {library.folders[0]}" if library.folders else "A video, a folder of pictures or a project"
             label = "Path of a film to use where it is"
-            path = gr.Textbox(label=label, placeholder=hint, max_lines=1, interactive=library.local, scale=4)
-            by_path = button("Open path", interactive=library.local, min_width=100)
+            path = gr.Textbox(
+                label=label,
+                placeholder=hint if library.takes_paths else NO_FOLDERS,
+                max_lines=1,
+                interactive=library.takes_paths,
+                scale=4,
+            )
+            by_path = button("Open path", interactive=library.takes_paths, min_width=100)
+            found = button("Relink", variant="primary", visible=False, min_width=80)
         trouble = notice("opening-notice")
         text("Recent projects", elem_id="recent-heading", elem_classes="heading")
         recent = links(elem_id="recent")
@@ -48,6 +55,13 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
     def open_upload(location: str) -> Project:
         with uploaded([location]) as (file,):
             return open_copy(file)
+
+    def relink_to(typed: str | None, request: gr.Request) -> tuple[str, object, None]:
+        def relinked() -> Project:
+            relink(project := library.project(wanted_by(request)), library.path(typed or ""))
+            return project
+
+        return attempt(relinked)
 
     def list_recent() -> list[dict[str, str]]:
         return [
@@ -65,6 +79,7 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
     for event in (
         upload.upload(lambda location: attempt(lambda: open_upload(location)), upload, outputs, **waiting),
         sample.click(lambda: attempt(open_sample), None, outputs, **waiting),
+        found.click(relink_to, path, outputs, **waiting),
         gr.on(
             [by_path.click, path.submit],
             lambda typed: attempt(lambda: open_path(library.path(typed or ""))),
@@ -77,4 +92,9 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
     gr.on([page.load, opener.click], list_recent, None, recent, queue=False, **PRIVATE)
     opener.click(lambda: gr.update(visible=True), None, panel, queue=False, **PRIVATE)
     close.click(lambda: gr.update(visible=False), None, panel, queue=False, **PRIVATE)
-    return panel, trouble
+    return panel, trouble, found
+
+
+def wanted_by(request: gr.Request) -> str:
+    """The id of the project in the page's address, or else of the last to be opened."""
+    return request.query_params.get("project") or next(map(project_id, list_projects()), "")

@@ -59,7 +59,10 @@ def _fields(wiring: Wiring) -> None:
 def _rate_and_sound(wiring: Wiring) -> None:
     rate = gr.Textbox(label="Frames a second", placeholder="Type a rate and press Enter", max_lines=1)
     path = gr.Textbox(
-        label="Path of the sound", placeholder="Paste it and press Enter", max_lines=1, visible=wiring.library.local
+        label="Path of the sound",
+        placeholder="Paste it and press Enter",
+        max_lines=1,
+        visible=wiring.library.takes_paths,
     )
     offset = gr.Number(
         label="Seconds from the first frame to the sound", info="Press Enter. Below 0, its start is cut off."

@@ -2,8 +2,8 @@
 
 import gradio as gr
 
-from sparkui.render.estimate import estimate, pending
-from sparkui.render.jobs import cancel
+from sparkui.render.estimate import Estimate, estimate, pending
+from sparkui.render.jobs import cancel, go_on
 from sparkui.render.tasks import Propagate
 from sparkui.web.parts import button, fault, notice, progress, said
 from sparkui.web.wiring import Scene, Values, Wiring, unless
@@ -12,31 +12,54 @@ from sparkui.web.wiring import Scene, Values, Wiring, unless
 def status_bar(wiring: Wiring) -> gr.HTML:
     status = notice("status")
     wiring.notice("status-notice")
+    again = button("Continue", variant="primary", scale=0, min_width=100, visible=False)
     stop = button("Cancel", scale=0, min_width=100, interactive=False)
     start = button("Propagate", variant="primary", scale=0, min_width=150, interactive=False)
-    wiring.on(start.click)(lambda scene: scene.submit(Propagate(take=scene.take)))
-    wiring.on(stop.click)(lambda scene: cancel(scene.now.project.folder))
 
-    @wiring.shows(status, start, stop)
+    @wiring.on(start.click)
+    def _start(scene: Scene) -> None:
+        cost = _cost(scene)
+        scene.submit(Propagate(take=scene.take), cost.seconds if cost else None)
+
+    @wiring.on(stop.click)
+    def _stop(scene: Scene) -> None:
+        for job in scene.jobs[:1]:
+            cancel(scene.now.project, job)
+
+    @wiring.on(again.click)
+    def _go_on(scene: Scene) -> None:
+        for job in (job for job in scene.jobs if job.state == "interrupted"):
+            go_on(scene.now.project, job)
+
+    @wiring.shows(status, start, stop, again)
     def _show(scene: Scene) -> Values:
+        job, cost = next(iter(scene.jobs), None), _cost(scene)
         return {
-            status: _status(scene),
-            start: unless(scene.busy or scene.now.fault),
-            stop: unless(not scene.busy and "No job is running."),
+            status: _status(scene, cost),
+            start: unless(scene.picking or scene.busy("propagate") or scene.now.fault or (cost and cost.refusal)),
+            stop: unless((not job or job.ended) and "No job is running."),
+            again: gr.update(visible=bool(job and job.state == "interrupted")),
         }
 
     return status
 
 
-def _status(scene: Scene) -> dict[str, object]:
-    job, plan = scene.job, scene.now.plan
-    if job and job.running:
+def _cost(scene: Scene) -> Estimate | None:
+    """None if there is nothing to do."""
+    return estimate(plan, chores) if (plan := scene.now.plan) and (chores := pending(plan)) else None
+
+
+def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
+    job = next(iter(scene.jobs), None)
+    if job and job.active:
         return progress(job)
-    if not plan:
+    if job and job.state == "interrupted":
+        return said(f"Warning: a render was left unfinished. {job.message}")
+    if scene.now.fault:
         return fault(scene.now.fault)
     if job and job.state == "failed":
         return fault(f"The last job failed. {job.message}")
-    last = job.message if job else ""
-    if not (chores := pending(plan)):
+    last = f"{scene.now.warning} {job.message if job else ''}"
+    if not cost:
         return said(f"{last} The result is up to date.")
-    return said(f"{last} Press Propagate to carry the keyframes through the film.", str(estimate(plan, chores)))
+    return said(f"{last} {cost.refusal or 'Press Propagate to carry the keyframes through the film.'}", str(cost))

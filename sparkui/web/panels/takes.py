@@ -10,7 +10,7 @@ from sparkui.render.opening import attach_truth
 from sparkui.render.result import rendered_runs
 from sparkui.render.tasks import ScoreSides
 from sparkui.web.describing import summarize_take
-from sparkui.web.library import SHARED
+from sparkui.web.library import NO_FOLDERS
 from sparkui.web.parts import button, text, uploaded
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
@@ -83,20 +83,16 @@ def _scores(wiring: Wiring) -> None:
         score, drop = button("Score"), button("Detach")
     wiring.notice("truth-notice")
 
-    def attached(scene: Scene) -> None:
-        if not scene.busy:
-            scene.submit(ScoreSides())
-
     @wiring.on(path.submit, emptying=[path])
     def _name(scene: Scene) -> None:
         attach_truth(scene.now.project, wiring.library.path(scene.values[path] or ""), keep_copy=False)
-        attached(scene)
+        scene.submit(ScoreSides())
 
     @wiring.on(upload.upload, reading=[upload])
     def _upload(scene: Scene) -> None:
         with uploaded([scene.values[upload]]) as (file,):
             attach_truth(scene.now.project, file, keep_copy=True)
-        attached(scene)
+        scene.submit(ScoreSides())
 
     @wiring.on(drop.click)
     def _drop(scene: Scene) -> None:
@@ -120,9 +116,9 @@ def _scores(wiring: Wiring) -> None:
             truth: about
             if none
             else (now.truth.source.path.name if now.truth else f"{now.document.truth} is missing."),
-            path: unless(not wiring.library.local and SHARED),
+            path: unless(not wiring.library.takes_paths and NO_FOLDERS),
             score: unless(
-                none or scene.busy or (files and len(rows) == len(files) and "All that is rendered is scored.")
+                none or scene.busy("score") or (files and len(rows) == len(files) and "All that is rendered is scored.")
             ),
             drop: unless(none),
             table: rows,

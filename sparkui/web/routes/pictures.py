@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
 
 from engines.errors import UserError
+from sparkui.files import read_cached
 from sparkui.media.pictures import read_picture
 from sparkui.render.compare.sides import Shown, show, shown_result
 from sparkui.render.compare.slices import time_slice
@@ -63,8 +64,8 @@ def _reply(shown: Shown | None, kind: Kind) -> Response:
     if not shown:
         return nothing()
     file = shown.proxy if kind == "jpeg" else shown.lossless
-    if file and file.exists():
-        reply = Response(file.read_bytes(), media_type=f"image/{kind}", headers=FRESH)
+    if content := file and read_cached(file, bytes):  # a power cut can leave a proxy empty
+        reply = Response(content, media_type=f"image/{kind}", headers=FRESH)
     else:
         reply = jpeg((shown.glance or shown.read)()) if kind == "jpeg" else png(shown.read())
     reply.headers["X-Shown"] = shown.kind

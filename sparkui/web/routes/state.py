@@ -16,7 +16,7 @@ from sparkui.render.compare.scorebook import read_scores, score_files
 from sparkui.render.coverage import coverage_strip, suggest_keyframe
 from sparkui.render.edits import Edit, apply_edit
 from sparkui.render.estimate import pending
-from sparkui.render.jobs import current_job, submit
+from sparkui.render.jobs import jobs_of, submit
 from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.looping import choose_loop, loop_plan
 from sparkui.render.plan import Plan
@@ -33,7 +33,7 @@ class LoopRequest(Record):
 
 
 def _name(plan: Plan) -> str:
-    return digest([segment.path.name for segment in plan.segments], finishing(plan, plan.frames[0]))
+    return digest([segment.path.name for segment in plan.segments], finishing(plan.segments[0]))
 
 
 def add_state(router: APIRouter, open_project: Open) -> None:
@@ -47,10 +47,10 @@ def add_state(router: APIRouter, open_project: Open) -> None:
         return JSONResponse(content, headers=FRESH) if content else nothing()
 
     def describe_changed(project: str, known: str = "") -> dict[str, Any] | None:
-        job = current_job(open_project(project).project.folder)  # first, so that no job is done before its work shows
+        jobs = jobs_of(open_project(project).project)  # first, so that no job is done before its work shows
         now = open_project(project)
-        latest = digest(pictures_revision(now), job)
-        return None if latest == known else {"revision": latest, **describe_film(now, job)}
+        latest = digest(pictures_revision(now), jobs)
+        return None if latest == known else {"revision": latest, **describe_film(now, jobs)}
 
     @router.get("/state")
     def state(project: str, known: str = "") -> Response:
@@ -68,21 +68,22 @@ def add_state(router: APIRouter, open_project: Open) -> None:
     def loop(project: str, request: LoopRequest) -> Response:
         def work() -> dict[str, Any]:
             now = open_project(project)
-            job, preview = current_job(now.project.folder), choose_loop(now, request.frame)
+            running = any(job.active and job.kind == "preview" for job in jobs_of(now.project))
+            preview = choose_loop(now, request.frame)
             assert preview.frames
             frames = (preview.frames.start, preview.frames.stop)
             plans = {guidance: loop_plan(now, request.frame, guidance) for guidance in request.guidances}
             missing = tuple(guidance for guidance, plan in plans.items() if pending(plan))
-            if submitted := bool(missing and request.render and not (job and job.running)):
+            if submitted := bool(missing and request.render and not running):
                 task = RenderPreview(take=now.document.take, frames=frames, box=preview.box, guidances=missing)
-                submit(now.project.folder, task)
+                submit(now.project, task)
             return {
                 "frames": frames,
                 "box": preview.box,
                 "exact": plans[request.guidances[0]].treatments[0].choice.engine.linear,
                 "names": [None if guidance in missing else _name(plans[guidance]) for guidance in request.guidances],
                 "submitted": submitted,
-                "running": submitted or bool(job and job.running),
+                "running": submitted or running,
             }
 
         return answer(work)

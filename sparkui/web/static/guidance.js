@@ -40,9 +40,8 @@ export function connectGuidance(bench, element) {
   });
 }
 
-function hint({ loop, film }) {
+function hint({ loop }) {
   if (!loop) return "0 is blind, and 1 follows the keyframes.";
-  if (!loop.live && film.job && film.job !== "preview") return "Waiting for the job that is running…";
   if (loop.sweep) return "Click a picture to adopt its guidance.";
   return loop.live
     ? `Drag to see it live, on frames ${loop.frames[0]} to ${loop.frames[1] - 1}.`

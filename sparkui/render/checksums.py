@@ -1,0 +1,58 @@
+"""SHA-256 of films and weights, and telling a source that has changed from one that has only been moved or copied."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sparkui.files import fingerprint, home, read_cached, write_atomically
+from sparkui.media.pictures import is_picture
+from sparkui.project.document import Document, Seen
+from sparkui.project.takes import Take
+from sparkui.render.film import Film
+from sparkui.render.progress import Progress, Report
+
+CHANGED = (
+    "The source is not the film that this project was made from. Its cuts and your own pictures are kept at their "
+    "times, so check them. The rest will be made again."
+)
+
+
+def checksum(files: Sequence[Path]) -> str:
+    """Of the files' bytes, one after another. It is kept, as films and weights take minutes to read."""
+    kept = home() / "cache/checksums" / fingerprint(files)
+    if not re.fullmatch(r"[0-9a-f]{64}", known := read_cached(kept, bytes.decode) or ""):
+        total = hashlib.sha256()
+        for file in files:
+            with file.open("rb") as opened:
+                hashlib.file_digest(opened, lambda: total)
+        write_atomically(kept, (known := total.hexdigest()).encode())
+    return known
+
+
+def source_checksum(film: Film, report: Report) -> str:
+    report(Progress("Taking checksums", 0, 1))
+    found = checksum(sorted(filter(is_picture, film.source.path.glob("[!.]*"))) or [film.source.path])
+    report(Progress("Taking checksums", 1, 1))
+    return found
+
+
+def recognize(film: Film, seen: Seen | None, report: Report) -> Seen:
+    """What a project that has `seen` its source should know of it now. The same film keeps its name in the cache."""
+    found = film.source.fingerprint
+    if not seen:
+        return Seen(name=found, fingerprint=found)
+    if found == seen.name:  # Film.of gives it that name if it is as it was last seen
+        return seen
+    sha256 = source_checksum(film, report)
+    return Seen(name=seen.name if sha256 == seen.sha256 else found, fingerprint=found, sha256=sha256)
+
+
+def with_seen(document: Document, seen: Seen) -> Document:
+    return document.but(seen=seen).with_every_take(
+        Take.remade if is_another(document.seen, seen) else lambda take: take
+    )
+
+
+def is_another(before: Seen | None, now: Seen) -> bool:
+    return bool(before and before.name != now.name)

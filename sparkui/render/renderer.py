@@ -1,0 +1,82 @@
+"""What runs engines on segments: this process, or a cluster that answers to the same calls."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Protocol
+
+from engines import hardware
+from engines.contract import Restore
+from engines.hardware import Dtype, Hardware
+from engines.pixels import Picture
+from sparkui.render.plan import Plan, Segment, Treatment
+from sparkui.render.segments import encode_segment, make_request, restore_segment, store_segment
+
+Advance = Callable[[int], None]
+"""Is told how many more frames are done. It may raise, to stop the render."""
+
+
+class Renderer(Protocol):
+    """It keeps engines loaded. A caller that keeps it from one render to the next saves loading their weights."""
+
+    def holds(self, treatment: Treatment) -> bool: ...
+
+    def release(self) -> None: ...
+
+    def measure(self, dtype: Dtype | None) -> Hardware: ...
+
+    def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
+        """Put them in the cache. They are taken no sooner than there is a place to work on them."""
+
+
+class Local:
+    """Holds one large engine and one small, so that a title between two shots costs no reloading."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[bool, tuple[object, Restore]] = {}
+
+    def holds(self, treatment: Treatment) -> bool:
+        return treatment.is_large in self._loaded and self._loaded[treatment.is_large][0] == treatment.loading
+
+    def release(self) -> None:
+        if self._loaded:
+            self._loaded.clear()
+            gc.collect()
+
+    def measure(self, dtype: Dtype | None) -> Hardware:
+        return hardware.measure(dtype)
+
+    def load(self, treatment: Treatment) -> Restore:
+        if not self.holds(treatment):
+            if treatment.is_large:
+                self.release()  # one's networks must be gone before another's load
+            self._loaded[treatment.is_large] = treatment.loading, treatment.choice.engine.load(treatment.choice.setup)
+        return self._loaded[treatment.is_large][1]
+
+    def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
+        """Frames are finished and written on another thread, while the engine goes on to the next segment."""
+        before: Future[None] | None = None
+        with ThreadPoolExecutor(1) as thread:
+            for segment in segments:
+                request, queue = make_request(plan, segment), SimpleQueue[Picture | None]()
+                try:
+                    encoded = encode_segment(segment, request, _arriving(queue, segment), plan.film.source.deep)
+                    storing = thread.submit(store_segment, segment, encoded)
+                    for picture in restore_segment(segment, request, self.load(segment.treatment)):
+                        queue.put(picture)
+                        advance(1)
+                finally:
+                    queue.put(None)
+                if before:
+                    before.result()  # so that no more than two segments are ever in memory
+                before = storing
+            if before:
+                before.result()
+
+
+def _arriving(queue: SimpleQueue[Picture | None], segment: Segment) -> Iterator[Picture]:
+    for _ in segment.frames:
+        if (picture := queue.get()) is None:
+            raise CancelledError  # the engine stopped, and its own error says why
+        yield picture

@@ -1,0 +1,78 @@
+"""What other programs may call through gradio_client. Every other listener is the page's own."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+from urllib.parse import quote
+
+import gradio as gr
+from gradio.events import api
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
+
+from engines.errors import UserError, describe
+from sparkui.project.records import explaining
+from sparkui.render import jobs as queue
+from sparkui.render.opening import open_path
+from sparkui.render.tasks import Export, Format
+from sparkui.web.library import Library, analyze_once, project_id
+from sparkui.web.routes import project_url
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class JobState(TypedDict):
+    id: str
+    kind: str
+    state: str
+    seconds_left: float | None
+    message: str
+
+
+def add_endpoints(library: Library) -> None:
+    @_endpoint
+    def open_film(path: str) -> str:
+        """Open a film or a project by its path on the server, and return the project's id. A new one is analyzed."""
+        wanted = project_id(open_path(library.path(path)))
+        analyze_once(library.open(wanted))
+        return wanted
+
+    @_endpoint
+    def export(project: str, format: Format) -> str:
+        """Queue a render and an export of the project's present take, and return the job's id."""
+        now = library.open(project)
+        if not now.document.analyzed:
+            raise UserError("The film has not been analyzed yet. Wait until its job is done.")
+        with explaining():
+            return queue.submit(now.project, Export(take=now.document.take, format=format)).id
+
+    @_endpoint
+    def jobs(project: str) -> list[JobState]:
+        """The project's jobs: running, waiting, and then those that have ended, the latest first."""
+        return [
+            JobState(id=job.id, kind=job.kind, state=job.state, seconds_left=job.seconds_left, message=job.message)
+            for job in queue.jobs_of(library.project(project))
+        ]
+
+    @_endpoint
+    def cancel(project: str, job: str) -> None:
+        """Finished work is kept."""
+        for found in (each for each in queue.jobs_of(library.project(project)) if each.id == job):
+            queue.cancel(library.project(project), found)
+
+    @_endpoint
+    def exports(project: str) -> list[str]:
+        """The addresses of the project's exports, relative to the app's own, the latest first."""
+        found = library.project(project)
+        return [f"{project_url(found)}/exports/{quote(file.name)}" for file in found.list_exports()]
+
+
+def _endpoint(function: Callable[P, T]) -> None:
+    @wraps(function)
+    def answering(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except (UserError, OSError) as error:
+            raise gr.Error(describe(error), print_exception=False) from error
+
+    api(answering, api_name=function.__name__)
