@@ -68,9 +68,9 @@ def estimate(plan: Plan, chores: list[Chore], encoding: Encoding | None = None) 
     if encoding:  # its parts and the joined film are on the disk together
         each = encoding.codec.bytes_a_pixel if encoding.codec else lossless
         size = min(size, limit) + int(2 * len(plan.frames) * pixels * each)
-    elif size > limit:
+    elif segments and (whole := int(len(plan.frames) * pixels * lossless)) > limit:
         refusal = (
-            f"The result would take about {decimal(size, precision=0)}, and the cache's limit is {decimal(limit)}. "
+            f"The result would take about {decimal(whole, precision=0)}, and the cache's limit is {decimal(limit)}. "
             "Export it, which works in parts; or trim it, or raise the limit."
         )
     frames = sum(len(segment.frames) for segment in segments)

@@ -88,17 +88,17 @@ class Queue:
             return self.saved() if self.worker() else [_left(job) for job in self.saved()]
 
     def add(self, order: Order, project: Path | None = None, seconds: float | None = None) -> Job:
-        """One that is in the queue already is not added again, and a preview replaces those that are still waiting."""
+        """One that is in the queue already is not added again, and a preview or a propagation replaces the last."""
         content, kind = order.model_dump_json().encode(), order.task.kind
         with self.lock():
             jobs = self._settled()
-            for job in (job for job in jobs if (job.project, job.kind) == (project, kind) and job.state != "done"):
-                is_same = read_cached(self._order_file(job), bytes) == content
+            for job in (job for job in jobs if (job.project, job.kind) == (project, kind)):
+                is_same = job.state != "done" and read_cached(self._order_file(job), bytes) == content
                 if is_same and job.active:
                     return job
-                if is_same or (kind == "preview" and job.state != "running"):
+                if is_same or (kind in ("preview", "propagate") and job.state != "running"):
                     self._forget(job)
-            for job in [job for job in jobs if job.state in ("done", "failed", "cancelled")][:-ENDED_TO_KEEP]:
+            for job in [job for job in self.saved() if job.ended][:-ENDED_TO_KEEP]:
                 self._forget(job)
             job = Job(id=str(time.time_ns()), kind=kind, project=project, urgent=is_urgent(order.task))
             write_atomically(self._order_file(job), content)
@@ -145,6 +145,12 @@ class Queue:
 
     def retire_worker(self) -> None:
         self._worker_file.unlink(missing_ok=True)
+
+    def hand_over(self) -> None:
+        """From the present worker to a new one."""
+        with self.lock():
+            self.retire_worker()
+            self._wake()
 
     def lock(self) -> FileLock:
         return FileLock(self.folder / ".lock")

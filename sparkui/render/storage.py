@@ -85,10 +85,11 @@ def make_room(cache: Path) -> None:
     """`cache` is the one that is being filled. Parts go last, since each stands for many times its size of segments."""
     caches = {cache.resolve(), *(each.resolve() for each in list_caches())}
     items = sorted(list_items(caches), key=lambda item: (item.path.parent.name == "parts", item.used))
-    total = sum(item.size for item in items)
-    excess = total - min(read_limit(), DISK_SHARE * (total + free_space(cache)))
     with _lock():
         claimed = {name for each in caches for name in _claimed(each)}
+        # An export that is under way does not count, or a long one would leave no room even for a preview.
+        total = sum(item.size for item in items if not (item.path.parent.name == "parts" and item.path.name in claimed))
+        excess = total - min(read_limit(), DISK_SHARE * (total + free_space(cache)))
         for item in items:
             if excess > 0 and item.path.name not in claimed:
                 discard(item.path)

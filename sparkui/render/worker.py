@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -44,7 +43,13 @@ def serve(queue: Queue, renderer: Callable[[], Renderer]) -> None:
                 queue.retire_worker()
                 return
         if job:
-            queue.save(_work(queue, job, renderer))
+            try:
+                queue.save(_work(queue, job, renderer))
+            except Exception as error:
+                message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
+                queue.save(job.ending("failed", message))
+                queue.hand_over()  # this process may be unfit for more, as after an error in CUDA
+                raise
             idle_since = time.monotonic()
         else:
             _wait_for_news(queue)
@@ -74,10 +79,6 @@ def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
         return next(each for each in queue.saved() if each.id == job.id).but(state="waiting")
     except (UserError, OSError) as error:
         return job.ending("failed", describe(error))
-    except Exception as error:  # one film's fault must not stop the rest of the queue
-        traceback.print_exc()
-        message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
-        return job.ending("failed", message)
 
 
 def _saving_progress(queue: Queue, job: Job) -> Report:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engines.pixels import Picture, Plane
+from engines.pixels import Picture, Plane, luma
 from sparkui.media.repairs.survey import Stretch
 from sparkui.media.repairs.unrest import jitter, unrest
 
@@ -28,7 +28,7 @@ def deflickered(picture: Picture, stretch: Stretch, strength: float) -> Picture:
     rows, columns = (np.linspace(-0.5, 0.5, side, dtype=np.float32)[:, None] / DARK for side in picture.shape[:2])
     kept = (1 - gain - rows * down)[:, None] - columns * across
     kept *= picture
-    kept -= (dark - DARK * gain) / BLACK * np.minimum(picture, BLACK)
+    kept -= (dark - DARK * gain) / BLACK * np.minimum(luma(picture), BLACK)[..., None]
     return kept.clip(0, 1, out=kept)
 
 

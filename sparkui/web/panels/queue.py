@@ -58,7 +58,7 @@ def queue_panel(opener: gr.Button) -> None:
         left = sum(job.seconds_left or 0 for job in jobs if job.active)
         words = f"About {duration(left)} left in all. " if left else "" if jobs else "There are none yet. "
         return {
-            summary: f"{words}Each keeps the settings that it was asked for with. Previews go first.",
+            summary: f"{words}Each keeps the settings that it was given.",
             rows: [_row(job) for job in (*open_jobs, *ended)],
         }
 
