@@ -11,9 +11,9 @@ from tracing import Allocations, AsIfCuda
 
 from engines.cogvideox.inference import restore
 from engines.cogvideox.networks import Networks
-from engines.cogvideox.planner import USABLE, MemoryPlan, canvas_cells, describe
+from engines.cogvideox.planner import MemoryPlan, canvas_cells, describe
 from engines.cogvideox.variant import SPARKVSR
-from engines.hardware import GB, Hardware
+from engines.hardware import GB, USABLE, Hardware
 from engines.pixels import Size
 
 SIZE = Size(1440, 1080)

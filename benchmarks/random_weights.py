@@ -17,9 +17,10 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from engines.cogvideox import published
-from engines.cogvideox.checkpoint import SCHEDULER, STEMS
+from engines.cogvideox.checkpoint import STEMS
 from engines.cogvideox.networks import Checkpoint
 from engines.cogvideox.variant import PROMPT_LENGTH
+from engines.folders import SCHEDULER
 from engines.tensors import Tensors
 
 PROMPT_SHAPE = (PROMPT_LENGTH, 4096)

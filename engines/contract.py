@@ -4,12 +4,12 @@ Declarations import no torch: listing engines, drawing their controls and planni
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from engines.hardware import Dtype, Hardware
 from engines.pixels import Picture, Size
@@ -34,6 +34,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+Seed = Annotated[int, Field(ge=0, title="Seed", description="The same seed gives the same frames.")]
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 
@@ -46,6 +47,9 @@ class Request:
     scale: int
     guidance: float
     remember: Remember = forget  # shared by all requests for these frames under this setup
+    first: int = 0  # the first frame's number in the film
+    # A slow engine tells it how many sampling steps are done, and of how many. It may raise, to stop the engine.
+    stepped: Callable[[float, int], None] = lambda _done, _steps: None
 
 
 Restore = Callable[[Request], Iterator[Picture]]
@@ -67,6 +71,7 @@ class Setup(Generic[OptionsT]):
     raw: bool = False  # the model as published, with nothing of ours added
     hardware: Hardware | None = None  # given to engines that have a `fit`
     remember: Remember = forget  # shared by everything that uses these weights
+    accessories: Mapping[str, Path] = field(default_factory=dict)  # where their weights are, by name
 
 
 @dataclass(frozen=True)
@@ -99,8 +104,9 @@ class Fit:
 @dataclass(frozen=True)
 class RemoteFile:
     name: str  # within the weights' folder
-    sha256: str | None  # None where we have no word of it; the size is still checked
-    url: str | None = None  # None if it is in the download's repository
+    sha256: str | None  # or how it begins. None where we have no word of it; the size is still checked
+    url: str | None = None  # None if it is on the hub
+    repository: str | None = None  # None if that is the download's own
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,15 @@ class Weights:
 
 
 @dataclass(frozen=True)
+class Accessory:
+    """A network that an engine needs beside its own, and that is published apart."""
+
+    name: str
+    title: str
+    weights: Weights
+
+
+@dataclass(frozen=True)
 class Engine(Generic[OptionsT]):
     name: str
     title: str
@@ -141,6 +156,9 @@ class Engine(Generic[OptionsT]):
     revision: int  # raise it when the same request would give other pixels, to retire cached results
     fit: Callable[[Setup[OptionsT]], Fit] | None = None  # plans memory; raises UserError if no plan will do
     linear: bool = False  # the result is blind + guidance × (guided - blind), so two pictures give every guidance
+    accessories: Callable[[OptionsT], Sequence[Accessory]] = lambda _: ()
+    # Options whose right values are not known, with their alternatives. Each is "auto" until the renderer fills it in.
+    unknowns: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
 
 AnyEngine = Engine[Any]
@@ -157,4 +175,5 @@ class Upscaler(Generic[OptionsT]):
 
 
 AnyUpscaler = Upscaler[Any]
-Model = AnyEngine | AnyUpscaler
+Tunable = AnyEngine | AnyUpscaler
+Model = Tunable | Accessory

@@ -14,6 +14,9 @@ from engines.errors import OutOfMemory
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 GB = 2**30  # as graphics cards are sold
+USABLE = 0.85  # of free memory; the rest is for the allocator's gaps and the libraries' workspaces
+EFFICIENCY = 0.7  # of the speed of a plain matrix product
+BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float8_e4m3fn": 1}
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,19 @@
 
 from engines.cogvideox import DOVE, SPARKVSR
 from engines.contract import AnyEngine, AnyUpscaler
+from engines.dcvsr import DCVSR
 from engines.lite import LITE
+from engines.stablevsr import STABLEVSR
 from engines.upscalers.bundled import BUNDLED
 from engines.upscalers.files import REAL_ESRGAN, REAL_ESRGAN_COMPACT
 from engines.upscalers.pisasr import PISASR
 from engines.upscalers.prompted import NANO_BANANA
 from engines.upscalers.swin2sr import SWIN2SR
 
-_ENGINES: tuple[AnyEngine, ...] = (LITE, SPARKVSR, DOVE)
+_ENGINES: tuple[AnyEngine, ...] = (LITE, SPARKVSR, DOVE, DCVSR, STABLEVSR)
 # `auto` takes the first that is installed.
 _UPSCALERS: tuple[AnyUpscaler, ...] = (PISASR, REAL_ESRGAN, SWIN2SR, REAL_ESRGAN_COMPACT, BUNDLED, NANO_BANANA)
 
 ENGINES = {engine.name: engine for engine in _ENGINES}
+ACCESSORIES = {each.name: each for engine in _ENGINES for each in engine.accessories(engine.options())}
 UPSCALERS = {upscaler.name: upscaler for upscaler in _UPSCALERS}

@@ -79,6 +79,17 @@ def best_tiling(size: Size, most_cells: int, overlap: int, shortest: int) -> Til
     return min(tilings, key=lambda tiling: tiling.area(size), default=None)
 
 
+def half_overlapping(length: int, side: int) -> list[slice]:
+    """Tiles of one size, for a network that was trained on it. The last lies flush with the end."""
+    side = min(side, length)
+    return [slice(start, start + side) for start in (*range(0, length - side, max(side // 2, 1)), length - side)]
+
+
+def gaussian(side: int) -> Plane:
+    """The weights of such a tile, which must be divided by their sum."""
+    return np.exp(-8 * ((np.arange(side, dtype=np.float32) + 0.5) / side - 0.5) ** 2)
+
+
 def _ramp(length: int) -> Plane:
     """Flat at both ends, so that a tile's outermost pixels, which saw the least, count for almost nothing."""
     return np.sin((np.arange(length) + 0.5) / length * np.pi / 2) ** 2

@@ -48,7 +48,7 @@ def restore(
     strength: float | None = None,
     upscaler_options: Mapping[str, object] | None = None,
     guidance: float | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     dtype: Dtype | None = None,
     scale: int | None = None,
     color_only: bool | None = None,
@@ -109,7 +109,9 @@ def restore(
     }
     chosen = document.take if take is None else document.kept(take)
     chosen = chosen.with_settings(**{name: value for name, value in given.items() if value is not None})
-    chosen = chosen.with_options(resolve_engine(chosen.settings.engine)[0].name, options or {})
+    named = resolve_engine(chosen.settings.engine)[0]
+    seeded = {"seed": seed} if seed is not None and "seed" in named.options.model_fields else {}
+    chosen = chosen.with_options(named.name, {**seeded, **(options or {})})
     chosen = chosen.with_options(_options_name(chosen.settings.upscaler), upscaler_options or {})
     if upscaler or upscaler_options or strength is not None:
         chosen = chosen.remade()
@@ -136,7 +138,7 @@ def restore(
     for note in film.notes():
         log.warning(f"Warning: {note}")
     if keyframes is not None or not is_project(path):
-        chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed, progress)
+        chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed or 0, progress)
     for time in chosen.waiting() if service and choice.guided else ():
         if not chosen.keyframes[time].own:
             chosen = with_prompted(film, chosen, film.source.frame_at(time))

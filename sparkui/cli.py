@@ -92,7 +92,7 @@ def restore(
     guidance: Annotated[
         float | None, Option(help="0 is blind, 1 (default) follows keyframes, more exaggerates.")
     ] = None,
-    seed: Annotated[int, Option(help="For --keyframes random:N.")] = 0,
+    seed: Annotated[int | None, Option(help="For --keyframes random:N, and an engine's noise.")] = None,
     dtype: Annotated[Dtype | None, Option(help="Default: the engine's own.")] = None,
     scale: Annotated[
         int | None, Option(help="1 to 4. Default: the most that keeps the short side within 1440.")

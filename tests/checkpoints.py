@@ -4,9 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import diffusers
+import torch
+import transformers
 from safetensors import safe_open
 
+from engines.dcvsr import published as svd
 from engines.hardware import GB, Hardware
+from engines.stablevsr import published as stablevsr
 
 CPU = Hardware("cpu", 8 * GB, None, "float32", 1e11)
 PARITY = Path(__file__).parent / "data/parity"
@@ -32,6 +37,8 @@ TRANSFORMER = {
     "patch_size_t": 2,
     "use_rotary_positional_embeddings": True,
 }
+CLIP = {"model_type": "clip_text_model", "hidden_act": "gelu", "hidden_size": 16, "intermediate_size": 32}
+CLIP |= {"num_attention_heads": 2, "num_hidden_layers": 2, "vocab_size": 516, "bos_token_id": 0, "eos_token_id": 2}
 VARIANTS = {"sparkvsr": {"in_channels": 32, "ofs_embed_dim": 32}, "dove": {"in_channels": 16}}
 SCHEDULER = {"prediction_type": "v_prediction", "rescale_betas_zero_snr": True, "snr_shift_scale": 1.0}
 
@@ -51,10 +58,38 @@ def make_pisasr(folder):
     _network(base / "unet", PARITY / "pisasr/unet", unet | widths | {"use_linear_projection": True})
     blocks = {"down_block_types": ["DownEncoderBlock2D"] * 4, "up_block_types": ["UpDecoderBlock2D"] * 4}
     _network(base / "vae", PARITY / "pisasr/vae", blocks | widths | {"block_out_channels": [8, 8, 16, 16]})
-    clip = {"model_type": "clip_text_model", "hidden_act": "gelu", "hidden_size": 16, "intermediate_size": 32}
-    clip |= {"num_attention_heads": 2, "num_hidden_layers": 2, "vocab_size": 516, "bos_token_id": 0, "eos_token_id": 2}
-    _network(base / "text_encoder", PARITY / "pisasr/text_encoder", clip)
+    _network(base / "text_encoder", PARITY / "pisasr/text_encoder", CLIP)
     shutil.copy(PARITY / "pisasr/pisa_sr.pkl", folder)
+    return folder
+
+
+def make_stablevsr(folder):
+    small = {"block_out_channels": [8, 12, 12, 16], "attention_head_dim": 2, "cross_attention_dim": 16}
+    small["norm_num_groups"] = 4
+    hints = {"conditioning_embedding_out_channels": [8, 8, 16]}
+    vae = {"block_out_channels": [8, 8, 16], "layers_per_block": 1, "norm_num_groups": 4}
+    configs = {"unet": stablevsr.UNET | small, "controlnet": stablevsr.CONTROLNET | small | hints}
+    for name, config in (configs | {"vae": stablevsr.VAE | vae, "text_encoder": CLIP}).items():
+        _network(folder / name, PARITY / "stablevsr" / name, config)
+    (folder / "scheduler").mkdir()
+    (folder / "scheduler/scheduler_config.json").write_text(json.dumps(stablevsr.SCHEDULER))
+    return folder
+
+
+def make_dcvsr(folder):
+    """There is no parity data for it, so its tensors are drawn here."""
+    torch.manual_seed(0)
+    levels = {"block_out_channels": [32, 32], "layers_per_block": 2, "num_attention_heads": 2}
+    levels["down_block_types"] = ["CrossAttnDownBlockSpatioTemporal", "DownBlockSpatioTemporal"]
+    levels["up_block_types"] = ["UpBlockSpatioTemporal", "CrossAttnUpBlockSpatioTemporal"]
+    given = {"cross_attention_dim": 16, "addition_time_embed_dim": 8, "projection_class_embeddings_input_dim": 24}
+    diffusers.UNetSpatioTemporalConditionModel(**svd.UNET | levels | given).save_pretrained(folder / "unet_ema")
+    vae = svd.VAE | {"block_out_channels": [32] * 4, "layers_per_block": 1}
+    diffusers.AutoencoderKLTemporalDecoder(**vae).save_pretrained(folder / "vae")
+    clip = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.CLIPVisionConfig(**clip, projection_dim=16)
+    transformers.CLIPVisionModelWithProjection(config).save_pretrained(folder / "image_encoder")
+    diffusers.EulerDiscreteScheduler(**svd.SCHEDULER).save_pretrained(folder / "scheduler")
     return folder
 
 

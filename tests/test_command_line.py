@@ -107,7 +107,7 @@ def test_a_folder_of_scans_is_not_written_onto(tmp_path):
 
 def test_an_interrupted_export_leaves_the_earlier_file(video, tmp_path):
     def interrupt(progress):
-        if progress.stage == "Exporting" and progress.done == 6:
+        if progress.stage == "Joining" and progress.done:
             raise KeyboardInterrupt
 
     output = tmp_path / "out/film.mp4"

@@ -1,17 +1,13 @@
 """Recognize a published checkpoint folder from its configs and headers, without loading it."""
 
-import json
 from pathlib import Path
-from typing import Any
-
-from safetensors import SafetensorError, safe_open
 
 from engines.cogvideox.published import PROMPT
 from engines.cogvideox.variant import DOVE, SPARKVSR, Variant
 from engines.errors import UserError
+from engines.folders import SCHEDULER, read_json, whole_files
 
 STEMS = {"transformer": "diffusion_pytorch_model", "vae": "diffusion_pytorch_model", "text_encoder": "model"}
-SCHEDULER = "scheduler/scheduler_config.json"
 
 
 def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
@@ -27,12 +23,7 @@ def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
         if not (folder / PROMPT.name).exists():
             raise UserError(f"{folder} has neither a text_encoder nor {PROMPT.name}, which is at {PROMPT.url}.")
         files.append(folder / PROMPT.name)
-    for file in files:
-        if file.suffix == ".json":
-            read_json(file)
-        else:
-            _check_whole(file)
-    return files
+    return whole_files(folder, (file.relative_to(folder) for file in files))
 
 
 def has_text_encoder(folder: Path) -> bool:
@@ -46,31 +37,9 @@ def shards(network: Path) -> list[Path]:
     return [network / name for name in sorted(names)]
 
 
-def read_json(file: Path) -> Any:
-    try:
-        return json.loads(_existing(file).read_bytes())
-    except ValueError as error:
-        raise UserError(f"{file} is damaged.") from error
-
-
 def _check_kind(variant: Variant, folder: Path) -> None:
     config = read_json(folder / "transformer/config.json")
     is_version = config.get("patch_size_t") and config.get("use_rotary_positional_embeddings")
     held = [other for other in (SPARKVSR, DOVE) if is_version and other.input_channels == config.get("in_channels")]
     if held != [variant]:
         raise UserError(f"{folder} holds {held[0].title if held else 'another model'}, not {variant.title}.")
-
-
-def _check_whole(file: Path) -> None:
-    """Opening a file compares its length with its header, and so finds one that is cut short."""
-    try:
-        with safe_open(_existing(file), "numpy"):
-            pass
-    except SafetensorError as error:
-        raise UserError(f"{file} is cut short or damaged.") from error
-
-
-def _existing(file: Path) -> Path:
-    if not file.is_file():
-        raise UserError(f"{file} is missing.")
-    return file

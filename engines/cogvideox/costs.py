@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engines.cogvideox import published
-from engines.cogvideox.checkpoint import read_json
 from engines.cogvideox.variant import CELL, FRAME_GROUP, FRAMES_PER_LATENT, LATENT_CHANNELS, PATCH, PROMPT_LENGTH
+from engines.folders import read_json
 
 TAPS = 27  # of a causal convolution
 

@@ -12,7 +12,7 @@ import transformers
 from safetensors.torch import load_file
 from torch import Tensor
 
-from engines.cogvideox.checkpoint import SCHEDULER, has_text_encoder, read_json, shards
+from engines.cogvideox.checkpoint import has_text_encoder, shards
 from engines.cogvideox.planner import MemoryPlan
 from engines.cogvideox.published import PROMPT
 from engines.cogvideox.transformer import load_transformer, signal_at_timestep
@@ -20,6 +20,7 @@ from engines.cogvideox.vae import flatten_time
 from engines.cogvideox.variant import PROMPT_LENGTH
 from engines.contract import Array, Remember
 from engines.errors import UserError
+from engines.folders import SCHEDULER, read_json
 from engines.tensors import Tensors, fill, open_tensors
 
 END_OF_TEXT = 1

@@ -13,7 +13,7 @@ from engines.cogvideox.costs import Costs, count_tokens, read_costs
 from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, CogVideoXOptions, Variant
 from engines.contract import Fit, Setup, Windows
 from engines.errors import UserError
-from engines.hardware import GB, Dtype, Hardware
+from engines.hardware import BYTES, EFFICIENCY, GB, USABLE, Dtype, Hardware
 from engines.pixels import Size
 from engines.tiling import Tiling, best_tiling
 
@@ -23,11 +23,8 @@ WINDOWS = (33, 25, 17)  # SparkVSR was trained on 33 frames, and attention makes
 WINDOW_OVERLAP = 5  # leaves a stride that is a multiple of 4, so that all windows have their slots on the same frames
 VAE_OVERLAP, TRANSFORMER_OVERLAP = 4, 8  # in cells
 SHORTEST_VAE_TILE, SHORTEST_TRANSFORMER_TILE = 15, 24  # in cells
-USABLE = 0.85  # of free memory; the rest is for the allocator's gaps and the libraries' workspaces
-EFFICIENCY = 0.7  # of the speed of a plain matrix product
 OFFLOAD_BYTES_A_SECOND = 6e9
 HOST_BYTES_A_PIXEL = 30  # of each frame: one window being decoded, one being written, the source and the keyframes
-BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float8_e4m3fn": 1}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.contract import Engine, Model
+from engines.contract import Accessory, AnyEngine, Engine, Model, Tunable
 from engines.errors import UserError
 from engines.hardware import GB, peak_memory
 from engines.pixels import Picture, Size, blur, psnr, resize
@@ -16,7 +16,9 @@ from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name, write_frames
 from sparkui.project.keyframes import Keyframe, Version
 from sparkui.project.takes import Take
+from sparkui.render.calibration import guesses, save_calibration
 from sparkui.render.film import Film
+from sparkui.render.models import identify
 from sparkui.render.opening import sample_folder
 from sparkui.render.progress import Report
 from sparkui.render.result import result_frame
@@ -51,16 +53,35 @@ class Findings:
 def check_weights(model: Model, report: Report) -> str:
     from sparkui.render.download import altered_files
 
-    findings, download = _restore_known_sequence(model, report), model.weights.download
-    altered = altered_files(download, installed_weights(model), report) if download else []
+    identify(model, weights := installed_weights(model))
+    altered = altered_files(download, weights, report) if (download := model.weights.download) else []
     names = ", ".join(file.name for file in altered)
     remark = f" These files are not the published ones: {names}." if altered else ""
+    if isinstance(model, Accessory):
+        return f"{model.title} is installed.{remark}"
+    findings, best = (
+        _calibrate(model, report) if isinstance(model, Engine) else (_restore_known_sequence(model, {}, report), {})
+    )
     if not findings.is_sound:
         raise UserError(f"{model.title} gives wrong pictures: {findings}{remark} {model.weights.remedy}")
+    if isinstance(model, Engine) and best:
+        save_calibration(model, weights, best)
+        remark += f" From now on it uses {', '.join(f'{name}={value}' for name, value in best.items())}."
     return f"{model.title} works: {findings}{remark}"
 
 
-def _restore_known_sequence(model: Model, report: Report) -> Findings:
+def _calibrate(engine: AnyEngine, report: Report) -> tuple[Findings, dict[str, str]]:
+    """Try the alternatives of each unknown option in turn, and keep whichever comes nearest to the truth."""
+    best = guesses(engine)
+    findings = _restore_known_sequence(engine, best, report)
+    for name, alternatives in engine.unknowns.items():
+        for value in alternatives[1:]:
+            if (found := _restore_known_sequence(engine, best | {name: value}, report)).psnr > findings.psnr:
+                findings, best = found, best | {name: value}
+    return findings, best
+
+
+def _restore_known_sequence(model: Tunable, options: dict[str, str], report: Report) -> Findings:
     """A guided engine gets the true first frame as its keyframe, which is not scored. An upscaler does every frame."""
     truth, frames = _known_sequence()
     with tempfile.TemporaryDirectory() as name:
@@ -72,7 +93,7 @@ def _restore_known_sequence(model: Model, report: Report) -> Findings:
         take = Take(keyframes={film.time(0): keyframe}).with_settings(engine=model.name, scale=SCALE)
         if not isinstance(model, Engine):
             take = Take().with_picks(film.source.times).with_settings(engine="lite", upscaler=model.name, scale=SCALE)
-        began = time.perf_counter()
+        take, began = take.with_options(model.name, options), time.perf_counter()
         plan = render(film, take, report)
         seconds = time.perf_counter() - began
         result = np.stack([result_frame(plan, frame) for frame in range(1, FRAMES)])

@@ -143,7 +143,7 @@ class Worker:
         own = choose_engine(segment.treatment.settings.but(engine=given.engine.name), given.setup.size)
         if _identity(own) != identity:
             raise UserError(f"A Ray worker has another SparkUI, or other {own.engine.title} weights. Install the same.")
-        choice = replace(own, setup=replace(own.setup, hardware=given.setup.hardware))
+        choice = replace(own, setup=replace(own.setup, hardware=given.setup.hardware, options=given.setup.options))
         restore = self._local.load(replace(segment.treatment, choice=choice))
         return list(encode_segment(segment, request, restore_segment(segment, request, restore), deep))
 

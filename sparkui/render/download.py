@@ -23,7 +23,10 @@ def download(wanted: Download, folder: Path, report: Report) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     wrong = altered_files(wanted, folder, report)
     missing = [file for file in wanted.files if file in wrong or not (folder / file.name).exists()]
-    urls = {file: file.url or hf_hub_url(wanted.repository, file.name, revision=wanted.revision) for file in missing}
+    urls = {
+        file: file.url or hf_hub_url(file.repository or wanted.repository, file.name, revision=wanted.revision)
+        for file in missing
+    }
     try:
         sizes = {file: None if file.url else get_hf_file_metadata(urls[file], token=False).size for file in missing}
         total = sum(size - _length(_partial(folder, file)) for file, size in sizes.items() if size)
@@ -93,4 +96,4 @@ def _length(file: Path) -> int:
 
 def _is_as_published(file: Path, published: RemoteFile) -> bool:
     with file.open("rb") as opened:
-        return not published.sha256 or hashlib.file_digest(opened, "sha256").hexdigest() == published.sha256
+        return not published.sha256 or hashlib.file_digest(opened, "sha256").hexdigest().startswith(published.sha256)

@@ -1,20 +1,23 @@
 """Choose the engine that settings name, and say at once if it cannot run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import starmap
+from pathlib import Path
 from typing import Any, TypeVar
 
 from engines.bypass import BYPASS
-from engines.contract import AnyEngine, Model, Options, Setup
+from engines.contract import AnyEngine, Model, Options, Setup, Tunable
 from engines.errors import UserError
 from engines.hardware import GB
 from engines.pixels import Size
-from engines.registry import ENGINES, UPSCALERS
+from engines.registry import ACCESSORIES, ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
 from sparkui.media.limits import check_size
 from sparkui.project.records import explaining
 from sparkui.project.takes import Settings
+from sparkui.render.calibration import AUTO, guesses, read_calibration
 from sparkui.render.weights import installed_weights, is_installed, named_weights
 
 SPARKVSR_GPU_BYTES = 7 * GB  # an 8 GB card, the smallest that has a checked plan
@@ -39,15 +42,24 @@ def choose_engine(settings: Settings, source: Size) -> Choice:
     if settings.dtype not in (None, *engine.dtypes):
         raise UserError(f"{engine.title} does not run in {settings.dtype}. Use {' or '.join(engine.dtypes)}.")
     weights = named_weights(engine, settings.model) if settings.model else installed_weights(engine)
-    try:
-        identity = fingerprint(engine.weights.files(weights))
-    except UserError as error:
-        raise UserError(f"{engine.title} has no weights: {error} {engine.weights.remedy}") from error
-    options = read_options(engine, settings.options.get(engine.name, {}))
+    identity, given = identify(engine, weights), settings.options.get(engine.name, {})
+    if (calibration := read_calibration(engine, weights)) is None:
+        summary += f" It is uncalibrated: run `sparkui models check {engine.name}` on these weights."
+    chosen = {name: value for name, value in given.items() if name not in engine.unknowns or value != AUTO}
+    options = read_options(engine, guesses(engine) | (calibration or {}) | chosen)
+    accessories = {each: installed_weights(each) for each in engine.accessories(options)}
     remember = remembering(home() / "cache" / identity)
     setup = Setup(weights, options, source, settings.scale, settings.dtype, settings.raw, remember=remember)
-    key = digest(engine.name, engine.revision, identity, options, settings.raw)
+    setup = replace(setup, accessories={each.name: place for each, place in accessories.items()})
+    key = digest(engine.name, engine.revision, identity, options, settings.raw, *starmap(identify, accessories.items()))
     return Choice(engine, setup, key, summary, guided=engine.guided and settings.guidance > 0)
+
+
+def identify(model: Model, weights: Path) -> str:
+    try:
+        return fingerprint(model.weights.files(weights))
+    except UserError as error:
+        raise UserError(f"{model.title} has no weights: {error} {model.weights.remedy}") from error
 
 
 def resolve_engine(name: str) -> tuple[AnyEngine, str]:
@@ -68,14 +80,18 @@ def named_model(name: str) -> Model:
 
 
 def list_models() -> dict[str, Model]:
-    return {**ENGINES, **{name: upscaler for name, upscaler in UPSCALERS.items() if not upscaler.service}}
+    return {
+        **ENGINES,
+        **ACCESSORIES,
+        **{name: upscaler for name, upscaler in UPSCALERS.items() if not upscaler.service},
+    }
 
 
 def named_engine(name: str) -> AnyEngine:
     return _named(ENGINES, name, "engine")
 
 
-def read_options(model: Model, values: Mapping[str, object]) -> Options:
+def read_options(model: Tunable, values: Mapping[str, object]) -> Options:
     for name in values:
         _named(model.options.model_fields, name, f"{model.title} option")
     with explaining():

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from engines.contract import Model
+from engines.registry import ACCESSORIES
 from sparkui.files import write_atomically
 from sparkui.project.keyframes import Keyframe, Made, Prompted
 from sparkui.render.checksums import checksum, source_checksum
@@ -42,6 +43,11 @@ def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -
             **{
                 each.choice.engine.name: _weights(each.choice.engine, each.choice.setup.weights)
                 for each in plan.treatments
+            },
+            **{
+                name: _weights(ACCESSORIES[name], place)
+                for each in plan.treatments
+                for name, place in each.choice.setup.accessories.items()
             },
             **{
                 model.name: _weights(model, installed_weights(model))

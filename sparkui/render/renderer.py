@@ -1,8 +1,10 @@
 """What runs engines on segments: this process, or a cluster that answers to the same calls."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Protocol
 
@@ -13,8 +15,10 @@ from engines.pixels import Picture
 from sparkui.render.plan import Plan, Segment, Treatment
 from sparkui.render.segments import encode_segment, make_request, restore_segment, store_segment
 
-Advance = Callable[[int], None]
-"""Is told how many more frames are done. It may raise, to stop the render."""
+
+class Advance(Protocol):
+    def __call__(self, frames: int = 0, /, detail: str = "") -> None:
+        """That many more are done. It may raise, to stop the render."""
 
 
 class Renderer(Protocol):
@@ -59,13 +63,14 @@ class Local:
         before: Future[None] | None = None
         with ThreadPoolExecutor(1) as thread:
             for segment in segments:
-                request, queue = make_request(plan, segment), SimpleQueue[Picture | None]()
+                tally, queue = _Tally(len(segment.frames), advance), SimpleQueue[Picture | None]()
+                request = replace(make_request(plan, segment), stepped=tally.stepped)
                 try:
                     encoded = encode_segment(segment, request, _arriving(queue, segment), plan.film.source.deep)
                     storing = thread.submit(store_segment, segment, encoded)
-                    for picture in restore_segment(segment, request, self.load(segment.treatment)):
+                    for done, picture in enumerate(restore_segment(segment, request, self.load(segment.treatment)), 1):
                         queue.put(picture)
-                        advance(1)
+                        tally.reach(done)
                 finally:
                     queue.put(None)
                 if before:
@@ -73,6 +78,22 @@ class Local:
                 before = storing
             if before:
                 before.result()
+
+
+@dataclass
+class _Tally:
+    """Counts a segment's frames as they come, or as sampling steps promise them."""
+
+    frames: int
+    advance: Advance
+    done: int = 0
+
+    def stepped(self, done: float, steps: int) -> None:
+        self.reach(int(self.frames * done / steps), f"step {math.ceil(done)} of {steps}")
+
+    def reach(self, done: int, detail: str = "") -> None:
+        before, self.done = self.done, max(self.done, done)
+        self.advance(self.done - before, detail)
 
 
 def _arriving(queue: SimpleQueue[Picture | None], segment: Segment) -> Iterator[Picture]:

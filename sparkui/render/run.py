@@ -122,10 +122,11 @@ def _do_work(whole: Plan, renderer: Renderer, encoding: Encoding | None, report:
     done, total, shot, evicted = 0, sum(chore.cost for chore in chores), 1, 0
     between_evictions = read_limit() / EVICTIONS / (prod(plan.size) * BYTES_A_PIXEL[film.source.deep])
 
-    def advance(amount: int = 0) -> None:
+    def advance(amount: int = 0, detail: str = "") -> None:
         nonlocal done
         done += amount
-        report(Progress("Rendering", done, total, f"shot {shot} of {len(plan.shots)}", note))
+        where = f"shot {shot} of {len(plan.shots)}{detail and ', '}{detail}"
+        report(Progress("Rendering", done, total, where, note))
 
     def segments() -> Iterator[Segment]:
         """Each once its keyframes are made, and there is room for it."""

@@ -29,7 +29,9 @@ def make_request(plan: Plan, segment: Segment) -> Request:
             discard(file)
             raise Damaged("A keyframe's copy was damaged on the disk. Press Propagate to make it again.") from error
     frames = list(plan.film.source.read(segment.frames))
-    return Request(frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings))
+    return Request(
+        frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings), segment.frames.start
+    )
 
 
 def restore_segment(segment: Segment, request: Request, restore: Restore) -> Iterator[Picture]:

@@ -12,10 +12,10 @@ from engines.hardware import noticing_out_of_memory
 from engines.pixels import Picture
 from engines.registry import UPSCALERS
 from engines.upscalers.files import SUFFIXES, from_file
-from sparkui.files import digest, fingerprint
+from sparkui.files import digest
 from sparkui.project.keyframes import Keyframe, Made
 from sparkui.project.takes import Settings
-from sparkui.render.models import read_options
+from sparkui.render.models import identify, read_options
 from sparkui.render.weights import installed_weights, is_installed, models_folder
 
 
@@ -73,11 +73,7 @@ def making(settings: Settings, keyframe: Keyframe | None = None) -> Made:
 
 def choose_upscaler(name: str, values: dict[str, object]) -> UpscalerChoice:
     upscaler = resolve_upscaler(name)
-    try:
-        identity = fingerprint(upscaler.weights.files(installed_weights(upscaler)))
-    except UserError as error:
-        raise UserError(f"{upscaler.title} has no weights: {error} {upscaler.weights.remedy}") from error
-    options = read_options(upscaler, values)
+    identity, options = identify(upscaler, installed_weights(upscaler)), read_options(upscaler, values)
     return UpscalerChoice(upscaler, options, digest(upscaler.name, identity, options))
 
 

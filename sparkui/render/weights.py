@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from engines import hardware
-from engines.contract import AnyEngine, Model, Setup
+from engines.contract import AnyEngine, Engine, Model, Setup
 from engines.errors import UserError
 from engines.pixels import Size
 from engines.upscalers.files import SUFFIXES
@@ -89,6 +89,9 @@ def get_weights(model: Model, report: Report) -> str:
         raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
     _pointer(model).unlink(missing_ok=True)
     os.utime(models_folder())  # tells open pages to plan again
+    for accessory in model.accessories(model.options()) if isinstance(model, Engine) else ():
+        if not is_installed(accessory):
+            get_weights(accessory, report)
     return f"{model.title} is installed at {folder}."
 
 

@@ -38,7 +38,7 @@ def describe_film(now: Snapshot, jobs: list[Job]) -> dict[str, Any]:
             "start": frames.start,
             "stop": frames.stop,
             "guidance": shot.guidance,
-            "blind": "" if engine.guided else f"{engine.title} takes no keyframes, so guidance does nothing here.",
+            "blind": why_blind(engine),
             "note": ", ".join(part for part in own if part),
         }
 
@@ -76,6 +76,10 @@ def describe_film(now: Snapshot, jobs: list[Job]) -> dict[str, Any]:
         "redo": history.redo[-1].label if history.redo else None,
         "job": next((job.kind for job in jobs if job.active), None),
     }
+
+
+def why_blind(engine: AnyEngine) -> str:
+    return "" if engine.guided else f"{engine.title} is blind, so keyframes and guidance do nothing."
 
 
 def name_version(version: Version) -> str:

@@ -70,6 +70,8 @@ def option_control(schema: Mapping[str, Any]) -> Component:
             return gr.Dropdown(choices, filterable=False, **shared)
         case {"type": kind, "minimum": least, "maximum": most}:
             return gr.Slider(least, most, step=1 if kind == "integer" else 0.05, buttons=[], **shared)
+        case {"type": "integer", "minimum": least}:
+            return gr.Number(minimum=least, precision=0, **shared)
     return gr.Textbox(lines=2, max_lines=4, **shared)
 
 

@@ -12,8 +12,10 @@ from gradio.components import Component
 from engines.errors import UserError, describe
 from sparkui.project.takes import Take
 from sparkui.render.jobs import Job, jobs_of, submit
+from sparkui.render.models import resolve_engine
 from sparkui.render.snapshot import Snapshot
 from sparkui.render.tasks import ProjectTask
+from sparkui.web.describing import why_blind
 from sparkui.web.library import Library
 from sparkui.web.parts import fault, notice, said
 from sparkui.web.viewer import ANNOUNCE_EDIT, Place
@@ -45,6 +47,11 @@ class Scene:
         """A reason to wait, if a job of one of these kinds is under way."""
         found = any(job.active and job.kind in kinds for job in self.jobs)
         return "That is under way already. Wait for it, or cancel it." if found else ""
+
+    @property
+    def blind(self) -> str:
+        """A reason not to work on keyframes at the playhead."""
+        return why_blind(resolve_engine(self.now.settings_at(self.frame).engine)[0])
 
     @property
     def picking(self) -> str:

@@ -7,14 +7,10 @@ from pydantic import Field
 
 from engines.contract import Options
 from engines.errors import UserError
+from engines.folders import network_names
 
 LORA = "pisa_sr.pkl"
-TENSORS = {
-    "unet": "diffusion_pytorch_model.safetensors",
-    "vae": "diffusion_pytorch_model.safetensors",
-    "text_encoder": "model.safetensors",
-}
-BASE_FILES = [f"{network}/{name}" for network, tensors in TENSORS.items() for name in ("config.json", tensors)]
+BASE_FILES = [name for network in ("unet", "vae", "text_encoder") for name in network_names(network)]
 
 
 class PisaOptions(Options):

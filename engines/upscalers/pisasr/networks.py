@@ -8,11 +8,11 @@ from typing import Any
 
 import diffusers
 import torch
-import transformers
 from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.errors import UserError
+from engines.pretrained import embed_empty_prompt, load_pretrained
 from engines.upscalers.files import read_weights
 from engines.upscalers.pisasr.layout import LORA, base_folder
 from engines.upscalers.running import best_device
@@ -45,10 +45,10 @@ class Networks(nn.Module):
 @torch.no_grad()
 def load_networks(folder: Path) -> Networks:
     base, saved = base_folder(folder), read_weights(folder / LORA)
-    prompt = _embed_empty_prompt(_pretrained(transformers.CLIPTextModel, base / "text_encoder"))
+    prompt = embed_empty_prompt(base / "text_encoder")
     unet, vae = (
-        _pretrained(diffusers.UNet2DConditionModel, base / "unet"),
-        _pretrained(diffusers.AutoencoderKL, base / "vae"),
+        load_pretrained(diffusers.UNet2DConditionModel, base / "unet"),
+        load_pretrained(diffusers.AutoencoderKL, base / "vae"),
     )
     try:
         pixel, semantic = (_take_lora(saved, family) for family in ("pix", "sem"))
@@ -60,21 +60,6 @@ def load_networks(folder: Path) -> Networks:
     except (KeyError, AttributeError, RuntimeError) as error:
         raise UserError(f"{folder / LORA} does not fit {base}, at {error}. Download both again.") from error
     return Networks(unet, vae, prompt, semantic).to(torch.float32 if best_device() == "cpu" else torch.float16)
-
-
-def _pretrained(kind: Any, folder: Path) -> Any:
-    transformers.utils.logging.disable_progress_bar()
-    network, report = kind.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
-    if report["missing_keys"]:
-        raise UserError(f"The weights in {folder} lack {min(report['missing_keys'])}. Download them again.")
-    return network.float().eval()
-
-
-def _embed_empty_prompt(encoder: Any) -> Tensor:
-    """The start and end tokens are the vocabulary's last two. The padding is token 0, and is not masked."""
-    tokens = torch.zeros(1, encoder.config.max_position_embeddings, dtype=torch.long)
-    tokens[0, :2] = encoder.config.vocab_size - torch.tensor([2, 1])
-    return encoder(tokens).last_hidden_state
 
 
 def _take_lora(saved: dict[str, Any], family: str) -> Lora:

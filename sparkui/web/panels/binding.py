@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from engines.contract import Model
+from engines.contract import Tunable
 from sparkui.project.takes import Take
 from sparkui.render.models import read_options
 from sparkui.web.parts import option_control
@@ -19,7 +19,7 @@ def bind_setting(wiring: Wiring, control: Any, name: str) -> None:
     wiring.binds(control, lambda scene: getattr(scene.take.settings, name), write)
 
 
-def bind_options(wiring: Wiring, models: Mapping[str, Model], in_use: Callable[[Scene], str]) -> None:
+def bind_options(wiring: Wiring, models: Mapping[str, Tunable], in_use: Callable[[Scene], str]) -> None:
     """Makes a control for each option of each model, shown while that model is in use."""
     groups = {}
     for name, model in models.items():
@@ -39,7 +39,7 @@ def save(scene: Scene, control: Any, change: Callable[[Take], Take]) -> None:
     scene.now.project.edit_take(label, change, joins=isinstance(control, gr.Slider | gr.Textbox))
 
 
-def _bind_option(wiring: Wiring, control: Any, model: Model, option: str) -> None:
+def _bind_option(wiring: Wiring, control: Any, model: Tunable, option: str) -> None:
     def read(scene: Scene) -> object:
         return getattr(read_options(model, scene.take.settings.options.get(model.name, {})), option)
 

@@ -59,12 +59,12 @@ def _this_frame(wiring: Wiring) -> None:
         with uploaded(scene.values[upload]) as files:
             return import_pictures(scene.now, files, scene.frame)
 
-    @wiring.shows(state, versions, add, remove, from_result, download)
+    @wiring.shows(state, versions, add, remove, from_result, download, upload)
     def _show(scene: Scene) -> Values:
         now, frame, url = scene.now, scene.frame, project_url(scene.now.project)
         keyframe = now.keyframes.get(frame, Keyframe())
         return {
-            state: f"Frame {frame} {_state(scene)}",
+            state: f"Frame {frame} {_state(scene)} {scene.blind}",
             versions: [
                 {
                     "picture": version.picture,
@@ -74,9 +74,12 @@ def _this_frame(wiring: Wiring) -> None:
                 }
                 for version in keyframe.versions
             ],
-            add: unless(frame in now.keyframes and "This frame is a keyframe already."),
+            add: unless(scene.blind or (frame in now.keyframes and "This frame is a keyframe already.")),
             remove: unless(frame not in now.keyframes and "This frame is not a keyframe."),
-            from_result: unless(not now.rendering(frame) and "This frame has no result yet. Press Propagate first."),
+            from_result: unless(
+                scene.blind or (not now.rendering(frame) and "This frame has no result yet. Press Propagate first.")
+            ),
+            upload: unless(scene.blind),
             download: gr.update(link=f"{url}/keyframes/{frame}"),
         }
 
@@ -114,6 +117,6 @@ def _whole_film(wiring: Wiring) -> None:
         keyframes = scene.take.keyframes.values()
         return {
             count: f"Keyframes in the film: {len(keyframes):,}",
-            pick: unless(scene.picking),
+            pick: unless(scene.blind or scene.picking),
             clear: unless(all(each.own for each in keyframes) and "There are no picked or restored keyframes."),
         }

@@ -6,6 +6,7 @@ from engines.bypass import BYPASS
 from engines.contract import SCALES, AnyEngine
 from engines.registry import ENGINES
 from sparkui.render.models import resolve_engine
+from sparkui.web.describing import why_blind
 from sparkui.web.panels.binding import bind_options, bind_setting, save
 from sparkui.web.parts import text
 from sparkui.web.wiring import Scene, Values, Wiring, unless
@@ -34,8 +35,12 @@ def _whole_film(wiring: Wiring) -> None:
     @wiring.shows(summary, color_only)
     def _show(scene: Scene) -> Values:
         chosen, why = resolve_engine(scene.take.settings.engine)
-        blind = "" if chosen.guided else f"{chosen.title} is blind, so keyframes and guidance do nothing."
-        fits = [treatment.fit for treatment in (scene.now.plan.treatments if scene.now.plan else []) if treatment.fit]
+        treatments = scene.now.plan.treatments if scene.now.plan else []
+        why = next(
+            (each.choice.summary for each in treatments if each.choice.engine is chosen and chosen.unknowns), why
+        )
+        blind = why_blind(chosen)
+        fits = [treatment.fit for treatment in treatments if treatment.fit]
         return {summary: f"{why} {blind} {f'Plan: {fits[0].summary}.' if fits else ''}", color_only: unless(blind)}
 
 

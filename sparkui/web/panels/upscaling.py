@@ -74,8 +74,8 @@ def _buttons(wiring: Wiring) -> None:
         service = resolve_upscaler(scene.take.settings.upscaler).service
         done = not _outdated(scene.take) and "No keyframe is waiting for the upscaler with these settings."
         return {
-            this: unless(scene.busy("restore"), visible=not service),
-            every: unless(scene.busy("restore") or done, visible=not service),
+            this: unless(scene.blind or scene.busy("restore"), visible=not service),
+            every: unless(scene.blind or scene.busy("restore") or done, visible=not service),
             send: unless(
                 scene.busy("send"), visible=bool(service), value=f"Send frame {scene.frame} to {service} (paid)"
             ),

@@ -11,6 +11,7 @@ const second = ({ film }) => Math.round(film.fps);
 const keyframes = ({ film }) => film.keyframes.map(([frame]) => frame);
 const cuts = ({ film }) => film.shots.map(({ start }) => start);
 const onCut = (bench) => bench.playhead.frame > 0 && bench.shot.start === bench.playhead.frame;
+const blind = (bench) => bench.shot.blind;
 const versions = ({ film, frame }) => film.versions[frame] ?? [];
 
 function jump(label, keys, places, direction) {
@@ -36,6 +37,10 @@ function mode(name, label, key) {
 
 function tool(name, label, key) {
   return { label, keys: [key], pressed: (bench) => bench.tool === name, run: (bench) => bench.setTool(name) };
+}
+
+function brush(name, label, key) {
+  return { ...tool(name, label, key), unless: blind };
 }
 
 function preview(sweep, label, key) {
@@ -129,11 +134,11 @@ export const GROUPS = {
         bench.edit({ kind: "moveCut", frame, to });
       },
     },
-    addKeyframe: { label: "Add a keyframe", keys: ["A"], run: at("addKeyframe") },
+    addKeyframe: { label: "Add a keyframe", keys: ["A"], unless: blind, run: at("addKeyframe") },
     suggest: {
       label: "Add the keyframe that raises coverage most",
       keys: ["Shift+A"],
-      unless: ({ film }) => !film.analyzed && "The film has not been analyzed yet.",
+      unless: (bench) => blind(bench) || !bench.film.analyzed && "The film has not been analyzed yet.",
       run: async (bench) => {
         const asking = bench.server.ask("suggestion", { frame: bench.frame });
         const { frame } = await asking.catch((error) => bench.say(error.message)) ?? {};
@@ -185,12 +190,12 @@ export const GROUPS = {
     box: tool("box", "Draw the preview's box", "W"),
     coverage: tool("coverage", "Coverage: tint what no keyframe explains", "U"),
     slice: tool("slice", "Time slice: click a row", "T"),
-    paint: tool("paint", "Paint", "B"),
-    color: tool("color", "Paint color, keeping brightness", "G"),
-    heal: tool("heal", "Heal a blemish", "H"),
-    restore: tool("restore", "Restore from the source or a version", "R"),
-    erase: tool("erase", "Erase strokes", "E"),
-    dropper: tool("dropper", "Eyedropper, or Alt with a brush", "D"),
+    paint: brush("paint", "Paint", "B"),
+    color: brush("color", "Paint color, keeping brightness", "G"),
+    heal: brush("heal", "Heal a blemish", "H"),
+    restore: brush("restore", "Restore from the source or a version", "R"),
+    erase: brush("erase", "Erase strokes", "E"),
+    dropper: brush("dropper", "Eyedropper, or Alt with a brush", "D"),
     smaller: resizeBrush("Smaller brush", "[", -1),
     larger: resizeBrush("Larger brush", "]", 1),
     help: { label: "This help", keys: ["?"], run: () => document.querySelector(".workbench dialog").showModal() },

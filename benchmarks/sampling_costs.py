@@ -1,0 +1,60 @@
+"""Count the operations and the working memory of DC-VSR and StableVSR, at the published size on the meta device."""
+
+from collections.abc import Callable
+from typing import Any
+
+import diffusers
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+from tracing import Allocations, AsIfCuda
+
+from engines.dcvsr import published as svd
+from engines.dcvsr.attention import Tokens, install
+from engines.stablevsr import published as stablevsr
+from engines.stablevsr.sampling import Networks
+
+
+def measure(name: str, work: Callable[[], object]) -> None:
+    with torch.no_grad(), AsIfCuda(), Allocations() as allocations:
+        work()
+    with torch.no_grad(), AsIfCuda(), FlopCounterMode(display=False) as counter:
+        work()
+    print(f"{name:52} {counter.get_total_flops() / 1e12:6.2f} TFLOP {allocations.peak / 2e6:7.0f} million values")
+
+
+def build(kind: Any, config: dict[str, Any]) -> Any:
+    return torch.nn.Module.to(kind.from_config(config), "meta", torch.bfloat16)
+
+
+def blank(*shape: int) -> torch.Tensor:
+    return torch.zeros(shape, dtype=torch.bfloat16)
+
+
+def main() -> None:
+    with torch.device("meta"):
+        unet, vae = (
+            build(diffusers.UNetSpatioTemporalConditionModel, svd.UNET),
+            build(diffusers.AutoencoderKLTemporalDecoder, svd.VAE),
+        )
+        for layer in install(unet):
+            layer.borrowed = Tokens(*blank(2, 1, 4 * 64 * 64, 320))
+        given = (blank(1, 14, 8, 64, 64), blank(), blank(1, 1, 1024), blank(1, 3))
+        measure("DC-VSR: the U-Net on a tile, with TAP", lambda: unet(*given))
+        measure("DC-VSR: decoding 14 frames of 512×512", lambda: vae.decode(blank(14, 4, 64, 64), num_frames=14))
+
+        networks = Networks(
+            build(diffusers.UNet2DConditionModel, stablevsr.UNET),
+            build(diffusers.ControlNetModel, stablevsr.CONTROLNET),
+            build(diffusers.AutoencoderKL, stablevsr.VAE),
+            None,
+            blank(1, 77, 1024),
+        )
+        latent, frame = blank(1, 4, 256, 256), blank(1, 3, 256, 256)
+        measure(
+            "StableVSR: a step of a 256×256 source",
+            lambda: networks.velocity(latent, frame, 1, networks.decode(latent)),
+        )
+
+
+if __name__ == "__main__":
+    main()

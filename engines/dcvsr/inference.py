@@ -1,0 +1,94 @@
+"""Restore one window with DC-VSR: enlarge and encode it, sample, and decode."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import diffusers
+import numpy as np
+import torch
+import transformers
+from torch import Tensor
+from torch.nn import functional
+from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
+
+from engines.contract import Request, Restore, Setup
+from engines.dcvsr.attention import install
+from engines.dcvsr.layout import CELL, LATENT, TILE, DcVsrOptions, plan, unet_name
+from engines.dcvsr.sampling import Place, Sampler
+from engines.fitting import Placement, cells_covering
+from engines.hardware import noticing_out_of_memory
+from engines.pixels import Picture, Size, resize
+from engines.pretrained import load_pretrained, seeded_noise, signed, unsigned
+from engines.tiling import Tile
+
+UNIT = CELL // LATENT  # latents to a cell
+
+
+def load(setup: Setup[DcVsrOptions]) -> Restore:
+    folder, placement = setup.weights, plan(setup)
+    where = (placement.device, placement.dtype)
+    with noticing_out_of_memory():
+        unet = load_pretrained(diffusers.UNetSpatioTemporalConditionModel, folder / unet_name(folder), *where)
+        vae = load_pretrained(diffusers.AutoencoderKLTemporalDecoder, folder / "vae", where[0], placement.vae_dtype)
+        clip = load_pretrained(transformers.CLIPVisionModelWithProjection, folder / "image_encoder", *where)
+    scheduler = diffusers.EulerDiscreteScheduler.from_pretrained(folder / "scheduler")
+    return _Restorer(Sampler(unet, install(unet), scheduler, setup.options, TILE), vae, clip, placement).restore
+
+
+@dataclass(frozen=True)
+class _Restorer:
+    sampler: Sampler
+    vae: Any
+    clip: Any
+    placement: Placement
+
+    @torch.inference_mode()
+    def restore(self, request: Request) -> Iterator[Picture]:
+        options, size = self.sampler.options, Size.of(request.frames[0]).times(request.scale)
+        tiles, count = self.placement.tiling.cover(cells_covering(size, CELL)), len(request.frames)
+        shown = [min(index, count - 1) for index in range(max(count, TILE[0]))]  # the last is repeated to fill a tile
+        embeddings: dict[str, Tensor] = {}
+
+        def enlarged(index: int) -> Tensor:
+            return signed([resize(request.frames[index], size).clip(0, 1)], CELL).to(self.placement.device)
+
+        def embed(place: Place) -> Tensor:
+            if repr(place) not in embeddings:
+                rows, columns = (slice(axis.start * LATENT, axis.stop * LATENT) for axis in place[1:])
+                embeddings[repr(place)] = self._embed(enlarged(shown[place[0].start])[..., rows, columns])
+            return embeddings[repr(place)] * (options.embedding == "frame")
+
+        with noticing_out_of_memory():
+            source = torch.cat([self._encode(enlarged(index), tiles) for index in range(count)])[shown]
+            noise = [seeded_noise(source.shape[1:], options.seed, request.first + index) for index in range(len(shown))]
+            latents = self.sampler.sample(
+                source * float(options.source_scale),
+                torch.stack(noise).to(source.device),
+                embed,
+                lambda done: request.stepped(done, options.steps),
+            )
+            for run in latents[:count].tensor_split(-(-count // TILE[0])):
+                for frame in self._decode(run, tiles):
+                    yield np.ascontiguousarray(frame[: size.height, : size.width])
+
+    def _embed(self, picture: Tensor) -> Tensor:
+        side = self.clip.config.image_size
+        small = functional.interpolate(picture / 2 + 0.5, (side, side), mode="bicubic", antialias=True)
+        mean, deviation = (small.new_tensor(each)[:, None, None] for each in (OPENAI_CLIP_MEAN, OPENAI_CLIP_STD))
+        return self.clip(((small - mean) / deviation).to(self.clip.dtype)).image_embeds[:, None]
+
+    def _encode(self, picture: Tensor, tiles: list[Tile]) -> Tensor:
+        latent = picture.new_zeros(1, 4, *(side // LATENT for side in picture.shape[2:]))
+        for tile in tiles:
+            part = self.vae.encode(picture[..., *tile.slices(CELL)].to(self.vae.dtype)).latent_dist.mode()
+            latent[..., *tile.slices(UNIT)] += part * latent.new_tensor(tile.weights(UNIT))
+        return latent
+
+    def _decode(self, latents: Tensor, tiles: list[Tile]) -> Picture:
+        video = np.zeros((len(latents), *(side * LATENT for side in latents.shape[2:]), 3), np.float32)
+        for tile in tiles:
+            part = (latents[..., *tile.slices(UNIT)] / self.vae.config.scaling_factor).to(self.vae.dtype)
+            pictures = unsigned(self.vae.decode(part, num_frames=len(part)).sample, "DC-VSR")
+            video[:, *tile.slices(CELL)] += pictures * tile.weights(CELL)[..., None]
+        return video

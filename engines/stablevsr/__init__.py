@@ -1,0 +1,31 @@
+"""StableVSR: Stable Diffusion's ×4 upscaler, with a ControlNet that shows each frame its neighbor's estimate."""
+
+from engines.contract import Download, Engine, RemoteFile, Restore, Setup, Weights
+from engines.stablevsr.layout import FILES, RAFT, WINDOWS, StableVsrOptions, checkpoint_files, fit
+
+
+def _load(setup: Setup[StableVsrOptions]) -> Restore:
+    from engines.stablevsr.inference import load
+
+    return load(setup)
+
+
+STABLEVSR = Engine(
+    name="stablevsr",
+    title="StableVSR",
+    guided=False,
+    segments=WINDOWS,
+    fit=fit,
+    weights=Weights(
+        size="4.3 GB",
+        licence="undeclared, on a base under CreativeML Open RAIL++-M",
+        remedy=Weights.downloading("stablevsr"),
+        files=checkpoint_files,
+        download=Download("claudiom4sir/StableVSR", "main", tuple(RemoteFile(name, None) for name in FILES)),
+    ),
+    accessories=lambda options: [RAFT] if options.flow == "raft" else [],
+    options=StableVsrOptions,
+    dtypes=("bfloat16", "float16", "float32"),
+    load=_load,
+    revision=1,
+)
