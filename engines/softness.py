@@ -5,9 +5,11 @@ in the frame settle it.
 """
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from engines.pixels import Picture, Plane, blur, luma
 
@@ -19,6 +21,15 @@ FAINTEST = 0.012  # the coarse slope of an edge that stands clear of grain
 SHARPEST = 0.8  # the quantile of edges that counts, which leaves out dust and the picture's border
 FEWEST = 30  # points on edges
 SAMPLES = 5  # frames
+
+Sharpen = Annotated[
+    float,
+    Field(ge=0, le=1, title="Sharpen", description="Beyond the softness that is measured. 0.5 suits much old film."),
+]
+
+
+def softness_to_undo(frames: Sequence[Picture], sharpen: float) -> float:
+    return min(measure_softness(frames) + sharpen, SOFTEST)
 
 
 def measure_softness(frames: Sequence[Picture]) -> float:

@@ -80,7 +80,9 @@ def test_strips_give_what_the_whole_picture_would(monkeypatch):
     assert np.abs([restore(frames, 2), upscale(frames, 2)] - whole).max() < 1e-5
 
 
-def test_neighbors_help_against_grain_however_long_the_run():
+@pytest.mark.parametrize("noted", [1, 10**9])
+def test_neighbors_help_against_grain_however_long_the_run(noted, monkeypatch):
+    monkeypatch.setattr("engines.lite.blind.NOTED_PIXELS", noted)
     truth, frames = pictures(pan(data.astronaut(), 33, 2)), worn(pictures(pan(data.astronaut(), 33)), grain=10)
     together = restore(frames, 2)
     for index in (0, 16, 32):
@@ -106,6 +108,11 @@ def test_softness_is_that_of_the_sharpest_part():
     assert measure_softness([sharp]) < 0.25
     assert measure_softness([np.hstack([sharp, soft])]) < 0.5 < 0.7 < measure_softness([soft])
     assert measure_softness([0 * soft]) == 0
+
+
+def test_sharpening_steepens_edges():
+    plain, sharpened = (restore(worn(scan(2), grain=0), 2, sharpen=amount)[0] for amount in (0, 0.8))
+    assert np.diff(sharpened, axis=0).std() > 1.15 * np.diff(plain, axis=0).std()
 
 
 def test_a_thin_stroke_on_an_upscaled_keyframe_travels_with_the_picture():

@@ -11,7 +11,7 @@ from engines.errors import UserError
 from engines.motion import Motion
 from engines.pixels import Picture
 from engines.propagation import propagate
-from engines.softness import measure_softness
+from engines.softness import Sharpen, softness_to_undo
 
 
 class LiteOptions(Options):
@@ -22,6 +22,7 @@ class LiteOptions(Options):
         title="Tolerance",
         description="How much a frame may differ from a keyframe and still follow it. Lower it if you see ghosts.",
     )
+    sharpen: Sharpen = 0
 
 
 def _load(setup: Setup[LiteOptions]) -> Restore:
@@ -31,8 +32,8 @@ def _load(setup: Setup[LiteOptions]) -> Restore:
     network = quickened(load_weights(Blind(), setup.weights))
 
     def restore(request: Request) -> Iterator[Picture]:
-        motion = Motion(request.frames)
-        blind = network.enlarge(request.frames, motion, request.scale, measure_softness(request.frames))
+        motion, softness = Motion(request.frames), softness_to_undo(request.frames, setup.options.sharpen)
+        blind = network.enlarge(request.frames, motion, request.scale, softness)
         return propagate(request, motion, _ahead(blind) if request.keyframes else blind, setup.options.tolerance)
 
     return restore

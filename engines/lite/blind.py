@@ -15,7 +15,9 @@ from engines.motion import Motion, stretch
 from engines.network import Heads, as_input, in_strips
 from engines.pixels import Picture, Size
 
-NOTES = 16  # channels; few, because a segment's worth are held at once
+NOTES = 16  # channels; few, because many frames' are held at once
+NOTED_PIXELS = 2**24  # of those frames together
+RUN_UP = 2  # frames
 LEVELS = ((32, 1, 1), (48, 1, 0))
 SEEN = 8  # channels: a frame as `as_input` gives it, and how it differs from its neighbor
 
@@ -60,12 +62,15 @@ class Blind(nn.Module):
 
     def forward(self, count: int, frames: Frames, flows: Flows) -> Iterator[Tensor]:
         """For each frame in turn, features for the heads."""
-        notes = [note.half() for note in self.back.through(range(count)[::-1], frames, flows)]
-        return self.forth.through(range(count), frames, flows, (notes.pop().to(self.dtype) for _ in range(count)))
+        return self.forth.through(range(count), frames, flows, self._notes(count, frames, flows))
 
-    @property
-    def dtype(self) -> torch.dtype:
-        return self.forth.stem.weight.dtype
+    def _notes(self, count: int, frames: Frames, flows: Flows) -> Iterator[Tensor]:
+        """Large frames are taken a few at a time, each few from a little beyond its end."""
+        few = max(NOTED_PIXELS // frames(0)[:, 0].numel(), 2 * RUN_UP)
+        for start in range(0, count, few):
+            notes = list(self.back.through(range(start, min(start + few + RUN_UP, count))[::-1], frames, flows))
+            for _ in range(start, min(start + few, count)):
+                yield notes.pop()
 
     @torch.inference_mode()
     def enlarge(self, frames: Sequence[Picture], motion: Motion, scale: int, softness: float) -> Iterator[Picture]:

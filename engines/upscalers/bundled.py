@@ -7,13 +7,14 @@ from pydantic import Field
 
 from engines.contract import Options, Upscale, Upscaler, Weights
 from engines.pixels import Picture
-from engines.softness import measure_softness
+from engines.softness import Sharpen, softness_to_undo
 
 
 class BundledOptions(Options):
     thorough: bool = Field(
         default=False, title="Thorough", description="Averages four turns of the frame: smoother edges, and slower."
     )
+    sharpen: Sharpen = 0
 
 
 def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
@@ -23,7 +24,7 @@ def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
     network, turns = quickened(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
-        softness = measure_softness([picture])
+        softness = softness_to_undo([picture], options.sharpen)
         turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale, softness), -turn) for turn in turns)
         return np.ascontiguousarray(sum(turned)) / len(turns)
 
