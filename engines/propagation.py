@@ -5,14 +5,17 @@ Motion comes from source frames alone, so paint on a keyframe never confuses it.
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
 
 from engines.contract import Request
 from engines.evidence import Sighting
-from engines.motion import Motion
-from engines.pixels import Picture
+from engines.motion import LONGEST_SIDE, Motion
+from engines.pixels import Picture, Size, resize
+
+LONGEST_JUDGED = 1024  # beyond this the flow is so much coarser than the frame that a close look adds only time
 
 
 def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
@@ -53,4 +56,13 @@ def blend(frame: Picture, beneath: Picture, seen: Sequence[Sighting], tolerance:
     """Mix the warped keyframes with `beneath`, a restoration of `frame` itself, each by how far it can be trusted."""
     from engines.fusion import bundled_fusion  # here, so that planning a render imports no torch
 
-    return bundled_fusion().blend(frame, beneath, seen, tolerance) if seen else beneath
+    if not seen:
+        return beneath
+    judge, size = bundled_fusion().blend, Size.of(frame)
+    if size != Size.of(beneath) or max(size) <= LONGEST_SIDE:
+        return judge(frame, beneath, seen, tolerance)
+    # A large frame at its own size is mostly colorized. An opinion from afar carries color over wider gaps.
+    half = size.within(max(size) // 2)
+    reduced = [replace(sighting, source=resize(sighting.source, half)) for sighting in reversed(seen)]
+    from_afar = judge(resize(frame, half), beneath, reduced, tolerance)
+    return from_afar if max(size) > LONGEST_JUDGED else (from_afar + judge(frame, beneath, seen, tolerance)) / 2

@@ -12,7 +12,7 @@ from engines.layers import load_weights
 from engines.lite import LITE, LiteOptions
 from engines.lite.blind import Blind
 from engines.motion import Motion, stretch
-from engines.pixels import Size, blur, psnr, resize
+from engines.pixels import Size, blur, luma, psnr, resize
 from engines.propagation import carry
 from engines.softness import measure_softness
 from engines.upscalers.bundled import BUNDLED
@@ -113,6 +113,13 @@ def test_softness_is_that_of_the_sharpest_part():
 def test_sharpening_steepens_edges():
     plain, sharpened = (restore(worn(scan(2), grain=0), 2, sharpen=amount)[0] for amount in (0, 0.8))
     assert np.diff(sharpened, axis=0).std() > 1.15 * np.diff(plain, axis=0).std()
+
+
+@pytest.mark.parametrize("width", [400, 1040])
+def test_a_large_frame_is_colorized_at_its_own_size(width):
+    truth = [resize(frame, Size(width, 160)) for frame in scan(3)]
+    frames = [cv2.cvtColor(luma(frame), cv2.COLOR_GRAY2RGB) for frame in truth]
+    assert psnr(restore(frames, 1, {0: truth[0], 2: truth[2]})[1], truth[1]) > psnr(frames[1], truth[1]) + 12
 
 
 def test_a_thin_stroke_on_an_upscaled_keyframe_travels_with_the_picture():
