@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import secrets
 import site
 import time
 from collections.abc import Iterable, Iterator
@@ -29,6 +30,8 @@ RAY = "SPARKUI_RAY"  # tells the app's worker which cluster to use
 RETRIES = 3  # of a segment whose worker dies
 AHEAD = 2  # segments that a worker is given at once, so that it never waits for the next
 PATIENCE = 60  # seconds, beyond a few times as long as any segment has taken
+
+_TOKEN = secrets.token_hex(32)  # keeps other users out of a local cluster; Ray takes only one in the life of a process
 
 
 @contextmanager
@@ -185,6 +188,8 @@ def _confined() -> Iterator[None]:
     settings = {
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this chooses loopback
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
         "HOME": str(pretended),
         "USERPROFILE": str(pretended),
         # What its workers would have found through the real home.
