@@ -97,7 +97,7 @@ def test_only_the_shot_of_a_changed_keyframe_is_rendered_again(run):
     first = run(frames, {2: color[2]}, scale=1)
     reports = []
     assert np.array_equal(run(frames, {2: color[2]}, scale=1, progress=reports.append), first)
-    assert {report.stage for report in reports} == {"Picking keyframes", "Exporting", "Taking checksums"}
+    assert {report.stage for report in reports} == {"Picking keyframes", "Joining", "Taking checksums"}
     run(frames, {2: color[2] // 2}, scale=1, progress=reports.append)
     assert {report.detail for report in reports if report.stage == "Rendering"} == {"shot 1 of 2"}
 
