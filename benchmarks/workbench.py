@@ -173,7 +173,7 @@ def feature(page: Page, address: str, film: Path) -> None:
     print(f"scrubbing: {median(seeks):.0f} ms")
     gaps = sorted(page.evaluate(WHEEL))
     print(f"timeline of {FEATURE:,} frames: {median(gaps):.0f} ms a redraw, {gaps[len(gaps) * 95 // 100]:.0f} at 95%")
-    page.keyboard.press("ArrowRight")
+    page.evaluate(SEEK, 1)  # which is no keyframe yet
     began = time.perf_counter()
     page.keyboard.press("a")
     seek = page.evaluate(SEEK, FEATURE // 2)
