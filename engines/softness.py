@@ -24,7 +24,7 @@ SAMPLES = 5  # frames
 
 Sharpen = Annotated[
     float,
-    Field(ge=0, le=1, title="Sharpen", description="Beyond the softness that is measured. 0.5 suits much old film."),
+    Field(ge=0, le=1, title="Sharpen", description="0.5 suits much old film."),
 ]
 
 

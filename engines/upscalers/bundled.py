@@ -11,9 +11,7 @@ from engines.softness import Sharpen, softness_to_undo
 
 
 class BundledOptions(Options):
-    thorough: bool = Field(
-        default=False, title="Thorough", description="Averages four turns of the frame: smoother edges, and slower."
-    )
+    thorough: bool = Field(default=False, title="Thorough", description="Smoother edges, in four times the time.")
     sharpen: Sharpen = 0
 
 
