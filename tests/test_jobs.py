@@ -67,6 +67,8 @@ def test_a_preview_and_light_work_go_ahead_of_a_long_render_and_cancelling_frees
     assert long.list_exports() == []
     assert wait_for(project, submit(project, Pick(rule="every:6"))).message == "Picked 2 keyframes in 1 shot."
     assert wait_for(project, later).state == "done"
+    go_on(long, render)
+    assert not wait_for(long, render, bool).ended  # or the app would offer no Cancel
 
 
 def test_a_dead_workers_renders_wait_to_be_continued(project):
