@@ -72,8 +72,8 @@ def test_any_other_address_gets_a_login_of_its_own():
 
 
 def test_no_path_leads_out_of_the_shared_folders(project, video, tmp_path):
-    (scans := (shared := tmp_path / "shared") / "scans").mkdir(parents=True)
-    (tmp_path / "shared-too").mkdir()
+    (scans := (shared := tmp_path / "reels") / "scans").mkdir(parents=True)
+    (tmp_path / "reels-too").mkdir()
     for link in (shared / "link.mp4", scans / "1.png"):
         link.symlink_to(video)
     shutil.copytree(project.folder, shared / "project")
@@ -81,7 +81,7 @@ def test_no_path_leads_out_of_the_shared_folders(project, video, tmp_path):
     for typed in (
         video,
         "../film.mp4",
-        "../shared-too",
+        "../reels-too",
         "../none",
         "link.mp4",
         "scans",
