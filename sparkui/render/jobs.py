@@ -82,8 +82,9 @@ class Queue:
 
     def jobs(self) -> list[Job]:
         """The oldest first."""
-        if not any(job.active for job in self.saved()) or self.worker():
-            return self.saved()
+        jobs = self.saved()
+        if not any(job.active for job in jobs) or self.worker():
+            return jobs
         with self.lock():  # a job is saved just before its worker is started
             return self.saved() if self.worker() else [_left(job) for job in self.saved()]
 
