@@ -13,8 +13,8 @@ from engines.contract import Request, Setup
 from engines.lite import LITE
 from engines.pixels import Size
 from sparkui.render.keyframes.placing import FRAMES_A_KEYFRAME
-from sparkui.render.upscalers import choose_upscaler
-from sparkui.render.weights import installed_weights
+from sparkui.render.models.upscalers import choose_upscaler
+from sparkui.render.models.weights import installed_weights
 
 SCALE, ROUNDS = 4, 3
 

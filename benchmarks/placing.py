@@ -12,8 +12,8 @@ from sparkui.media import open_source
 from sparkui.render.film import Film
 from sparkui.render.keyframes.agreement import measure_agreement
 from sparkui.render.keyframes.placing import Placer
+from sparkui.render.models.weights import installed_weights
 from sparkui.render.progress import quiet
-from sparkui.render.weights import installed_weights
 
 COUNTS = (1, 2, 3)
 

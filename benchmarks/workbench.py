@@ -23,9 +23,9 @@ from skimage import data
 from engines.pixels import Size, resize
 from sparkui.project.document import Document
 from sparkui.project.folder import Project
-from sparkui.render.jobs import jobs_of, submit
-from sparkui.render.opening import open_path
-from sparkui.render.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
+from sparkui.render.jobs.queue import jobs_of, submit
+from sparkui.render.jobs.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
+from sparkui.render.workbench.opening import open_path
 
 FPS, SEEKS, FEATURE = 24, 30, 130_000
 
@@ -198,7 +198,7 @@ def main() -> None:
                 trial, size, frames = trials[name]
                 with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
                     trial(page, address, make_film(Path(scratch, f"{name}.mp4"), size, frames))
-        stop([child for child in psutil.Process().children() if "sparkui.render.worker" in child.cmdline()])
+        stop([child for child in psutil.Process().children() if "sparkui.render.jobs.worker" in child.cmdline()])
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from engines.pixels import Picture, Plane, Size, blur, luma, resize
 from sparkui.media.color import to_frame
 from sparkui.media.pictures import encode, from_levels, to_levels
 from sparkui.media.source import ColorTags
-from sparkui.render.opening import SAMPLE_KEYFRAME
+from sparkui.render.workbench.opening import SAMPLE_KEYFRAME
 
 FOLDER = Path(__file__).parents[1] / "assets/sample"
 FILM = Size(160, 120)

@@ -21,16 +21,16 @@ from sparkui.project.takes import Take
 from sparkui.render.checksums import CHANGED, is_another, recognize, with_seen
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
-from sparkui.render.export import check_destination, export, remarks_on
+from sparkui.render.export.joining import check_destination, export, remarks_on
 from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
-from sparkui.render.models import choose_engine, resolve_engine
+from sparkui.render.models.engines import choose_engine, resolve_engine
+from sparkui.render.models.upscalers import choose_upscaler, making, resolve_upscaler
 from sparkui.render.preparing import Asked, with_asked
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
 from sparkui.render.run import render
-from sparkui.render.upscalers import choose_upscaler, making, resolve_upscaler
 
 log = logging.getLogger("sparkui")
 

@@ -24,14 +24,15 @@ from sparkui.batch import restore_each
 from sparkui.files import home
 from sparkui.media.formats import CODECS, SEQUENCES
 from sparkui.project.folder import Project, is_project
-from sparkui.render import opening, storage
-from sparkui.render.checking import check_weights
+from sparkui.render import storage
 from sparkui.render.cluster import RAY, check_address
 from sparkui.render.compare.scoring import mean_score
-from sparkui.render.models import list_models, named_engine, named_model
+from sparkui.render.models.checking import check_weights
+from sparkui.render.models.engines import list_models, named_engine, named_model
+from sparkui.render.models.upscalers import list_upscalers
+from sparkui.render.models.weights import adopt_weights, describe_fit, describe_weights, get_weights, models_folder
 from sparkui.render.progress import Progress, Report
-from sparkui.render.upscalers import list_upscalers
-from sparkui.render.weights import adopt_weights, describe_fit, describe_weights, get_weights, models_folder
+from sparkui.render.workbench import opening
 
 cli = typer.Typer(
     help="Restore old films from a few finished keyframes. With no command, `sparkui [INPUT]` starts the web app.",

@@ -2,7 +2,7 @@ import psutil
 import pytest
 from films import numbered_frames, save_video
 
-from sparkui.render.opening import open_path
+from sparkui.render.workbench.opening import open_path
 
 
 @pytest.fixture(autouse=True)
@@ -11,7 +11,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.delenv("FAL_KEY", raising=False)
     yield tmp_path / "home"
     for child in psutil.Process().children():  # workers stay for more jobs
-        if child.status() != psutil.STATUS_ZOMBIE and "sparkui.render.worker" in child.cmdline():
+        if child.status() != psutil.STATUS_ZOMBIE and "sparkui.render.jobs.worker" in child.cmdline():
             child.kill()
 
 

@@ -21,12 +21,12 @@ from skimage import data, metrics
 from sparkui import UserError, score
 from sparkui.render.compare.scorebook import read_scores, score_files
 from sparkui.render.compare.slices import time_slice
-from sparkui.render.opening import attach_truth, open_path
-from sparkui.render.performing import perform
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Analyze, ExportComparison, Propagate, ScoreSides
 from sparkui.render.progress import quiet
-from sparkui.render.proxies import proxy_file, sound_file
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Analyze, ExportComparison, Propagate, ScoreSides
+from sparkui.render.workbench.opening import attach_truth, open_path
+from sparkui.render.workbench.proxies import proxy_file, sound_file
+from sparkui.render.workbench.snapshot import snapshot
 
 TRUTH = pan(data.astronaut(), 4, scale=2)
 

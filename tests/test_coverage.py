@@ -9,13 +9,13 @@ from skimage import data
 from engines.coverage import find_agreement, reduced
 from sparkui import UserError
 from sparkui.project.keyframes import Stroke
-from sparkui.render.coverage import coverage_map, coverage_strip, suggest_keyframe
 from sparkui.render.keyframes import agreement
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.keyframes.retouching import add_stroke
-from sparkui.render.opening import open_path
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import snapshot
+from sparkui.render.workbench.coverage import coverage_map, coverage_strip, suggest_keyframe
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 
 @pytest.fixture

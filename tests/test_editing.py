@@ -11,16 +11,16 @@ from skimage import data
 from engines.pixels import Size, resize
 from sparkui import UserError, restore
 from sparkui.project.history import DEPTH
-from sparkui.render.edits import Edit, apply_edit
 from sparkui.render.estimate import estimate, pending
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Analyze, Propagate
 from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.looping import choose_loop
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
 from sparkui.render.result import rendered_runs
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Analyze, Propagate
+from sparkui.render.workbench.edits import Edit, apply_edit
+from sparkui.render.workbench.looping import choose_loop
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 
 def edit(project, kind, **fields):

@@ -12,8 +12,8 @@ from films import BEEP, beep_delay, frame_times, number_of, numbered_frames, rea
 
 from sparkui import UserError, restore
 from sparkui.media import limits, open_source
-from sparkui.render.opening import open_path
-from sparkui.render.snapshot import snapshot
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 
 def copy(source, name, **options):

@@ -9,8 +9,8 @@ from films import number_of, numbered_frames, pan, psnr, save_video
 from skimage import data
 
 from sparkui.media import open_source
-from sparkui.render.opening import open_path
-from sparkui.render.snapshot import snapshot
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 NTSC = Fraction(30000, 1001)
 MOMENTS = pan(data.coffee(), 40, scale=2, step=8)

@@ -7,11 +7,11 @@ import psutil
 import pytest
 from films import numbered_frames, read_video, save_video
 
-from sparkui.render.jobs import Queue, cancel, go_on, jobs_of, submit
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.queue import Queue, cancel, go_on, jobs_of, submit
+from sparkui.render.jobs.tasks import Export, Pick, Propagate, RenderPreview
 from sparkui.render.progress import quiet
-from sparkui.render.tasks import Export, Pick, Propagate, RenderPreview
+from sparkui.render.workbench.opening import open_path
 
 
 def wait_for(project, job, condition=lambda job: not job.active):

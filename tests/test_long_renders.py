@@ -15,11 +15,12 @@ import pytest
 from films import beep_delay, frame_times, number_of, numbered_frames, read_folder, read_video, save_picture, save_video
 
 from sparkui import UserError, restore
-from sparkui.render import parts, renderer, storage
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
+from sparkui.render import renderer, storage
+from sparkui.render.export import parts
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Propagate
 from sparkui.render.progress import quiet
-from sparkui.render.tasks import Propagate
+from sparkui.render.workbench.opening import open_path
 
 COUNT, PART = 60, 12
 OPTIONS = {"scale": 1, "keyframes": "every:6", "overwrite": True}

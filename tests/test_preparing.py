@@ -13,14 +13,14 @@ from sparkui import UserError, restore
 from sparkui.project.keyframes import Stroke
 from sparkui.render.compare.sides import list_sides, show
 from sparkui.render.estimate import pending
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Analyze, Propagate
 from sparkui.render.keyframes.retouching import add_stroke, working_picture
 from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
 from sparkui.render.preparing import known_needs
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Analyze, Propagate
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 CROP = (16, 8, 64, 48)
 TRUTH = pan(data.astronaut(), 12, scale=2)

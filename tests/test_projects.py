@@ -16,13 +16,13 @@ from sparkui.project.keyframes import Keyframe, Version
 from sparkui.project.takes import Take
 from sparkui.render.compare.sides import show
 from sparkui.render.estimate import pending
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Analyze, Pick, Propagate
 from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.opening import open_copy, open_path, open_sample, relink
-from sparkui.render.performing import perform
+from sparkui.render.models.upscalers import making
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import Analyze, Pick, Propagate
-from sparkui.render.upscalers import making
+from sparkui.render.workbench.opening import open_copy, open_path, open_sample, relink
+from sparkui.render.workbench.snapshot import snapshot
 
 NOISE = np.random.default_rng(0).integers(255, size=(64, 96, 3), dtype=np.uint8)
 

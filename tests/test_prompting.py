@@ -10,12 +10,12 @@ from skimage import data
 
 from engines.upscalers import prompted
 from sparkui import UserError, restore
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import ExportKeyframes, Propagate, RestoreKeyframes, SendFrame
 from sparkui.render.keyframes.retouching import working_picture
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import ExportKeyframes, Propagate, RestoreKeyframes, SendFrame
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 TRUTH = pan(data.astronaut(), 5, scale=4)
 # As image models do: another size, a little cropped and moved.

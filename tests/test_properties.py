@@ -11,10 +11,10 @@ from engines.contract import Spans, Windows
 from sparkui import UserError
 from sparkui.project.folder import Project
 from sparkui.project.preparing import PARTS
-from sparkui.render.edits import Edit, apply_edit
+from sparkui.render.export.parts import Encoding, lay_out_parts
 from sparkui.render.layout import lay_out, seat
-from sparkui.render.parts import Encoding, lay_out_parts
-from sparkui.render.snapshot import snapshot
+from sparkui.render.workbench.edits import Edit, apply_edit
+from sparkui.render.workbench.snapshot import snapshot
 
 
 @pytest.mark.parametrize("seed", range(5))

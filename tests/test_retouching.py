@@ -12,14 +12,14 @@ from skimage import data
 from engines.pixels import Size, resize
 from sparkui import UserError, restore
 from sparkui.project.keyframes import Stroke
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import ExportKeyframes, Propagate, RestoreKeyframes
 from sparkui.render.keyframes.brushes import apply_stroke
 from sparkui.render.keyframes.retouching import add_stroke, keyframe_from_result, working_picture
 from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import snapshot
-from sparkui.render.tasks import ExportKeyframes, Propagate, RestoreKeyframes
+from sparkui.render.workbench.opening import open_path
+from sparkui.render.workbench.snapshot import snapshot
 
 TRUTH = pan(data.astronaut(), 30, scale=2, step=6)
 DAB = Stroke(brush="paint", points=[(0.5, 0.5)], size=0.2, color=(0, 1, 0))

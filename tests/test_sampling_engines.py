@@ -18,10 +18,10 @@ from engines.pixels import Size, resize
 from engines.registry import ENGINES
 from sparkui import UserError, restore
 from sparkui.project.takes import Settings
-from sparkui.render.checking import check_weights
-from sparkui.render.models import choose_engine, list_models
+from sparkui.render.models.checking import check_weights
+from sparkui.render.models.engines import choose_engine, list_models
+from sparkui.render.models.weights import adopt_weights, models_folder
 from sparkui.render.progress import quiet
-from sparkui.render.weights import adopt_weights, models_folder
 
 OPTIONS = {"dcvsr": {"steps": 2}, "stablevsr": {"steps": 2, "flow": "dis"}}
 

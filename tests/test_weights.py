@@ -16,7 +16,7 @@ from engines.contract import Download, RemoteFile
 from engines.registry import ENGINES
 from sparkui import UserError, restore
 from sparkui.cli import cli
-from sparkui.render.weights import get_weights, is_installed
+from sparkui.render.models.weights import get_weights, is_installed
 
 VAE = "vae/diffusion_pytorch_model.safetensors"
 AT_REVISION = "/authors/model/resolve/pinned/"

@@ -21,7 +21,7 @@ from engines.contract import Request, forget
 from engines.errors import UserError
 from engines.hardware import Dtype, Hardware
 from sparkui.files import digest, home
-from sparkui.render.models import Choice, choose_engine
+from sparkui.render.models.engines import Choice, choose_engine
 from sparkui.render.plan import Plan, Segment, Treatment
 from sparkui.render.renderer import Advance, Local, Renderer
 from sparkui.render.segments import Encoded, encode_segment, make_request, restore_segment, store_segment

@@ -9,8 +9,8 @@ from rich.filesize import decimal
 
 from engines.lite import LITE
 from sparkui.files import home, read_cached, write_atomically
+from sparkui.render.export.parts import Encoding
 from sparkui.render.keyframes.steps import Step
-from sparkui.render.parts import Encoding
 from sparkui.render.plan import Plan, Segment, overlap
 from sparkui.render.progress import duration, some
 from sparkui.render.storage import free_space, read_limit

@@ -17,8 +17,8 @@ from sparkui.render.film import Film
 from sparkui.render.keyframes.derive import derive
 from sparkui.render.keyframes.steps import Step, moving
 from sparkui.render.layout import Run, check_slots, lay_out, seat
-from sparkui.render.models import Choice, choose_engine
-from sparkui.render.upscalers import making
+from sparkui.render.models.engines import Choice, choose_engine
+from sparkui.render.models.upscalers import making
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from engines.pixels import Box
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
 from sparkui.render.keyframes.steps import Step, cropping, moving
+from sparkui.render.models.upscalers import making
 from sparkui.render.plan import Plan, Segment, make_plan, make_segment, overlap
-from sparkui.render.upscalers import making
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."
 

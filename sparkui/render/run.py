@@ -11,8 +11,8 @@ from sparkui.media.pictures import is_whole_png
 from sparkui.project.takes import Take
 from sparkui.render.budget import read_budget, save_budget, update_budget
 from sparkui.render.estimate import BYTES_A_PIXEL, estimate, is_large, learn_pace, pending
+from sparkui.render.export.parts import Encoding, Part, PartWriter, claim_parts, lay_out_parts
 from sparkui.render.film import Film
-from sparkui.render.parts import Encoding, Part, PartWriter, claim_parts, lay_out_parts
 from sparkui.render.plan import Plan, Segment, make_plan
 from sparkui.render.preview import Preview, plan_preview
 from sparkui.render.progress import Progress, Report

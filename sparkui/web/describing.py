@@ -11,13 +11,13 @@ from sparkui.project.keyframes import Made, Prompted, Version
 from sparkui.project.takes import Shot, Take
 from sparkui.render.compare.scorebook import score_files
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.jobs import Job
+from sparkui.render.jobs.queue import Job
 from sparkui.render.keyframes.agreement import has_agreement
-from sparkui.render.models import resolve_engine
+from sparkui.render.models.engines import resolve_engine
 from sparkui.render.progress import some
-from sparkui.render.proxies import sound_file
 from sparkui.render.result import rendered_runs
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.proxies import sound_file
+from sparkui.render.workbench.snapshot import Snapshot
 
 ORIGINS = {"imported": "Imported", "result": "From the result", "painted": "With its strokes"}
 

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict  # pydantic takes no other before Python
 
 from engines.errors import UserError, describe
 from sparkui.project.records import explaining
-from sparkui.render import jobs as queue
-from sparkui.render.opening import open_path
-from sparkui.render.tasks import Export, Format
+from sparkui.render.jobs import queue
+from sparkui.render.jobs.tasks import Export, Format
+from sparkui.render.workbench.opening import open_path
 from sparkui.web.library import Library, analyze_once, project_id
 from sparkui.web.routes import project_url
 

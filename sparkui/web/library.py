@@ -6,12 +6,12 @@ from pathlib import Path
 from engines.errors import UserError
 from sparkui.files import digest
 from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects
-from sparkui.render.jobs import jobs_of, submit
+from sparkui.render.jobs.queue import jobs_of, submit
+from sparkui.render.jobs.tasks import Analyze
 from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.preparing import known_needs
-from sparkui.render.proxies import has_proxies
-from sparkui.render.snapshot import Snapshot, snapshot
-from sparkui.render.tasks import Analyze
+from sparkui.render.workbench.proxies import has_proxies
+from sparkui.render.workbench.snapshot import Snapshot, snapshot
 
 NO_FOLDERS = "Paths are off while the app is shared. Upload the file, or start SparkUI with --folder."
 

@@ -9,7 +9,7 @@ import gradio as gr
 from gradio.components import Component
 
 from engines.errors import UserError
-from sparkui.render.jobs import Job
+from sparkui.render.jobs.queue import Job
 from sparkui.render.progress import duration
 
 NOTICE = """

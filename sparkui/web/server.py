@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 
 from engines.errors import UserError
 from sparkui.media.limits import LARGEST_UPLOAD
-from sparkui.render.opening import open_path
+from sparkui.render.workbench.opening import open_path
 from sparkui.web.guard import LOGIN, Guard, choose_login
 from sparkui.web.library import Library
 from sparkui.web.page import build_page

@@ -11,10 +11,10 @@ from gradio.components import Component
 
 from engines.errors import UserError, describe
 from sparkui.project.takes import Take
-from sparkui.render.jobs import Job, jobs_of, submit
-from sparkui.render.models import resolve_engine
-from sparkui.render.snapshot import Snapshot
-from sparkui.render.tasks import ProjectTask
+from sparkui.render.jobs.queue import Job, jobs_of, submit
+from sparkui.render.jobs.tasks import ProjectTask
+from sparkui.render.models.engines import resolve_engine
+from sparkui.render.workbench.snapshot import Snapshot
 from sparkui.web.describing import why_blind
 from sparkui.web.library import Library
 from sparkui.web.parts import fault, notice, said

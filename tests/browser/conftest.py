@@ -6,10 +6,10 @@ from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
 from serving import serving
 
-from sparkui.render.opening import open_path
-from sparkui.render.performing import perform
+from sparkui.render.jobs.performing import perform
+from sparkui.render.jobs.tasks import Analyze
 from sparkui.render.progress import quiet
-from sparkui.render.tasks import Analyze
+from sparkui.render.workbench.opening import open_path
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -22,7 +22,7 @@ from screen import number_shown
 
 from sparkui import restore
 from sparkui.project.folder import list_projects
-from sparkui.render.jobs import Queue
+from sparkui.render.jobs.queue import Queue
 
 pytestmark = pytest.mark.browser
 

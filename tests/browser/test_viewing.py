@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from screen import decoded, halves, number_shown
 from skimage import data
 
-from sparkui.render.snapshot import snapshot
+from sparkui.render.workbench.snapshot import snapshot
 
 pytestmark = pytest.mark.browser
 

@@ -11,7 +11,7 @@ from engines.pixels import Picture, Size, resize
 from sparkui.media.pictures import from_levels
 from sparkui.render.compare.sides import film_of, list_sides, plan_of, read_side
 from sparkui.render.result import is_rendered
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 Layout = Literal["pair", "wipe", "difference"]
 

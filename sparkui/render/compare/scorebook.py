@@ -10,7 +10,7 @@ from sparkui.files import read_cached, write_atomically
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.compare.sides import list_sides, plan_of, read_side
 from sparkui.render.progress import Report, counted
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 Scores = list[Score | None]
 

@@ -9,13 +9,13 @@ from engines.errors import UserError
 from engines.pixels import Picture
 from sparkui.media.pictures import from_levels
 from sparkui.media.source import Source
-from sparkui.render.coverage import tinted
 from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.keyframes.retouching import working_picture
 from sparkui.render.plan import Plan
-from sparkui.render.proxies import prepared_proxy, proxy_file
 from sparkui.render.result import finishing, is_rendered, result_files, result_frame
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.coverage import tinted
+from sparkui.render.workbench.proxies import prepared_proxy, proxy_file
+from sparkui.render.workbench.snapshot import Snapshot
 
 TAKE = "take:"
 

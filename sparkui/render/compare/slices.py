@@ -4,7 +4,7 @@ import numpy as np
 
 from engines.pixels import Picture, Size, resize
 from sparkui.render.compare.sides import read_side
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 LONGEST = 96  # frames; each is read losslessly, since a proxy's own noise would look like flicker
 

@@ -15,7 +15,7 @@ from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
 from sparkui.render.keyframes.framing import is_in_place
 from sparkui.render.keyframes.steps import Step, carrying, enlarging, mixing, painting, reframing
-from sparkui.render.upscalers import making
+from sparkui.render.models.upscalers import making
 
 
 @dataclass

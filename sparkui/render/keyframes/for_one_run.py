@@ -13,7 +13,7 @@ from sparkui.render.keyframes.framing import new_version
 from sparkui.render.keyframes.importing import keep_version, read_import
 from sparkui.render.keyframes.prompting import prompts_of, send_frame
 from sparkui.render.keyframes.steps import enlarging, finish
-from sparkui.render.upscalers import making, resolve_upscaler
+from sparkui.render.models.upscalers import making, resolve_upscaler
 
 log = logging.getLogger("sparkui")
 

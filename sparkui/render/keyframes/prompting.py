@@ -4,7 +4,7 @@ from sparkui.media.pictures import Levels, to_levels
 from sparkui.project.keyframes import Prompted
 from sparkui.project.takes import Settings
 from sparkui.render.film import Film
-from sparkui.render.upscalers import choose_upscaler
+from sparkui.render.models.upscalers import choose_upscaler
 
 
 def prompts_of(settings: Settings) -> Prompted:

@@ -15,7 +15,7 @@ from sparkui.render.keyframes.brushes import Layer
 from sparkui.render.keyframes.framing import anchored, read_version
 from sparkui.render.keyframes.importing import keep_version, read_import
 from sparkui.render.result import restored_frame
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 Change = Callable[[Keyframe], Keyframe]
 

@@ -12,7 +12,7 @@ from sparkui.media.pictures import encode, is_picture
 from sparkui.project.takes import Take
 from sparkui.render.keyframes.retouching import Change, importing, working_picture
 from sparkui.render.progress import Report, counted, some
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 WARNINGS_TO_SHOW = 3
 

@@ -14,7 +14,7 @@ from sparkui.project.keyframes import Made, Version
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
 from sparkui.render.keyframes.framing import read_version
-from sparkui.render.upscalers import choose_upscaler
+from sparkui.render.models.upscalers import choose_upscaler
 
 
 @dataclass(frozen=True)

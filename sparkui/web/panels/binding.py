@@ -7,7 +7,7 @@ import gradio as gr
 
 from engines.contract import Tunable
 from sparkui.project.takes import Take
-from sparkui.render.models import read_options
+from sparkui.render.models.engines import read_options
 from sparkui.web.parts import option_control
 from sparkui.web.wiring import Scene, Wiring
 

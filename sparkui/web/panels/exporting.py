@@ -11,10 +11,10 @@ from sparkui.media.source import Source
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import check_rendered
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.delivery import compared_frames, encoding_of, film_destination
 from sparkui.render.estimate import estimate, pending
-from sparkui.render.export import remarks_on
-from sparkui.render.tasks import Export, ExportComparison, ExportKeyframes
+from sparkui.render.export.delivery import compared_frames, encoding_of, film_destination
+from sparkui.render.export.joining import remarks_on
+from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.web.panels.binding import bind_setting
 from sparkui.web.parts import button, links, text
 from sparkui.web.routes import project_url

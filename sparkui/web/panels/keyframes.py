@@ -8,11 +8,11 @@ import gradio as gr
 from engines.errors import UserError
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Take
-from sparkui.render.edits import AtFrame, apply_edit
+from sparkui.render.jobs.tasks import Pick
 from sparkui.render.keyframes.retouching import keyframe_from_result
 from sparkui.render.keyframes.round_trip import import_pictures
 from sparkui.render.progress import some
-from sparkui.render.tasks import Pick
+from sparkui.render.workbench.edits import AtFrame, apply_edit
 from sparkui.web.describing import name_version
 from sparkui.web.panels.upscaling import upscaler_panel
 from sparkui.web.parts import button, text, uploaded

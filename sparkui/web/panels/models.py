@@ -7,10 +7,10 @@ import gradio as gr
 
 from engines.errors import UserError, describe
 from engines.registry import ENGINES
-from sparkui.render.jobs import Job, Order, Queue
-from sparkui.render.models import list_models, named_model
-from sparkui.render.tasks import Tending, TendWeights
-from sparkui.render.weights import add_upscaler_file, describe_weights, is_installed, models_folder
+from sparkui.render.jobs.queue import Job, Order, Queue
+from sparkui.render.jobs.tasks import Tending, TendWeights
+from sparkui.render.models.engines import list_models, named_model
+from sparkui.render.models.weights import add_upscaler_file, describe_weights, is_installed, models_folder
 from sparkui.web.library import Library
 from sparkui.web.parts import button, fault, notice, progress, said, text
 from sparkui.web.wiring import PRIVATE, Values

@@ -8,7 +8,7 @@ import gradio as gr
 
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project, list_projects
-from sparkui.render.opening import open_copy, open_path, open_sample, relink
+from sparkui.render.workbench.opening import open_copy, open_path, open_sample, relink
 from sparkui.web.library import NO_FOLDERS, Library, project_id
 from sparkui.web.parts import button, fault, links, notice, text, uploaded
 from sparkui.web.wiring import PRIVATE

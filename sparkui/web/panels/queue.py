@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from engines.errors import UserError, describe
-from sparkui.render.jobs import Job, Queue
+from sparkui.render.jobs.queue import Job, Queue
 from sparkui.render.progress import duration
 from sparkui.render.storage import GB, clear, describe_cache, list_caches, read_limit, set_limit
 from sparkui.web.parts import button, fault, notice, progress, said, text

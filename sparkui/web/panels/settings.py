@@ -5,7 +5,7 @@ import gradio as gr
 from engines.bypass import BYPASS
 from engines.contract import SCALES, AnyEngine
 from engines.registry import ENGINES
-from sparkui.render.models import resolve_engine
+from sparkui.render.models.engines import resolve_engine
 from sparkui.web.describing import why_blind
 from sparkui.web.panels.binding import bind_options, bind_setting, save
 from sparkui.web.parts import text

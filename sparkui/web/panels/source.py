@@ -6,7 +6,7 @@ import gradio as gr
 
 from sparkui.media import frame_rate, is_pictures
 from sparkui.media.prepare import FIELDS
-from sparkui.render.opening import attach_sound
+from sparkui.render.workbench.opening import attach_sound
 from sparkui.web.panels.preparing import preparation_controls
 from sparkui.web.parts import button, notice, said, text, uploaded
 from sparkui.web.wiring import Scene, Values, Wiring, unless

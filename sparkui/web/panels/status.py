@@ -3,8 +3,8 @@
 import gradio as gr
 
 from sparkui.render.estimate import Estimate, estimate, pending
-from sparkui.render.jobs import cancel, go_on
-from sparkui.render.tasks import Propagate
+from sparkui.render.jobs.queue import cancel, go_on
+from sparkui.render.jobs.tasks import Propagate
 from sparkui.web.parts import button, fault, notice, progress, said
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 

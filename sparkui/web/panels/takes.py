@@ -6,9 +6,9 @@ from engines.errors import UserError
 from sparkui.render.compare.scorebook import read_scores, score_files
 from sparkui.render.compare.scoring import mean_score
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.opening import attach_truth
+from sparkui.render.jobs.tasks import ScoreSides
 from sparkui.render.result import rendered_runs
-from sparkui.render.tasks import ScoreSides
+from sparkui.render.workbench.opening import attach_truth
 from sparkui.web.describing import summarize_take
 from sparkui.web.library import NO_FOLDERS
 from sparkui.web.parts import button, text, uploaded

@@ -7,9 +7,9 @@ import gradio as gr
 from engines.errors import UserError
 from engines.registry import UPSCALERS
 from sparkui.project.takes import Take
-from sparkui.render.tasks import RestoreKeyframes, SendFrame
-from sparkui.render.upscalers import list_upscalers, making, resolve_upscaler
-from sparkui.render.weights import is_installed
+from sparkui.render.jobs.tasks import RestoreKeyframes, SendFrame
+from sparkui.render.models.upscalers import list_upscalers, making, resolve_upscaler
+from sparkui.render.models.weights import is_installed
 from sparkui.web.panels.binding import bind_options, bind_setting, save
 from sparkui.web.parts import button, text
 from sparkui.web.wiring import Scene, Values, Wiring, unless

@@ -10,9 +10,9 @@ from sparkui.files import read_cached
 from sparkui.media.pictures import read_picture
 from sparkui.render.compare.sides import Shown, show, shown_result
 from sparkui.render.compare.slices import time_slice
-from sparkui.render.looping import loop_plan
-from sparkui.render.proxies import prepared_proxy, sound_file
 from sparkui.render.result import is_rendered
+from sparkui.render.workbench.looping import loop_plan
+from sparkui.render.workbench.proxies import prepared_proxy, sound_file
 from sparkui.web.routes.replies import FRESH, Open, jpeg, nothing, png
 
 THUMBNAIL_SIDE = 192

@@ -9,7 +9,7 @@ from engines.errors import UserError, describe
 from engines.pixels import Picture
 from sparkui.media.pictures import encode, encode_proxy, to_levels
 from sparkui.render.segments import RESULT_PROXY_SIDE
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 Open = Callable[[str], Snapshot]
 

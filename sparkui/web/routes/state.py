@@ -13,15 +13,15 @@ from sparkui.files import digest
 from sparkui.project.records import Record
 from sparkui.project.takes import Guidance
 from sparkui.render.compare.scorebook import read_scores, score_files
-from sparkui.render.coverage import coverage_strip, suggest_keyframe
-from sparkui.render.edits import Edit, apply_edit
 from sparkui.render.estimate import pending
-from sparkui.render.jobs import jobs_of, submit
+from sparkui.render.jobs.queue import jobs_of, submit
+from sparkui.render.jobs.tasks import RenderPreview
 from sparkui.render.keyframes.agreement import has_agreement
-from sparkui.render.looping import choose_loop, loop_plan
 from sparkui.render.plan import Plan
 from sparkui.render.result import finishing
-from sparkui.render.tasks import RenderPreview
+from sparkui.render.workbench.coverage import coverage_strip, suggest_keyframe
+from sparkui.render.workbench.edits import Edit, apply_edit
+from sparkui.render.workbench.looping import choose_loop, loop_plan
 from sparkui.web.describing import describe_film, pictures_revision
 from sparkui.web.routes.replies import FRESH, Open, nothing
 

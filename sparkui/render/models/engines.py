@@ -17,8 +17,8 @@ from sparkui.files import digest, fingerprint, home, remembering
 from sparkui.media.limits import check_size
 from sparkui.project.records import explaining
 from sparkui.project.takes import Settings
-from sparkui.render.calibration import AUTO, guesses, read_calibration
-from sparkui.render.weights import installed_weights, is_installed, named_weights
+from sparkui.render.models.calibration import AUTO, guesses, read_calibration
+from sparkui.render.models.weights import installed_weights, is_installed, named_weights
 
 SPARKVSR_GPU_BYTES = 7 * GB  # an 8 GB card, the smallest that has a checked plan
 

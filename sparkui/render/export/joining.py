@@ -12,10 +12,10 @@ from sparkui.media.formats import CODECS, CONTAINERS, SEQUENCES, Codec
 from sparkui.media.source import Source
 from sparkui.media.tracks import track_changes
 from sparkui.media.writing import frame_name, is_tone_mapped, join_video
-from sparkui.render.parts import Encoding, claim_parts, lay_out_parts
+from sparkui.render.export.parts import Encoding, claim_parts, lay_out_parts
+from sparkui.render.export.record import write_record
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
-from sparkui.render.record import write_record
 from sparkui.render.storage import note_use
 
 

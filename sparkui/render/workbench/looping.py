@@ -6,7 +6,7 @@ from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.render.plan import Plan, overlap
 from sparkui.render.preview import Preview
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 DEFAULT_SIDE = 512  # of the box, in the result's pixels
 MOST_FRAMES = 120

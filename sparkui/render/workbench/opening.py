@@ -35,7 +35,7 @@ def open_copy(file: Path) -> Project:
 
 def sample_folder() -> Path:
     """A wheel carries the sample inside the package, and a checkout beside it."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return next(folder for folder in (package / "sample", package.parent / "assets/sample") if folder.is_dir())
 
 

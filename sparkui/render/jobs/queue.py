@@ -23,8 +23,8 @@ from sparkui.project.document import Reading
 from sparkui.project.folder import Project
 from sparkui.project.preparing import Preparing
 from sparkui.project.records import Record
+from sparkui.render.jobs.tasks import ProjectTask, Task, is_render, is_urgent
 from sparkui.render.progress import Progress
-from sparkui.render.tasks import ProjectTask, Task, is_render, is_urgent
 
 SECONDS_TO_TIDY = 3  # that a cancelled worker gets before it is killed
 ENDED_TO_KEEP = 20
@@ -167,8 +167,8 @@ class Queue:
         if self.worker():
             return
         worker = psutil.Popen(
-            [sys.executable, "-m", "sparkui.render.worker", str(self.folder)],
-            cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
+            [sys.executable, "-m", "sparkui.render.jobs.worker", str(self.folder)],
+            cwd=Path(__file__).parents[3],  # so that it runs this very code, installed or not
             # Threads that spin while they wait take the cores from the page, and from the writing of frames.
             env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
             stdin=subprocess.DEVNULL,

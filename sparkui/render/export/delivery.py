@@ -11,14 +11,14 @@ from sparkui.media.pictures import encode, to_levels
 from sparkui.media.writing import write_video
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import compare, comparison_size
-from sparkui.render.export import Destination, export
+from sparkui.render.export.joining import Destination, export
+from sparkui.render.export.parts import Encoding
+from sparkui.render.export.record import record_file
+from sparkui.render.jobs.tasks import ExportComparison
 from sparkui.render.keyframes.round_trip import write_zip
-from sparkui.render.parts import Encoding
 from sparkui.render.plan import Plan
 from sparkui.render.progress import Report, counted
-from sparkui.render.record import record_file
-from sparkui.render.snapshot import Snapshot
-from sparkui.render.tasks import ExportComparison
+from sparkui.render.workbench.snapshot import Snapshot
 
 
 def encoding_of(format: str) -> Encoding:

@@ -10,30 +10,13 @@ from sparkui.media.pictures import from_levels
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
-from sparkui.render.checking import check_weights
 from sparkui.render.checksums import CHANGED, is_another, recognize, source_checksum, with_seen
 from sparkui.render.compare.scorebook import score_sides
-from sparkui.render.delivery import deliver_comparison, deliver_film, deliver_keyframes, encoding_of
+from sparkui.render.export.delivery import deliver_comparison, deliver_film, deliver_keyframes, encoding_of
+from sparkui.render.export.parts import Encoding
 from sparkui.render.film import Film
-from sparkui.render.jobs import Order
-from sparkui.render.keyframes.agreement import measure_agreement
-from sparkui.render.keyframes.alignment import doubt
-from sparkui.render.keyframes.framing import new_version
-from sparkui.render.keyframes.importing import keep_version
-from sparkui.render.keyframes.picking import pick
-from sparkui.render.keyframes.prompting import prompts_of, send_frame
-from sparkui.render.keyframes.steps import enlarging, finish
-from sparkui.render.models import named_engine, named_model
-from sparkui.render.parts import Encoding
-from sparkui.render.plan import Plan, make_plan
-from sparkui.render.preparing import look_for_needs
-from sparkui.render.preview import Preview
-from sparkui.render.progress import Progress, Report, counted, some
-from sparkui.render.proxies import make_proxies
-from sparkui.render.renderer import Local, Renderer
-from sparkui.render.run import render
-from sparkui.render.snapshot import film_as_ordered, snapshot
-from sparkui.render.tasks import (
+from sparkui.render.jobs.queue import Order
+from sparkui.render.jobs.tasks import (
     Analyze,
     Export,
     ExportComparison,
@@ -47,8 +30,25 @@ from sparkui.render.tasks import (
     SendFrame,
     TendWeights,
 )
-from sparkui.render.upscalers import making, resolve_upscaler
-from sparkui.render.weights import describe_fit, get_weights
+from sparkui.render.keyframes.agreement import measure_agreement
+from sparkui.render.keyframes.alignment import doubt
+from sparkui.render.keyframes.framing import new_version
+from sparkui.render.keyframes.importing import keep_version
+from sparkui.render.keyframes.picking import pick
+from sparkui.render.keyframes.prompting import prompts_of, send_frame
+from sparkui.render.keyframes.steps import enlarging, finish
+from sparkui.render.models.checking import check_weights
+from sparkui.render.models.engines import named_engine, named_model
+from sparkui.render.models.upscalers import making, resolve_upscaler
+from sparkui.render.models.weights import describe_fit, get_weights
+from sparkui.render.plan import Plan, make_plan
+from sparkui.render.preparing import look_for_needs
+from sparkui.render.preview import Preview
+from sparkui.render.progress import Progress, Report, counted, some
+from sparkui.render.renderer import Local, Renderer
+from sparkui.render.run import render
+from sparkui.render.workbench.proxies import make_proxies
+from sparkui.render.workbench.snapshot import film_as_ordered, snapshot
 
 RESTORING = "Restoring keyframes"
 SAVES_WHILE_RESTORING = 20  # at most: each rewrites the document

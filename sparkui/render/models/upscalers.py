@@ -15,8 +15,8 @@ from engines.upscalers.files import SUFFIXES, from_file
 from sparkui.files import digest
 from sparkui.project.keyframes import Keyframe, Made
 from sparkui.project.takes import Settings
-from sparkui.render.models import identify, read_options
-from sparkui.render.weights import installed_weights, is_installed, models_folder
+from sparkui.render.models.engines import identify, read_options
+from sparkui.render.models.weights import installed_weights, is_installed, models_folder
 
 
 @dataclass(frozen=True)

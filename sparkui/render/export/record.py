@@ -12,10 +12,10 @@ from engines.registry import ACCESSORIES
 from sparkui.files import write_atomically
 from sparkui.project.keyframes import Keyframe, Made, Prompted
 from sparkui.render.checksums import checksum, source_checksum
+from sparkui.render.models.upscalers import making, resolve_upscaler
+from sparkui.render.models.weights import installed_weights, is_installed
 from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.progress import Report
-from sparkui.render.upscalers import making, resolve_upscaler
-from sparkui.render.weights import installed_weights, is_installed
 
 
 def record_file(export: Path) -> Path:

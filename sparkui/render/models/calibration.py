@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engines.contract import AnyEngine
 from sparkui.files import fingerprint, read_cached, write_atomically
-from sparkui.render.weights import models_folder
+from sparkui.render.models.weights import models_folder
 
 AUTO = "auto"
 

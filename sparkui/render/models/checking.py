@@ -16,14 +16,14 @@ from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name, write_frames
 from sparkui.project.keyframes import Keyframe, Version
 from sparkui.project.takes import Take
-from sparkui.render.calibration import guesses, save_calibration
 from sparkui.render.film import Film
-from sparkui.render.models import identify
-from sparkui.render.opening import sample_folder
+from sparkui.render.models.calibration import guesses, save_calibration
+from sparkui.render.models.engines import identify
+from sparkui.render.models.weights import installed_weights
 from sparkui.render.progress import Report
 from sparkui.render.result import result_frame
 from sparkui.render.run import render
-from sparkui.render.weights import installed_weights
+from sparkui.render.workbench.opening import sample_folder
 
 FRAMES, SIZE, SCALE = 9, Size(128, 80), 4
 MOST_LOSS = 3  # in dB: invented detail looks right, but can score a little below bicubic
@@ -51,7 +51,7 @@ class Findings:
 
 
 def check_weights(model: Model, report: Report) -> str:
-    from sparkui.render.download import altered_files
+    from sparkui.render.models.download import altered_files
 
     identify(model, weights := installed_weights(model))
     altered = altered_files(download, weights, report) if (download := model.weights.download) else []

@@ -1,4 +1,4 @@
-"""The process that does a queue's jobs: `python -m sparkui.render.worker FOLDER`.
+"""The process that does a queue's jobs: `python -m sparkui.render.jobs.worker FOLDER`.
 
 It stays for a while after each, with its engine loaded, so that the next preview starts at once.
 """
@@ -15,11 +15,11 @@ from pathlib import Path
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project
 from sparkui.render.cluster import RAY, renderer_for
-from sparkui.render.jobs import Job, Queue
-from sparkui.render.performing import perform, tend
+from sparkui.render.jobs.performing import perform, tend
+from sparkui.render.jobs.queue import Job, Queue
+from sparkui.render.jobs.tasks import TendWeights, is_render
 from sparkui.render.progress import Progress, Report
 from sparkui.render.renderer import Renderer
-from sparkui.render.tasks import TendWeights, is_render
 
 SECONDS_BETWEEN_SAVES = 0.25
 SECONDS_TO_STAY = 120

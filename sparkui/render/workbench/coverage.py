@@ -15,7 +15,7 @@ from sparkui.render.keyframes.agreement import has_agreement, read_agreement
 from sparkui.render.keyframes.placing import Placer
 from sparkui.render.plan import overlap
 from sparkui.render.progress import quiet
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 BATCH = 1024  # frames, so that a long gap takes little memory
 TINT, TINT_OPACITY = np.array((1, 0, 1), np.float32), 0.55

@@ -10,7 +10,7 @@ from sparkui.project.keyframes import Stroke
 from sparkui.project.records import Record
 from sparkui.project.takes import Guidance
 from sparkui.render.keyframes.retouching import add_stroke
-from sparkui.render.snapshot import Snapshot
+from sparkui.render.workbench.snapshot import Snapshot
 
 
 class Plain(Record):

@@ -75,7 +75,7 @@ def describe_fit(engine: AnyEngine) -> str:
 
 
 def get_weights(model: Model, report: Report) -> str:
-    from sparkui.render.download import download  # the hub's client is slow to import
+    from sparkui.render.models.download import download  # the hub's client is slow to import
 
     if model.weights.bundled:
         return f"{model.title}'s weights are bundled."

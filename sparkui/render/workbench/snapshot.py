@@ -17,10 +17,10 @@ from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import budget_file
 from sparkui.render.film import Film
+from sparkui.render.models.weights import models_folder
 from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preview import Preview, plan_preview
 from sparkui.render.result import is_rendered
-from sparkui.render.weights import models_folder
 
 PLANS_TO_KEEP = 16
 
