@@ -17,10 +17,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from engines.cogvideox import published
-from engines.cogvideox.checkpoint import STEMS
 from engines.cogvideox.networks import Checkpoint
 from engines.cogvideox.variant import PROMPT_LENGTH
-from engines.folders import SCHEDULER
+from engines.folders import SCHEDULER, network_names
 from engines.tensors import Tensors
 
 PROMPT_SHAPE = (PROMPT_LENGTH, 4096)
@@ -66,9 +65,7 @@ def write_small_checkpoint(folder: Path) -> None:
         (folder / (SCHEDULER if network == "scheduler" else f"{network}/config.json")).write_text(json.dumps(config))
     for network in ("vae", "transformer"):
         tensors = checkpoint.tensors(network)
-        save_file(
-            {name: tensors.read(name) for name in tensors.shapes}, folder / network / f"{STEMS[network]}.safetensors"
-        )
+        save_file({name: tensors.read(name) for name in tensors.shapes}, folder / network_names(network)[1])
     save_file({"prompt_embedding": torch.zeros(PROMPT_SHAPE)}, folder / published.PROMPT.name)
 
 

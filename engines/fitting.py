@@ -13,7 +13,7 @@ from engines.tiling import Tiling, best_tiling
 
 
 @dataclass(frozen=True)
-class Needs:
+class Footprint:
     """At the published size. A narrower checkpoint is taken to need less in proportion."""
 
     title: str
@@ -44,19 +44,19 @@ class Placement:
         return f"{self.device.upper()} in {self.dtype}; {tiles}; {self.peak / GB:.1f} GB"
 
 
-def place(needs: Needs, setup: Setup[Any], cells: Size) -> Placement:
-    hardware, config = setup.hardware, setup.weights / needs.config
+def place(footprint: Footprint, setup: Setup[Any], cells: Size) -> Placement:
+    hardware, config = setup.hardware, setup.weights / footprint.config
     assert hardware, "planning needs the hardware to have been measured"
-    share = read_json(config)["block_out_channels"][0] / needs.width if config.exists() else 1
+    share = read_json(config)["block_out_channels"][0] / footprint.width if config.exists() else 1
     dtype = setup.dtype or hardware.dtype
-    weights, fixed = needs.weights * share**2 * BYTES[dtype], needs.fixed * share * BYTES[dtype]
-    per_cell = needs.per_cell * share * BYTES["float32" if dtype == "float16" else dtype]
+    weights, fixed = footprint.weights * share**2 * BYTES[dtype], footprint.fixed * share * BYTES[dtype]
+    per_cell = footprint.per_cell * share * BYTES["float32" if dtype == "float16" else dtype]
     room = USABLE * hardware.memory - weights
-    most = min(int(room / per_cell), needs.most_cells) if fixed <= room else 0
-    tiling = Tiling(cells, 0) if setup.raw else best_tiling(cells, most, needs.overlap, needs.shortest)
+    most = min(int(room / per_cell), footprint.most_cells) if fixed <= room else 0
+    tiling = Tiling(cells, 0) if setup.raw else best_tiling(cells, most, footprint.overlap, footprint.shortest)
     if not tiling:
         raise UserError(
-            f"{needs.title} does not fit in {hardware.memory / GB:.1f} GB on the {hardware.device.upper()}. "
+            f"{footprint.title} does not fit in {hardware.memory / GB:.1f} GB on the {hardware.device.upper()}. "
             "Close other programs, or use Lite."
         )
     peak = weights + max(fixed, per_cell * max(tile.cells for tile in tiling.cover(cells)))

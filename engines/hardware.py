@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import psutil
@@ -28,6 +29,22 @@ class Hardware:
     speed: float  # operations a second
 
 
+def best_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@cache
+def gpu_memory() -> int:
+    """All of it, free or not. Unlike `measure`, this takes none itself."""
+    import torch
+
+    if best_device() == "mps":
+        return torch.mps.recommended_max_memory()
+    return torch.cuda.get_device_properties().total_memory if best_device() == "cuda" else 0
+
+
 def measure(dtype: Dtype | None = None) -> Hardware:
     """The speed is measured in `dtype`, or else in the device's own."""
     import torch
@@ -35,15 +52,15 @@ def measure(dtype: Dtype | None = None) -> Hardware:
     gc.collect()  # an engine that has just been let go may still hold memory
     memory = free = psutil.virtual_memory().available
     own: Dtype
-    if torch.cuda.is_available():
+    if (device := best_device()) == "cuda":
         torch.cuda.empty_cache()
-        device, memory = "cuda", torch.cuda.mem_get_info()[0]
+        memory = torch.cuda.mem_get_info()[0]
         own = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    elif torch.backends.mps.is_available():
+    elif device == "mps":
         torch.mps.empty_cache()
-        device, own, memory = "mps", "bfloat16", min(free, torch.mps.recommended_max_memory())
+        own, memory = "bfloat16", min(free, gpu_memory())
     else:
-        device, own = "cpu", "bfloat16" if _speed("cpu", "bfloat16") > 1.5 * _speed("cpu", "float32") else "float32"
+        own = "bfloat16" if _speed("cpu", "bfloat16") > 1.5 * _speed("cpu", "float32") else "float32"
     return Hardware(device, memory, free if device == "cuda" else None, own, _speed(device, dtype or own))
 
 

@@ -83,7 +83,8 @@ def luma(picture: Picture) -> Plane:
 
 
 def psnr(picture: Picture, truth: Picture) -> float:
-    return float(-10 * np.log10(np.mean((picture.clip(0, 1) - truth) ** 2)))
+    """In dB, up to 100 for pictures that are the same."""
+    return float(-10 * np.log10(max(np.mean((picture.clip(0, 1) - truth) ** 2, dtype=np.float64), 1e-10)))
 
 
 def with_color_of(picture: Picture, colored: Picture) -> Picture:

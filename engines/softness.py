@@ -10,6 +10,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from engines.pixels import Picture, Plane, blur, luma
 
@@ -22,10 +23,8 @@ SHARPEST = 0.8  # the quantile of edges that counts, which leaves out dust and t
 FEWEST = 30  # points on edges
 SAMPLES = 5  # frames
 
-Sharpen = Annotated[
-    float,
-    Field(ge=0, le=1, title="Sharpen", description="0.5 suits much old film."),
-]
+Sharpen = SkipJsonSchema[Annotated[float, Field(ge=0, le=1)]]
+"""The option `sharpen`. It has no control of its own: keyframes and the frames between them need one value."""
 
 
 def softness_to_undo(frames: Sequence[Picture], sharpen: float) -> float:

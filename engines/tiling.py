@@ -13,7 +13,7 @@ from engines.pixels import Plane, Size
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Extent:
     start: int
     stop: int
     fade_in: int
@@ -28,8 +28,8 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Tile:
-    rows: Stretch
-    columns: Stretch
+    rows: Extent
+    columns: Extent
 
     @property
     def cells(self) -> int:
@@ -51,7 +51,7 @@ class Tiling:
     def cover(self, size: Size) -> list[Tile]:
         """As few tiles as will do, all of nearly one size."""
         rows, columns = self._split(size.height, self.largest.height), self._split(size.width, self.largest.width)
-        return [Tile(*stretches) for stretches in product(rows, columns)]
+        return [Tile(*extents) for extents in product(rows, columns)]
 
     def area(self, size: Size) -> int:
         """Of all the tiles together, which is what they cost."""
@@ -61,11 +61,11 @@ class Tiling:
     def _count(self, length: int, most: int) -> int:
         return 1 if length <= most else math.ceil((length - self.overlap) / (most - self.overlap))
 
-    def _split(self, length: int, most: int) -> list[Stretch]:
+    def _split(self, length: int, most: int) -> list[Extent]:
         count, overlap = self._count(length, most), self.overlap
         edges = pairwise((length - overlap) * part // count for part in range(count + 1))
         return [
-            Stretch(start, end + overlap, overlap * (part > 0), overlap * (part < count - 1))
+            Extent(start, end + overlap, overlap * (part > 0), overlap * (part < count - 1))
             for part, (start, end) in enumerate(edges)
         ]
 

@@ -17,7 +17,7 @@ from sparkui.media.prepare import FIELDS, Fields
 from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project, is_project
 from sparkui.project.preparing import Preparing
-from sparkui.project.takes import Take
+from sparkui.project.takes import Settings, Take
 from sparkui.render.checksums import CHANGED, is_another, recognize, with_seen
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
@@ -51,6 +51,7 @@ def restore(
     seed: int | None = None,
     dtype: Dtype | None = None,
     scale: int | None = None,
+    sharpen: float | None = None,
     color_only: bool | None = None,
     match_color: bool | None = None,
     mix: float | None = None,
@@ -88,11 +89,12 @@ def restore(
     film, document = _open(path, reading, progress)
     if raw and (prepare or crop or trim):
         raise UserError("--raw runs the model with no preparation. Leave out --prepare, --crop and --trim, or --raw.")
-    prepared = document.with_preparation(Preparing() if raw else _preparing(film, document, prepare, crop, trim))
-    film, document = film.prepared(prepared.preparation), prepared
+    document = document.with_preparation(Preparing() if raw else _preparing(film, document, prepare, crop, trim))
+    film = film.prepared(document.preparation)
     if not is_project(path):
         document = document.but(take=Take().with_settings(scale=default_scale(film.source)))
     destination = check_destination(output, film.source.path, codec, overwrite)
+
     given = {
         "engine": engine,
         "model": model and str(model),
@@ -101,6 +103,7 @@ def restore(
         "guidance": guidance,
         "dtype": dtype,
         "scale": scale,
+        "sharpen": sharpen,
         "color_only": color_only,
         "match_color": match_color,
         "mix": mix,
@@ -109,18 +112,13 @@ def restore(
     }
     chosen = document.take if take is None else document.kept(take)
     chosen = chosen.with_settings(**{name: value for name, value in given.items() if value is not None})
-    named = resolve_engine(chosen.settings.engine)[0]
-    seeded = {"seed": seed} if seed is not None and "seed" in named.options.model_fields else {}
-    chosen = chosen.with_options(named.name, {**seeded, **(options or {})})
-    chosen = chosen.with_options(_options_name(chosen.settings.upscaler), upscaler_options or {})
+    chosen = _with_options(chosen, options or {}, upscaler_options or {}, seed)
     if upscaler or upscaler_options or strength is not None:
         chosen = chosen.remade()
-    choice = choose_engine(chosen.settings, film.source.size)
-    made, service = making(chosen.settings), upscaler and resolve_upscaler(chosen.settings.upscaler).service
+    choice, rule = choose_engine(chosen.settings, film.source.size), _as_rule(keyframes)
     if upscaler or upscaler_options:
-        name = chosen.settings.upscaler if service else made.upscaler
-        choose_upscaler(name, chosen.settings.options.get(name, {}))
-    if service and not re.fullmatch(r"[\d, ]+", _as_rule(keyframes)):
+        _check_upscaler(chosen.settings)
+    if (service := upscaler and resolve_upscaler(chosen.settings.upscaler).service) and re.search(r"[^\d, ]", rule):
         raise UserError(f"Each keyframe would be sent to {service} and paid for. List them, as in --keyframes 0,48.")
     if not choice.engine.guided and (references or keyframes not in (None, "none")):
         raise UserError(
@@ -128,7 +126,7 @@ def restore(
         )
     for remark in (choice.summary, *_remarks_on_reading(film, document), *remarks_on(destination, film.source)):
         log.info(remark)
-    if choice.guided and (chosen.settings.upscaler, made.upscaler) == ("auto", "bundled"):
+    if choice.guided and (chosen.settings.upscaler, making(chosen.settings).upscaler) == ("auto", "bundled"):
         log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
 
     for frame, file in (references or {}).items():
@@ -138,10 +136,11 @@ def restore(
     for note in film.notes():
         log.warning(f"Warning: {note}")
     if keyframes is not None or not is_project(path):
-        chosen = pick(film, chosen.only_own(), _as_rule(keyframes), seed or 0, progress)
+        chosen = pick(film, chosen.only_own(), rule, seed or 0, progress)
     for time in chosen.waiting() if service and choice.guided else ():
         if not chosen.keyframes[time].own:
             chosen = with_prompted(film, chosen, film.source.frame_at(time))
+
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
     with renderer_for(ray) as renderer:
         plan = render(film, chosen, progress, narrowing, renderer, destination.encoding)
@@ -163,11 +162,20 @@ def _preparing(
 ) -> Preparing:
     chosen = document.preparation if asked is None else with_asked(film, document.preparation, asked)
     chosen = chosen.setting("crop", crop) if crop else chosen
-    if trim is None:
-        return chosen
-    if not trim or trim.step != 1:
-        raise UserError("The frames to keep must run in order, from the first to the last. Give them as 24-400.")
-    return chosen.setting("trim", (film.time(trim[0]), film.time(trim[-1])))
+    return chosen if trim is None else chosen.setting("trim", film.times(trim))
+
+
+def _with_options(take: Take, engine: Mapping[str, object], upscaler: Mapping[str, object], seed: int | None) -> Take:
+    named, name = resolve_engine(take.settings.engine)[0], take.settings.upscaler
+    seeded = {"seed": seed} if seed is not None and "seed" in named.options.model_fields else {}
+    take = take.with_options(named.name, {**seeded, **engine})
+    return take.with_options(resolve_upscaler(name).name if name == "auto" else name, upscaler)
+
+
+def _check_upscaler(settings: Settings) -> None:
+    """Now, and not when the first keyframe is made."""
+    name = settings.upscaler if resolve_upscaler(settings.upscaler).service else making(settings).upscaler
+    choose_upscaler(name, settings.options.get(name, {}))
 
 
 def _remarks_on_reading(film: Film, document: Document) -> Iterator[str]:
@@ -181,10 +189,6 @@ def _remarks_on_reading(film: Film, document: Document) -> Iterator[str]:
 def _upscaler_name(given: str | Path) -> str:
     """A file that is here is preferred to one of that name in the models folder."""
     return str(Path(given).resolve()) if Path(given).is_file() and Path(given).suffix else str(given)
-
-
-def _options_name(upscaler: str) -> str:
-    return resolve_upscaler(upscaler).name if upscaler == "auto" else upscaler
 
 
 def _open(path: Path, reading: Reading, report: Report) -> tuple[Film, Document]:

@@ -98,6 +98,9 @@ def restore(
     scale: Annotated[
         int | None, Option(help="1 to 4. Default: the most that keeps the short side within 1440.")
     ] = None,
+    sharpen: Annotated[
+        float | None, Option(help="For Lite and the bundled upscaler: from 0 (default) to 1. 0.5 suits much old film.")
+    ] = None,
     color_only: Annotated[bool | None, Option("--color-only", help="Take only color from the keyframes.")] = None,
     match_color: Annotated[
         bool | None, Option("--match-color", help="Hold broad color and level to the source and the keyframes.")
@@ -147,6 +150,7 @@ def restore(
         seed=seed,
         dtype=dtype,
         scale=scale,
+        sharpen=sharpen,
         color_only=color_only,
         match_color=match_color,
         mix=mix,
@@ -314,9 +318,9 @@ def _progress_bars() -> Iterator[Report]:
     notes = {""}
 
     def report(progress: Progress) -> None:
-        if progress.note not in notes:
-            notes.add(progress.note)
-            bars.console.print(progress.note, markup=False, highlight=False, soft_wrap=True)
+        if (note := f"{progress.note} {progress.estimate}".strip()) not in notes:
+            notes.add(note)
+            bars.console.print(note, markup=False, highlight=False, soft_wrap=True)
         if progress.stage not in tasks:
             bars.start()
             tasks[progress.stage] = bars.add_task(progress.stage, total=progress.total)

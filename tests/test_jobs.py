@@ -8,7 +8,7 @@ import pytest
 from films import numbered_frames, read_video, save_video
 
 from sparkui.render.jobs.performing import perform
-from sparkui.render.jobs.queue import Queue, cancel, go_on, jobs_of, submit
+from sparkui.render.jobs.queue import Queue, jobs_of, queue_for, submit
 from sparkui.render.jobs.tasks import Export, Pick, Propagate, RenderPreview
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
@@ -60,14 +60,14 @@ def test_a_preview_and_light_work_go_ahead_of_a_long_render_and_cancelling_frees
     assert wait_for(long, render, lambda job: job.state == "running")
     assert wait_for(project, later, bool).state == "waiting"
 
-    cancel(long, render)
+    queue_for(long, render.kind).cancel(render.id)
     assert wait_for(long, render).state == "cancelled"
     assert not psutil.pid_exists(worker.pid)
     assert not list(long.folder.rglob(".partial*"))
     assert long.list_exports() == []
     assert wait_for(project, submit(project, Pick(rule="every:6"))).message == "Picked 2 keyframes in 1 shot."
     assert wait_for(project, later).state == "done"
-    go_on(long, render)
+    queue_for(long, render.kind).go_on(render.id)
     assert not wait_for(long, render, bool).ended  # or the app would offer no Cancel
 
 
@@ -77,7 +77,7 @@ def test_a_dead_workers_renders_wait_to_be_continued(project):
     assert wait_for(project, job).state == "interrupted"
     other = submit(project, Propagate(take=project.read().take.with_settings(engine="bypass")))
     assert (wait_for(project, other).state, jobs_of(project)[0].state) == ("done", "interrupted")
-    go_on(project, job)
+    queue_for(project, job.kind).go_on(job.id)
     assert wait_for(project, job).message == "Exported film-restored.mp4."
 
 

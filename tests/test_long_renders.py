@@ -119,7 +119,7 @@ def test_eviction_takes_the_oldest_and_spares_keyframes_and_what_is_claimed(film
     for age, item in enumerate(items := cached("segments")):
         os.utime(item.path, (age, age))
     storage.claim(project.cache, [items[0].path])
-    storage.set_limit((sum(item.size for item in items) - 1) / storage.GB)
+    storage.set_limit((sum(item.size for item in items) - 1) / storage.DISK_GB)
     storage.make_room(project.cache)
     assert [item.path.exists() for item in items] == [True, False, True, True]
     storage.clear(storage.list_caches())

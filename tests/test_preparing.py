@@ -142,8 +142,8 @@ def test_a_repair_outdates_the_upscalers_pictures_but_no_analysis_and_can_be_und
     assert now.document.take.waiting() == list(now.document.take.keyframes) != []
     perform(reel, Analyze(), stages.append)
     assert stages == []
-    assert list(list_sides(now))[:2] == ["original", "source"]
-    before, after = show(now, "original", 5), show(now, "source", 5)
+    assert list(list_sides(now))[:2] == ["unprepared", "source"]
+    before, after = show(now, "unprepared", 5), show(now, "source", 5)
     assert np.abs(after.glance() - after.read()).mean() < np.abs(before.read() - after.read()).mean() / 3
     reel.undo()
     assert pending(snapshot(reel).plan) == []

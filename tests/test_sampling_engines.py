@@ -52,7 +52,7 @@ def test_the_same_seed_gives_the_same_frames_and_progress_counts_steps(engine, r
     first = run(engine, seed=5, progress=reports.append)
     assert first.shape == (3, 28, 42, 3)
     rendering = [each for each in reports if each.stage == "Rendering"]
-    assert "3 frames to render: about" in rendering[0].note
+    assert "3 frames to render: about" in rendering[0].estimate
     assert {"shot 1 of 1, step 1 of 2", "shot 1 of 1, step 2 of 2"} <= {each.detail for each in rendering}
     assert rendering[-1].done == rendering[-1].total
     shutil.rmtree(home)
@@ -82,7 +82,7 @@ def test_stablevsr_at_another_scale_and_in_tiles_is_nearly_its_own_result(run, m
     whole = run("stablevsr", 2, (96, 16), scale=4)
     assert psnr(run("stablevsr", 2, (96, 16), scale=3)[0], resize(whole[0], Size(288, 48))) > 30
     shutil.rmtree(home)
-    monkeypatch.setattr(stablevsr.layout, "NEEDS", replace(stablevsr.layout.NEEDS, most_cells=20 * 4))
+    monkeypatch.setattr(stablevsr.layout, "FOOTPRINT", replace(stablevsr.layout.FOOTPRINT, most_cells=20 * 4))
     assert psnr(whole[::-1], whole) + 6 < psnr(run("stablevsr", 2, (96, 16), scale=4), whole) < 60
 
 

@@ -12,7 +12,7 @@ from engines.contract import Setup
 from engines.pixels import Size
 from engines.pretrained import signed, unsigned
 from engines.stablevsr import STABLEVSR, inference, published
-from engines.stablevsr.layout import NEEDS, plan
+from engines.stablevsr.layout import FOOTPRINT, plan
 from engines.stablevsr.sampling import sample, warp
 
 TOLERANCE = 0.0002
@@ -66,4 +66,4 @@ def test_it_builds_at_the_published_size():
         vae = diffusers.AutoencoderKL.from_config(published.VAE)
     sizes = [4 * network.num_parameters() for network in (unet, controlnet, vae)]
     assert sizes == pytest.approx([1.89e9, 831e6, 221e6], rel=0.003)  # of the published files
-    assert sum(sizes) / 4 == pytest.approx(NEEDS.weights, rel=0.003)
+    assert sum(sizes) / 4 == pytest.approx(FOOTPRINT.weights, rel=0.003)

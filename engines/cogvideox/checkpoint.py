@@ -5,9 +5,7 @@ from pathlib import Path
 from engines.cogvideox.published import PROMPT
 from engines.cogvideox.variant import DOVE, SPARKVSR, Variant
 from engines.errors import UserError
-from engines.folders import SCHEDULER, read_json, whole_files
-
-STEMS = {"transformer": "diffusion_pytorch_model", "vae": "diffusion_pytorch_model", "text_encoder": "model"}
+from engines.folders import SCHEDULER, network_names, read_json, whole_files
 
 
 def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
@@ -31,9 +29,9 @@ def has_text_encoder(folder: Path) -> bool:
 
 
 def shards(network: Path) -> list[Path]:
-    stem = STEMS[network.name]
-    index = network / f"{stem}.safetensors.index.json"
-    names = set(read_json(index)["weight_map"].values()) if index.exists() else {f"{stem}.safetensors"}
+    whole = Path(network_names(network.name)[1]).name
+    index = network / f"{whole}.index.json"
+    names = set(read_json(index)["weight_map"].values()) if index.exists() else {whole}
     return [network / name for name in sorted(names)]
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from engines.contract import Fit, Options, Seed, Setup, Windows
 from engines.errors import UserError
-from engines.fitting import Needs, Placement, cells_covering, place
+from engines.fitting import Footprint, Placement, cells_covering, place
 from engines.folders import SCHEDULER, network_names, read_json, whole_files
 from engines.tiling import half_overlapping
 
@@ -18,7 +18,9 @@ TILE = (14, 64, 64)  # frames, and latents down and across
 WINDOWS = Windows(length=3 * TILE[0], overlap=4, slot=1)
 SVD_FILES = [SCHEDULER, *network_names("vae"), *network_names("image_encoder")]
 # The U-Net's tiles are fixed. It is the VAE's that are fitted. benchmarks/sampling_costs.py gives the figures.
-NEEDS = Needs("DC-VSR", "", 320, weights=2.254e9, fixed=495e6, per_cell=59e6, overlap=1, shortest=3, most_cells=144)
+FOOTPRINT = Footprint(
+    "DC-VSR", "", 320, weights=2.254e9, fixed=495e6, per_cell=59e6, overlap=1, shortest=3, most_cells=144
+)
 OPERATIONS = 22.6e12  # of the U-Net, on a whole tile
 
 # The authors published no code. The first of each is our guess.
@@ -58,8 +60,8 @@ def checkpoint_files(folder: Path) -> list[Path]:
 
 
 def plan(setup: Setup[DcVsrOptions]) -> Placement:
-    needs = replace(NEEDS, config=f"{unet_name(setup.weights)}/config.json")
-    return place(needs, setup, cells_covering(setup.size.times(setup.scale), CELL))
+    footprint = replace(FOOTPRINT, config=f"{unet_name(setup.weights)}/config.json")
+    return place(footprint, setup, cells_covering(setup.size.times(setup.scale), CELL))
 
 
 def fit(setup: Setup[DcVsrOptions]) -> Fit:

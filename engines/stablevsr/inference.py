@@ -39,9 +39,7 @@ def load(setup: Setup[StableVsrOptions]) -> Restore:
 def load_networks(folder: Path, placement: Placement) -> Networks:
     """The published index names a pipeline that diffusers lacks, and a scheduler that the authors did not use."""
     where = (placement.device, placement.dtype)
-    unlabelled: dict[str, Any] = {
-        "num_class_embeds": None
-    }  # the base model's noise level, which StableVSR does not use
+    unlabelled: dict[str, Any] = {"num_class_embeds": None}  # StableVSR does not use the base model's noise level
     unet = load_pretrained(diffusers.UNet2DConditionModel, folder / "unet", *where, **unlabelled)
     return Networks(
         unet,

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from engines.contract import Accessory, Download, Fit, Options, RemoteFile, Seed, Setup, Weights, Windows
 from engines.errors import UserError
-from engines.fitting import Needs, Placement, cells_covering, place
+from engines.fitting import Footprint, Placement, cells_covering, place
 from engines.folders import SCHEDULER, network_names, read_json, whole_files
 
 SCALE = 4  # its own; a smaller one is reduced from it
@@ -15,7 +15,7 @@ CELL = 4  # source pixels
 WINDOWS = Windows(length=24, overlap=4, slot=1)
 FILES = [SCHEDULER, *(name for each in ("unet", "controlnet", "vae", "text_encoder") for name in network_names(each))]
 # Tiles are no larger than the authors' frames of 320×180, beyond which attention and RAFT grow by the square.
-NEEDS = Needs(
+FOOTPRINT = Footprint(
     "StableVSR",
     "unet/config.json",
     256,
@@ -43,13 +43,13 @@ class StableVsrOptions(Options):
 
 def checkpoint_files(folder: Path) -> list[Path]:
     files = whole_files(folder, FILES)
-    if read_json(folder / NEEDS.config).get("in_channels") != 7:
+    if read_json(folder / FOOTPRINT.config).get("in_channels") != 7:
         raise UserError(f"{folder} holds another model, not StableVSR.")
     return files
 
 
 def plan(setup: Setup[StableVsrOptions]) -> Placement:
-    return place(NEEDS, setup, cells_covering(setup.size, CELL))
+    return place(FOOTPRINT, setup, cells_covering(setup.size, CELL))
 
 
 def fit(setup: Setup[StableVsrOptions]) -> Fit:

@@ -7,14 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from engines.hardware import best_device
 from engines.pixels import Picture, Size, resize
 from engines.tiling import Tiling
 
 OVERLAP = 32  # source pixels
-
-
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 @contextmanager

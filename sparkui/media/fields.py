@@ -59,7 +59,7 @@ def frame_times(times: Sequence[Fraction], rate: Fraction, fields: Fields) -> tu
     return tuple(times)
 
 
-def frame_rate(rate: Fraction, fields: Fields) -> Fraction:
+def rate_after(rate: Fraction, fields: Fields) -> Fraction:
     return rate * {"progressive": Fraction(1), "telecine": Fraction(KEPT, CYCLE)}.get(fields, Fraction(2))
 
 

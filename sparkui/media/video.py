@@ -15,7 +15,7 @@ from engines.pixels import Picture, Size
 from sparkui.files import fingerprint
 from sparkui.media.color import is_deep, to_picture
 from sparkui.media.containers import open_stream
-from sparkui.media.fields import Finding, find_fields, frame_rate, frame_times, whole_frames
+from sparkui.media.fields import Finding, find_fields, frame_times, rate_after, whole_frames
 from sparkui.media.limits import check_size
 from sparkui.media.prepare import Fields, Preparation
 from sparkui.media.seeking import Frames, frames_by_count, frames_by_time, make_index
@@ -62,7 +62,7 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
         path=path,
         fingerprint=fingerprint([path]),
         times=times,
-        rate=frame_rate(rate, handled),
+        rate=rate_after(rate, handled),
         deep=is_deep(first),
         preparation=preparation,
         decode=decode,

@@ -8,23 +8,23 @@ from pydantic import Field
 from engines.pixels import Box
 from sparkui.project.records import Record
 
-Part = Literal["trim", "crop", "deflicker", "dust", "steady"]
-PARTS: tuple[Part, ...] = get_args(Part)
+PartName = Literal["trim", "crop", "deflicker", "dust", "steady"]
+PARTS: tuple[PartName, ...] = get_args(PartName)
 Strength = Annotated[float, Field(gt=0, le=1)]
 
 
 class Preparing(Record):
-    on: tuple[Part, ...] = ()
+    on: tuple[PartName, ...] = ()
     trim: tuple[Fraction, Fraction] | None = None  # the times of the first and last frames to keep
     crop: Box | None = None  # in the pixels of the upright source
     deflicker: Strength = 0.5
     dust: Strength = 0.5
     steady: Strength = 0.5
 
-    def switched(self, part: Part, on: bool) -> Self:
+    def switched(self, part: PartName, on: bool) -> Self:
         return self.but(on=[each for each in PARTS if (on if each == part else each in self.on)])
 
-    def setting(self, part: Part, value: object) -> Self:
+    def setting(self, part: PartName, value: object) -> Self:
         """Which switches it on."""
         return self.switched(part, True).but(**{part: value})
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator
 
-from engines.contract import SCALES
+from engines.contract import SCALES, Tunable
 from engines.errors import UserError
 from engines.hardware import Dtype
 from sparkui.project.keyframes import Keyframe, Made, Share, Version
@@ -34,12 +34,17 @@ class Settings(Record):
     strength: Share = 1.0  # of the upscaler's picture, mixed with the source's
     scale: int = Field(default=max(SCALES), ge=min(SCALES), le=max(SCALES))
     guidance: Guidance = 1.0
+    sharpen: Share = 0.0  # for the engine and the upscaler alike, where they have that option
     color_only: bool = False
     match_color: bool = False
     mix: Share = 0.0  # these two finish the result as it is read, and so cost no render
     grain: Share = 0.0
     dtype: Dtype | None = None
     raw: bool = False
+
+    def options_of(self, model: Tunable) -> dict[str, Any]:
+        shared = {"sharpen": self.sharpen} if self.sharpen and "sharpen" in model.options.model_fields else {}
+        return self.options.get(model.name, {}) | shared
 
     def for_shot(self, shot: Shot) -> Self:
         own = shot.model_dump(exclude_none=True)
@@ -59,7 +64,9 @@ class Take(Record):
         return {time: by_time[time] for time in sorted(by_time)}
 
     def with_settings(self, **changes: object) -> Self:
-        return self.but(settings=self.settings.but(**changes))
+        """The upscaler's pictures must be as sharp as the frames around them, so `sharpen` has them made again."""
+        changed = self.but(settings=self.settings.but(**changes))
+        return changed if changed.settings.sharpen == self.settings.sharpen else changed.remade()
 
     def with_options(self, model: str, values: Mapping[str, object]) -> Self:
         options = self.settings.options

@@ -43,7 +43,7 @@ class Film:
     source: Source
     folder: Path  # what keyframes' file names are relative to
     cache: Path
-    unprepared: "Film | None" = None  # where the user has chosen to change the picture
+    before_repairs: "Film | None" = None  # where the user has chosen to change the picture
     trim: range | None = None
 
     @staticmethod
@@ -60,13 +60,13 @@ class Film:
         return Film(source, project.folder, project.cache)
 
     @property
-    def original(self) -> "Film":
+    def unprepared(self) -> "Film":
         """What takes a pass over the whole film is found from this, so that no change of preparation repeats it."""
-        return self.unprepared or self
+        return self.before_repairs or self
 
     @property
     def survey(self) -> Survey:
-        return Survey(self.original.source, self.original.cached("survey"))
+        return Survey(self.unprepared.source, self.unprepared.cached("survey"))
 
     @property
     def kept(self) -> range:
@@ -82,7 +82,7 @@ class Film:
         return (
             film
             if repairs == Repairs()
-            else replace(film, source=repaired_source(self.survey, repairs), unprepared=self)
+            else replace(film, source=repaired_source(self.survey, repairs), before_repairs=self)
         )
 
     def cached(self, kind: str, *inputs: object) -> Path:
@@ -97,7 +97,7 @@ class Film:
         source = self.source
         if not box.is_within(source.size):
             raise UserError(f"The box does not lie within the film's {source.size} frames. Give it in source pixels.")
-        return replace(self, source=source.boxed(box), unprepared=self.original)
+        return replace(self, source=source.boxed(box), before_repairs=self.unprepared)
 
     def time(self, frame: int) -> Fraction:
         """Of a frame that the user names."""
@@ -105,6 +105,12 @@ class Film:
         if not 0 <= frame < len(source):
             raise UserError(f"{source.path.name} has no frame {frame}. Choose one from 0 to {len(source) - 1}.")
         return source.times[frame]
+
+    def times(self, frames: range) -> tuple[Fraction, Fraction]:
+        """Of the first and last of the frames that the user names."""
+        if not frames or frames.step != 1:
+            raise UserError("Frames must run in order, from the first to the last. Give them as 24-400.")
+        return self.time(frames[0]), self.time(frames[-1])
 
     def by_frame(self, by_time: Mapping[Fraction, T]) -> dict[int, T]:
         return {self.source.frame_at(time): value for time, value in by_time.items()}
@@ -115,9 +121,11 @@ class Film:
 
     def analysis(self, report: Report, frames: Iterable[Picture] | None = None) -> Analysis:
         """A caller that is reading all of the film anyway gives its `frames`."""
-        file, everything = self.original.cached("analysis").with_suffix(".json"), range(len(self.source))
+        file, everything = self.unprepared.cached("analysis").with_suffix(".json"), range(len(self.source))
         if not (found := read_cached(file, _ANALYSIS.validate_json)):
-            frames = frames or counted(self.original.source.read(everything), "Finding shots", len(everything), report)
+            frames = frames or counted(
+                self.unprepared.source.read(everything), "Finding shots", len(everything), report
+            )
             found = analyze(frames)
             damaged = tuple(sorted(set(map(self.source.frame_at, self.source.damaged))))
             write_atomically(file, _ANALYSIS.dump_json(found := replace(found, damaged=damaged)))
@@ -125,7 +133,7 @@ class Film:
 
     def notes(self) -> list[str]:
         """What the user should know of the source. Damage is known once the film has been analyzed."""
-        file = self.original.cached("analysis").with_suffix(".json")
+        file = self.unprepared.cached("analysis").with_suffix(".json")
         damaged = _damaged(file, revision(file))
         if not damaged:
             return list(self.source.notes)

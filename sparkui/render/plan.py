@@ -78,6 +78,7 @@ class Plan:
     film: Film  # cropped, in a preview of a box
     scale: int
     frames: range  # all, except in a preview or under a trim
+    starts: list[int]  # of all the film's shots, planned or not
     shots: list[ShotPlan]
     notes: list[str]  # what the user should know of it
 
@@ -98,11 +99,18 @@ class Plan:
         """One for each engine."""
         return list({shot.treatment.choice.key: shot.treatment for shot in self.shots}.values())
 
+    def name_shot(self, shot: ShotPlan) -> str:
+        return f"shot {bisect_right(self.starts, shot.frames.start)} of {len(self.starts)}"
+
     def makes(self, picture: Path) -> bool:
         return any(step.path == picture for shot in self.shots for step in shot.steps)
 
     def with_only(self, wanted: Callable[[Segment], object]) -> "Plan":
         return replace(self, shots=[shot.with_only([*filter(wanted, shot.segments)]) for shot in self.shots])
+
+    def narrowed(self, frames: range) -> "Plan":
+        """Segments are only left out, so this changes no pixel and costs no render."""
+        return replace(self.with_only(lambda segment: overlap(segment.frames, frames)), frames=frames)
 
     def within(self, frames: range) -> list[Segment]:
         """The segments that hold any of `frames`."""
@@ -119,7 +127,8 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
     whole, keyframes = range(len(film.source)), film.by_frame(take.keyframes)
     treatment = cache(lambda shot: choose_treatment(film, take.settings.for_shot(shot)))
     numbers, before, shots = list(keyframes), {shot.frames: shot for shot in (earlier.shots if earlier else [])}, []
-    for shot, own in ({whole: Shot()} if take.settings.raw else film.shots(take)).items():
+    every = {whole: Shot()} if take.settings.raw else film.shots(take)
+    for shot, own in every.items():
         if overlap(shot, frames or film.kept):
             within = numbers[bisect_left(numbers, shot.start) : bisect_left(numbers, shot.stop)]
             guiding = {frame: keyframes[frame] for frame in within if treatment(own).choice.guided}
@@ -127,9 +136,8 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
             shots.append(before[shot] if same else _plan_shot(film, shot, treatment(own), guiding))
     unseated = [frame for shot in shots for frame in shot.unseated]
     note = f"The upscaler's keyframes at {listed(unseated)} are too close to others for this engine, and unused."
-    plan = Plan(film, take.settings.scale, film.kept, shots, [note] if unseated else [])
-    # Segments are only left out, so that a trim changes no pixel and costs no render.
-    return plan.with_only(lambda segment: overlap(segment.frames, film.kept)) if film.trim and not frames else plan
+    plan = Plan(film, take.settings.scale, film.kept, [shot.start for shot in every], shots, [note] if unseated else [])
+    return plan.narrowed(film.kept) if film.trim and not frames else plan
 
 
 def choose_treatment(film: Film, settings: Settings) -> Treatment:

@@ -10,7 +10,7 @@ from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.files import read_cached, write_atomically
 from sparkui.media.repairs.needs import find_bars, find_needs
-from sparkui.project.preparing import PARTS, Part, Preparing
+from sparkui.project.preparing import PARTS, PartName, Preparing
 from sparkui.render.film import Film
 from sparkui.render.progress import Progress, Report
 
@@ -34,7 +34,7 @@ def known_needs(film: Film) -> Needs | None:
 def look_for_needs(film: Film, report: Report) -> None:
     if not known_needs(film):
         report(Progress("Looking for bars, flicker, dust and weave", 0, 1))
-        crop = find_bars(film.original.source)
+        crop = find_bars(film.unprepared.source)
         parts = ["crop"] * bool(crop) + find_needs(film.survey)
         write_atomically(_file(film), _NEEDS.dump_json(Needs(parts, crop)))
 
@@ -44,13 +44,13 @@ def with_asked(film: Film, preparing: Preparing, asked: Asked) -> Preparing:
     preparing = preparing.but(on=[part for part in preparing.on if part == "trim"])
     for part, strength in _strengths(asked).items():
         if part == "crop":
-            preparing = preparing.setting(part, preparing.crop or find_bars(film.original.source))
+            preparing = preparing.setting(part, preparing.crop or find_bars(film.unprepared.source))
         else:
             preparing = preparing.setting(part, strength or getattr(preparing, part))
     return preparing
 
 
-def _strengths(asked: Asked) -> dict[Part, str]:
+def _strengths(asked: Asked) -> dict[PartName, str]:
     if isinstance(asked, Mapping):
         asked = [f"{name}={strength}" for name, strength in asked.items()]
     words = asked.lower().replace(" ", "").split(",") if isinstance(asked, str) else asked
@@ -65,4 +65,4 @@ def _strengths(asked: Asked) -> dict[Part, str]:
 
 
 def _file(film: Film) -> Path:
-    return film.original.cached("needs").with_suffix(".json")
+    return film.unprepared.cached("needs").with_suffix(".json")

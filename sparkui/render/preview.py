@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
@@ -22,13 +21,10 @@ class Preview:
 
 def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
     frames = film.kept if preview.frames is None else preview.frames
-    if not frames or frames.step != 1:
-        raise UserError("A preview's frames must run in order, from the first to the last. Give them as 24-40.")
-    for frame in (frames[0], frames[-1]):
-        film.time(frame)
+    film.times(frames)
     whole = make_plan(film, take, frames)
     cropped = film.boxed(preview.box) if preview.box else film
-    plan = Plan(cropped, whole.scale, frames, [], [*whole.notes, APPROXIMATE])
+    plan = replace(whole, film=cropped, frames=frames, shots=[], notes=[*whole.notes, APPROXIMATE])
     for shot in whole.shots:
         steps, segments = list(shot.steps), []
         for segment in (each for each in shot.segments if overlap(each.frames, frames)):

@@ -14,6 +14,7 @@ class Progress:
     total: int
     detail: str = ""
     note: str = ""  # sentences for the user, repeated for as long as they hold
+    estimate: str = ""  # what the stage was expected to take when it began
 
 
 Report = Callable[[Progress], None]

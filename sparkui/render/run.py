@@ -1,28 +1,24 @@
-"""Render a take: do whatever work of its plan is not in the cache yet."""
+"""Render a take: plan it for the hardware, do the work, and try again if memory runs out or the cache is damaged."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from math import prod
 
 from engines.errors import Damaged, OutOfMemory, UserError
-from sparkui.files import discard, is_whole
-from sparkui.media.pictures import is_whole_png
 from sparkui.project.takes import Take
 from sparkui.render.budget import read_budget, save_budget, update_budget
-from sparkui.render.estimate import BYTES_A_PIXEL, estimate, is_large, learn_pace, pending
-from sparkui.render.export.parts import Encoding, Part, PartWriter, claim_parts, lay_out_parts
+from sparkui.render.estimate import pending
+from sparkui.render.export.parts import Encoding
 from sparkui.render.film import Film
-from sparkui.render.plan import Plan, Segment, make_plan
+from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preview import Preview, plan_preview
-from sparkui.render.progress import Progress, Report
+from sparkui.render.progress import Report
 from sparkui.render.renderer import Local, Renderer
-from sparkui.render.storage import claim, make_room, note_use, read_limit, tidy
+from sparkui.render.storage import claim, tidy
+from sparkui.render.work import do_work, secure
 
 SHRINK = 0.75
 LEAST_MEMORY = 2**20
 MOST_DAMAGE = 20  # things that are found unreadable in one render, before the disk is blamed
-EVICTIONS = 20  # in the time that it takes to fill the cache
 
 
 def render(
@@ -47,7 +43,7 @@ def render(
             plan = planned()
         while True:
             try:
-                _do_work(plan, renderer, encoding, report, preface)
+                do_work(plan, renderer, encoding, report, preface)
                 return plan
             except OutOfMemory:
                 pass  # its traceback holds the memory, so the answer comes after it is gone
@@ -56,7 +52,7 @@ def render(
                     raise UserError(f"What is written to {film.cache} cannot be read back. Check the disk.") from error
                 continue
             renderer.release()
-            plan, preface = _smaller(plan, planned), "Memory ran out, so trying a smaller plan. "
+            plan, preface = _smaller(plan, planned), "Memory ran out, so trying a smaller plan."
     finally:
         claim(film.cache, ())
 
@@ -71,8 +67,8 @@ def _without_measuring(
         if read_budget(film):  # which may be what it failed on
             return None
         raise
-    segments = [chore.item for chore in pending(_secure(plan, encoding)[0]) if isinstance(chore.item, Segment)]
-    return None if any(is_large(each) and not renderer.holds(each.treatment) for each in segments) else plan
+    chores = pending(secure(plan, encoding)[0]) if any(each.is_large for each in plan.treatments) else []
+    return None if any(chore.is_large and not renderer.holds(chore.shot.treatment) for chore in chores) else plan
 
 
 def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
@@ -85,75 +81,3 @@ def _smaller(failed: Plan, planned: Callable[[], Plan]) -> Plan:
             return plan
     remedy = "Leave out --raw" if failed.treatments[0].settings.raw else "Close other programs"
     raise UserError(f"The engine ran out of memory at {failed.size}. {remedy}, or lower the scale.")
-
-
-def _secure(plan: Plan, encoding: Encoding | None) -> tuple[Plan, list[Part]]:
-    """Claim what is needed of the cache, and throw out what is damaged. The plan is cut to the parts that it lacks."""
-    parts = []
-    if encoding:
-        parts = lay_out_parts(plan, encoding)
-        claim_parts(plan, encoding, parts)
-        parts = [part for part in parts if not is_whole(part.path)]
-        wanted = {segment.path for part in parts for segment in part.segments}
-        plan = plan.with_only(lambda segment: segment.path in wanted)
-    _claim(plan.film, plan.segments)
-    folders = [part.path for part in parts] + [segment.path for segment in plan.segments]
-    folders = [folder for folder in folders if folder.exists() and not is_whole(folder)]
-    steps = [step.path for shot in plan.shots for step in shot.steps if step.path.exists()]
-    for path in (*folders, *(path for path in steps if not is_whole_png(path))):
-        discard(path)
-    note_use(segment.path for segment in plan.segments)
-    return plan, parts
-
-
-def _claim(film: Film, segments: Iterable[Segment]) -> None:
-    claim(film.cache, (path for segment in segments for path in (segment.path, segment.workings)))
-
-
-def _do_work(whole: Plan, renderer: Renderer, encoding: Encoding | None, report: Report, preface: str) -> None:
-    (plan, parts), film, began = _secure(whole, encoding), whole.film, time.monotonic()
-    chores = pending(plan)
-    if not encoding:  # so that no engine is loaded twice; parts need theirs in the film's order
-        chores.sort(key=lambda chore: plan.shots[chore.shot - 1].treatment.choice.key)
-    if refusal := (cost := estimate(plan, chores, encoding)).refusal:
-        raise UserError(refusal)
-    summaries = dict.fromkeys(f"Plan: {treatment.fit.summary}." for treatment in plan.treatments if treatment.fit)
-    note = preface + " ".join([*summaries, str(cost), *plan.notes])
-    done, total, shot, evicted = 0, sum(chore.cost for chore in chores), 1, 0
-    between_evictions = read_limit() / EVICTIONS / (prod(plan.size) * BYTES_A_PIXEL[film.source.deep])
-
-    def advance(amount: int = 0, detail: str = "") -> None:
-        nonlocal done
-        done += amount
-        where = f"shot {shot} of {len(plan.shots)}{detail and ', '}{detail}"
-        report(Progress("Rendering", done, total, where, note))
-
-    def segments() -> Iterator[Segment]:
-        """Each once its keyframes are made, and there is room for it."""
-        nonlocal shot, evicted
-        for chore in chores:
-            shot = chore.shot
-            advance()
-            if not isinstance(chore.item, Segment):
-                chore.item.do()
-                advance(chore.cost)
-                continue
-            writer.keep_up(advance)
-            if done - evicted > between_evictions:
-                if encoding:
-                    _claim(film, (segment for part in writer.unwritten for segment in part.segments))
-                make_room(film.cache)
-                evicted = done
-            yield chore.item
-
-    with PartWriter(whole, encoding, parts) as writer:
-        renderer.render(plan, segments(), advance)
-        if len(whole.frames) == len(film.source) and not film.source.preparation.box:
-            learn_pace(plan, chores, time.monotonic() - began)
-        before = writer.written
-        left = sum(len(part.frames) for part in parts) - before
-        writer.keep_up(lambda: report(Progress("Encoding", writer.written - before, left)), to_the_end=True)
-    if encoding:
-        claim(film.cache, ())
-    if chores or parts:
-        make_room(film.cache)

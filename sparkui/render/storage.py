@@ -18,8 +18,8 @@ from engines.errors import UserError
 from sparkui.files import discard, has_ended, home, process_name, read_cached, sweep, write_atomically
 from sparkui.project.folder import list_projects
 
-GB = 10**9
-DEFAULT_LIMIT = 100 * GB
+DISK_GB = 10**9  # as disks are sold
+DEFAULT_LIMIT = 100 * DISK_GB
 DISK_SHARE = 0.8  # of what is free, at most, whatever the limit
 KINDS = ("workings", "segments", "parts")
 UNFINISHED = "export"  # begins the claims that outlast their process, so that an export can go on from its parts
@@ -39,7 +39,7 @@ def read_limit() -> int:
 def set_limit(gigabytes: float) -> None:
     if not 0 < gigabytes < 10**9:
         raise UserError(f"The cache's limit cannot be {gigabytes:g} GB. Give a number above 0.")
-    write_atomically(_limit_file(), str(max(round(gigabytes * GB), 1)).encode())
+    write_atomically(_limit_file(), str(max(round(gigabytes * DISK_GB), 1)).encode())
 
 
 def free_space(cache: Path) -> int:

@@ -101,6 +101,7 @@ def summarize_take(take: Take) -> str:
         f"{engine.title} ×{settings.scale}",
         engine.guided and f"guidance {settings.guidance:g}",
         engine.guided and some(len(keyframes), "keyframe") + (f" ({own:,} your own)" if own else ""),
+        settings.sharpen and f"sharpen {settings.sharpen:g}",
         settings.color_only and "color only",
         settings.mix and f"{settings.mix:.0%} source",
         settings.grain and f"grain {settings.grain:g}",

@@ -58,7 +58,7 @@ def add_endpoints(library: Library) -> None:
     def cancel(project: str, job: str) -> None:
         """Finished work is kept."""
         for found in (each for each in queue.jobs_of(library.project(project)) if each.id == job):
-            queue.cancel(library.project(project), found)
+            queue.queue_for(library.project(project), found.kind).cancel(job)
 
     @_endpoint
     def exports(project: str) -> list[str]:

@@ -54,10 +54,12 @@ def progress(job: Job) -> dict[str, object]:
     if not (job.progress and job.progress.total):
         return {"running": True, "percent": 0, "text": "Starting"}
     percent = 100 * job.progress.done // job.progress.total
-    parts = [f"{job.progress.stage} {job.progress.detail}".strip(), f"{percent}%"]
-    if job.seconds_left is not None:
+    parts, note = [f"{job.progress.stage} {job.progress.detail}".strip(), f"{percent}%"], job.progress.note
+    if job.seconds_left is None:
+        note = f"{job.progress.note} {job.progress.estimate}"
+    else:
         parts.append(f"{duration(job.seconds_left)} left")
-    return {"running": True, "percent": percent, "text": " · ".join(parts), "note": job.progress.note}
+    return {"running": True, "percent": percent, "text": " · ".join(parts), "note": note}
 
 
 def option_control(schema: Mapping[str, Any]) -> Component:

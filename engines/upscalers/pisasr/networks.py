@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.errors import UserError
+from engines.hardware import best_device
 from engines.pretrained import embed_empty_prompt, load_pretrained
 from engines.upscalers.files import read_weights
 from engines.upscalers.pisasr.layout import LORA, base_folder
-from engines.upscalers.running import best_device
 
 ALPHA = 8  # of both LoRAs; the file does not record it
 

@@ -37,7 +37,7 @@ def score_files(now: Snapshot) -> dict[str, Path]:
         return {}
     present, truth = now.film.listing("segments"), now.truth.source.fingerprint
     files = {"source": now.film.cached("scores", truth)}
-    for side in list_sides(now).keys() - {"original", "source", "truth"}:
+    for side in list_sides(now).keys() - {"unprepared", "source", "truth"}:
         segments = plan.segments if (plan := plan_of(now, side)) else []
         found = (each for each in segments if each.path.name in present)
         if rendered := [(each.path.name, each.treatment.settings.mix, each.treatment.settings.grain) for each in found]:

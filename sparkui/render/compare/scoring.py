@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from engines.errors import UserError
-from engines.pixels import Picture, Plane, Size, luma, resize
+from engines.pixels import Picture, Plane, Size, luma, psnr, resize
 from sparkui.media.source import Source
 
-BEST_PSNR = 100  # in dB, for pictures that are the same
 SSIM_WINDOW, SSIM_SIGMA = 11, 1.5
 
 
@@ -19,10 +18,6 @@ class Score(NamedTuple):
     psnr: float  # in dB, over RGB
     ssim: float  # of the brightness
     flicker: float | None  # the mean change of the error since the frame before, in 8-bit levels
-
-    def __str__(self) -> str:
-        flicker = "" if self.flicker is None else f", flicker {self.flicker:.2f}"
-        return f"PSNR {self.psnr:.2f} dB, SSIM {self.ssim:.4f}{flicker}"
 
 
 def check_comparable(film: Source, truth: Source) -> None:
@@ -46,16 +41,15 @@ def score_frames(pictures: Iterable[Picture | None], truths: Iterable[Picture]) 
             continue
         picture = resize(picture, Size.of(truth)).clip(0, 1)
         error = picture - truth
-        psnr = -10 * np.log10(max(np.mean(error**2, dtype=np.float64), 10 ** (-BEST_PSNR / 10)))
         flicker = None if before is None else float(255 * np.abs(error - before).mean())
-        yield Score(float(psnr), _ssim(luma(picture), luma(truth)), flicker)
+        yield Score(psnr(picture, truth), _ssim(luma(picture), luma(truth)), flicker)
         before = error
 
 
 def mean_score(scores: Sequence[Score]) -> Score:
     flickers = [score.flicker for score in scores if score.flicker is not None]
-    psnr, ssim = fmean(score.psnr for score in scores), fmean(score.ssim for score in scores)
-    return Score(psnr, ssim, fmean(flickers) if flickers else None)
+    means = fmean(score.psnr for score in scores), fmean(score.ssim for score in scores)
+    return Score(*means, fmean(flickers) if flickers else None)
 
 
 def _ssim(one: Plane, other: Plane) -> float:

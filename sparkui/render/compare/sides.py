@@ -1,4 +1,4 @@
-"""What the viewer can show: `source`, `original`, `truth`, `result`, `take:` and a name, `keyframe` or `coverage`."""
+"""What the viewer can show: `source`, `unprepared`, `truth`, `result`, `take:` and a name, `keyframe` or `coverage`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ TAKE = "take:"
 class Shown:
     """A side's picture of one frame, with any files that hold it already."""
 
-    kind: str  # source, original, truth, result, keyframe, stale or coverage
+    kind: str  # source, unprepared, truth, result, keyframe, stale or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
     lossless: Path | None = None
@@ -35,7 +35,7 @@ def list_sides(now: Snapshot) -> dict[str, str]:
     """With their labels."""
     truth = {"truth": "Ground truth"} if now.truth else {}
     is_repaired = now.document.preparation.repairs.keys() - {"crop"}
-    sources = {"original": "Unprepared", "source": "Prepared"} if is_repaired else {"source": "Source"}
+    sources = {"unprepared": "Unprepared", "source": "Prepared"} if is_repaired else {"source": "Source"}
     takes = {TAKE + name: name for name in now.document.takes}
     return sources | {"result": "Result"} | takes | truth
 
@@ -43,9 +43,9 @@ def list_sides(now: Snapshot) -> dict[str, str]:
 def show(now: Snapshot, side: str, frame: int) -> Shown | None:
     """Where the result is not rendered, the next best thing stands in for it."""
     now.film.time(frame)
-    if side in ("source", "original"):
-        film, cursor = (now.film, now.cursor) if side == "source" else now.unrepaired
-        if film.unprepared:
+    if side in ("source", "unprepared"):
+        film, cursor = (now.film, now.cursor) if side == "source" else now.unprepared
+        if film.before_repairs:
             return Shown(side, partial(cursor.frame, frame), glance=partial(prepared_proxy, film, frame))
         return Shown(side, partial(cursor.frame, frame), proxy_file(film, frame))
     if side == "truth" and (truth := now.truth):
@@ -82,7 +82,7 @@ def read_side(now: Snapshot, side: str, frames: range) -> Iterator[Picture | Non
 def film_of(now: Snapshot, side: str) -> Source | None:
     if side == "truth" and (truth := now.truth):
         return truth.source
-    return now.film.source if side == "source" else now.unrepaired[0].source if side == "original" else None
+    return now.film.source if side == "source" else now.unprepared[0].source if side == "unprepared" else None
 
 
 def plan_of(now: Snapshot, side: str) -> Plan | None:

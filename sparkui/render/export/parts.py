@@ -15,6 +15,7 @@ from sparkui.files import publishing
 from sparkui.media.formats import Codec
 from sparkui.media.writing import write_frames, write_video
 from sparkui.render.plan import Plan, Segment, overlap
+from sparkui.render.progress import Progress, Report
 from sparkui.render.result import finishing, result_frame
 from sparkui.render.storage import UNFINISHED, claim
 
@@ -60,7 +61,7 @@ class PartWriter:
     def __init__(self, plan: Plan, encoding: Encoding | None, parts: list[Part]) -> None:
         self._plan, self._encoding = plan, encoding
         self.unwritten = deque(parts)  # the first may be under way
-        self.written = 0  # frames
+        self._frames, self._written = sum(len(part.frames) for part in parts), 0
         self._thread, self._stopped = ThreadPoolExecutor(1), False
         self._writing: Future[None] | None = None
 
@@ -70,6 +71,12 @@ class PartWriter:
     def __exit__(self, *_: object) -> None:
         self._stopped = True
         self._thread.shutdown()
+
+    def finish(self, report: Report) -> None:
+        """Once all segments are rendered."""
+        before = self._written
+        left = self._frames - before
+        self.keep_up(lambda: report(Progress("Encoding", self._written - before, left)), to_the_end=True)
 
     def keep_up(self, waiting: Callable[[], None], to_the_end: bool = False) -> None:
         """Start the parts that can be made. It waits for all but the last, so that segments never pile up."""
@@ -104,4 +111,4 @@ class PartWriter:
             if self._stopped:
                 raise CancelledError
             yield result_frame(self._plan, frame)
-            self.written += 1
+            self._written += 1

@@ -194,7 +194,7 @@ def submit(project: Project, task: ProjectTask, seconds: float | None = None) ->
     """`seconds` is how long it is expected to take."""
     document = project.read()
     order = Order(task=task, reading=document.reading, preparation=document.preparation)
-    return _queue(project, task.kind).add(order, project.folder.resolve(), seconds)
+    return queue_for(project, task.kind).add(order, project.folder.resolve(), seconds)
 
 
 def jobs_of(project: Project) -> list[Job]:
@@ -206,15 +206,7 @@ def jobs_of(project: Project) -> list[Job]:
     )
 
 
-def cancel(project: Project, job: Job) -> None:
-    _queue(project, job.kind).cancel(job.id)
-
-
-def go_on(project: Project, job: Job) -> None:
-    _queue(project, job.kind).go_on(job.id)
-
-
-def _queue(project: Project, kind: str) -> Queue:
+def queue_for(project: Project, kind: str) -> Queue:
     return Queue.of_renders() if is_render(kind) else Queue.beside(project.folder)
 
 

@@ -19,7 +19,7 @@ def has_agreement(film: Film) -> bool:
 
 
 def read_agreement(film: Film) -> Agreement:
-    whole, crop = film.original.source.size, film.source.preparation.repairs.crop
+    whole, crop = film.unprepared.source.size, film.source.preparation.repairs.crop
     cells, agreement = cells_of(whole), np.asarray(np.memmap(_file(film), np.uint8, "r", shape=_shape(film)))
     left, top, width, height = crop.scaled(whole, cells) if crop else (0, 0, *cells)
     return agreement[..., top : top + height, left : left + width]
@@ -30,7 +30,7 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
         frames, batch, written = range(len(film.source)), list[Plane](), 0
         with scratch_beside(_file(film)) as scratch:
             with scratch.open("wb") as file:
-                for frame in counted(film.original.source.read(frames), "Following the motion", len(frames), report):
+                for frame in counted(film.unprepared.source.read(frames), "Following the motion", len(frames), report):
                     batch.append(reduced(frame))
                     if len(batch) == BATCH:
                         file.write(find_agreement(batch)[written:-FARTHEST].tobytes())
@@ -42,8 +42,8 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
 
 
 def _shape(film: Film) -> tuple[int, ...]:
-    return len(film.source), 2, RUNGS, *cells_of(film.original.source.size)[::-1]
+    return len(film.source), 2, RUNGS, *cells_of(film.unprepared.source.size)[::-1]
 
 
 def _file(film: Film) -> Path:
-    return film.original.cached("agreement")
+    return film.unprepared.cached("agreement")

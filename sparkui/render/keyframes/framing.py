@@ -30,7 +30,7 @@ def reframed(film: Film, frame: int, scale: int, levels: Levels, framing: Framin
     """A picture that was made under `framing`, as the frame is now. The source shows where it does not reach."""
     if is_in_place(film, framing):
         return levels
-    whole, present = film.original.source.size, _framing(film, frame)
+    whole, present = film.unprepared.source.size, _framing(film, frame)
     old, new = _crop(framing, whole), _crop(present, whole)
     offsets = np.column_stack([np.eye(2), scale * (_corner(framing, whole) - _corner(present, whole))])
     picture, size = resize(from_levels(levels), old.size.times(scale)), new.size.times(scale)
@@ -64,7 +64,7 @@ def _framing(film: Film, frame: int) -> Framing:
 
 
 def _window(film: Film, frame: int) -> tuple[Plane, Plane]:
-    whole = film.original.source.size
+    whole = film.unprepared.source.size
     return _corner(_framing(film, frame), whole) / whole, np.divide(film.source.size, whole)
 
 

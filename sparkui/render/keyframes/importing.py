@@ -18,7 +18,7 @@ def read_import(film: Film, frame: int, file: Path, beneath: Callable[[], Pictur
     """At its own size, so that a change of scale costs it nothing. `beneath` shows where it is transparent."""
     levels, opacity = read_with_opacity(file)
     size, expected = Size.of(levels), film.source.size
-    whole = film.original.source.size
+    whole = film.unprepared.source.size
     if opacity is None and size.has_shape_of(whole) and not size.has_shape_of(expected):  # it was made before the crop
         return reframed(film, frame, max(round(size.width / whole.width), 1), levels, Framing())
     if not size.has_shape_of(expected):

@@ -51,7 +51,7 @@ class Findings:
 
 
 def check_weights(model: Model, report: Report) -> str:
-    from sparkui.render.models.download import altered_files
+    from sparkui.render.models.download import altered_files  # the hub's client is slow to import
 
     identify(model, weights := installed_weights(model))
     altered = altered_files(download, weights, report) if (download := model.weights.download) else []

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 from engines.bypass import BYPASS
 from engines.contract import AnyEngine, Model, Options, Setup, Tunable
 from engines.errors import UserError
-from engines.hardware import GB
+from engines.hardware import GB, best_device, gpu_memory
 from engines.pixels import Size
 from engines.registry import ACCESSORIES, ENGINES, UPSCALERS
 from sparkui.files import digest, fingerprint, home, remembering
@@ -21,6 +20,7 @@ from sparkui.render.models.calibration import AUTO, guesses, read_calibration
 from sparkui.render.models.weights import installed_weights, is_installed, named_weights
 
 SPARKVSR_GPU_BYTES = 7 * GB  # an 8 GB card, the smallest that has a checked plan
+SPARKVSR_MPS_BYTES = 17 * GB  # where the weights cannot be offloaded
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ def choose_engine(settings: Settings, source: Size) -> Choice:
     if settings.dtype not in (None, *engine.dtypes):
         raise UserError(f"{engine.title} does not run in {settings.dtype}. Use {' or '.join(engine.dtypes)}.")
     weights = named_weights(engine, settings.model) if settings.model else installed_weights(engine)
-    identity, given = identify(engine, weights), settings.options.get(engine.name, {})
+    identity, given = identify(engine, weights), settings.options_of(engine)
     if (calibration := read_calibration(engine, weights)) is None:
         summary += f" It is uncalibrated: run `sparkui models check {engine.name}` on these weights."
     chosen = {name: value for name, value in given.items() if name not in engine.unknowns or value != AUTO}
@@ -69,7 +69,7 @@ def resolve_engine(name: str) -> tuple[AnyEngine, str]:
         return engine, f"Using {engine.title}."
     if not is_installed(ENGINES["sparkvsr"]):
         return ENGINES["lite"], "Using Lite, because SparkVSR's weights are not installed."
-    if _gpu_bytes() < SPARKVSR_GPU_BYTES:
+    if gpu_memory() < (SPARKVSR_MPS_BYTES if best_device() == "mps" else SPARKVSR_GPU_BYTES):
         return ENGINES["lite"], "Using Lite, because there is no GPU that can hold SparkVSR."
     return ENGINES["sparkvsr"], "Using SparkVSR, because its weights are installed and the GPU can hold it."
 
@@ -103,12 +103,3 @@ def _named(choices: Mapping[str, T], name: str, kind: str) -> T:
     if name not in choices:
         raise UserError(f"There is no {kind} named {name}. Choose from: {', '.join(choices)}.")
     return choices[name]
-
-
-@cache
-def _gpu_bytes() -> int:
-    import torch
-
-    if torch.backends.mps.is_available():
-        return torch.mps.recommended_max_memory() - 10 * GB  # it cannot offload the weights
-    return torch.cuda.get_device_properties().total_memory if torch.cuda.is_available() else 0

@@ -68,7 +68,8 @@ def making(settings: Settings, keyframe: Keyframe | None = None) -> Made:
         return keyframe.made.but(scale=settings.scale)
     automatic = settings.upscaler == "auto" or resolve_upscaler(settings.upscaler).service
     name = resolve_upscaler("auto").name if automatic else settings.upscaler
-    return Made(upscaler=name, options=settings.options.get(name, {}), strength=settings.strength, scale=settings.scale)
+    options = settings.options_of(resolve_upscaler(name))
+    return Made(upscaler=name, options=options, strength=settings.strength, scale=settings.scale)
 
 
 def choose_upscaler(name: str, values: dict[str, object]) -> UpscalerChoice:

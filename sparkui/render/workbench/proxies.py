@@ -15,11 +15,11 @@ PROXY_SIDE = 960
 
 
 def proxy_file(film: Film, frame: int) -> Path:
-    return film.original.cached("proxies") / f"{frame:06}.jpeg"
+    return film.unprepared.cached("proxies") / f"{frame:06}.jpeg"
 
 
 def sound_file(film: Film) -> Path:
-    return film.original.cached("proxies") / f"{digest(film.source.companion)}.webm"
+    return film.unprepared.cached("proxies") / f"{digest(film.source.companion)}.webm"
 
 
 def has_proxies(film: Film) -> bool:
@@ -28,7 +28,7 @@ def has_proxies(film: Film) -> bool:
 
 def prepared_proxy(film: Film, frame: int) -> Picture:
     """Prepared as it is asked for, so that a change of preparation shows at once and takes no room."""
-    source = film.original.source
+    source = film.unprepared.source
 
     def read(at: int) -> Picture:
         file = proxy_file(film, at)
@@ -39,7 +39,7 @@ def prepared_proxy(film: Film, frame: int) -> Picture:
 
 def make_proxies(film: Film, report: Report) -> None:
     """The film is analyzed and surveyed in the same pass."""
-    source = film.original.source
+    source = film.unprepared.source
     if source.companion and source.has_sound and not sound_file(film).exists():
         report(Progress("Reading the sound", 0, 1))
         with scratch_beside(sound_file(film)) as scratch:

@@ -101,10 +101,10 @@ class Snapshot:
         return _open_truth(path, revision(path), self.film) if path and path.exists() else None
 
     @property
-    def unrepaired(self) -> tuple[Film, Cursor]:
+    def unprepared(self) -> tuple[Film, Cursor]:
         """Only cropped, so that it lines up with the prepared source."""
         chosen = self.document.preparation
-        return _prepare(self.film.original, Preparing(on=("crop",) if "crop" in chosen.on else (), crop=chosen.crop))
+        return _prepare(self.film.unprepared, Preparing(on=("crop",) if "crop" in chosen.on else (), crop=chosen.crop))
 
     @cached_property
     def _planned(self) -> Plan | str:
@@ -145,15 +145,15 @@ def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown."""
     saved = revision(project.file)
     document = _read(project, saved)[0]
-    film, cursor = _prepare(_original(project, document, document.reading), document.preparation)
+    film, cursor = _prepare(_unprepared(project, document, document.reading), document.preparation)
     return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
 
 
 def film_as_ordered(project: Project, reading: Reading, preparation: Preparing) -> Film:
-    return _prepare(_original(project, _read(project, revision(project.file))[0], reading), preparation)[0]
+    return _prepare(_unprepared(project, _read(project, revision(project.file))[0], reading), preparation)[0]
 
 
-def _original(project: Project, document: Document, reading: Reading) -> Film:
+def _unprepared(project: Project, document: Document, reading: Reading) -> Film:
     seen = document.seen
     alias = seen and seen.name != seen.fingerprint and (seen.name, seen.fingerprint)
     return _open(project, reading, (document.source, revision(project.folder / document.source), alias or None))
@@ -186,12 +186,12 @@ def _open(project: Project, reading: Reading, _revision: object) -> Film:
 
 
 @lru_cache(maxsize=4)
-def _prepare(original: Film, chosen: Preparing) -> tuple[Film, Cursor]:
-    film = original.prepared(chosen)
+def _prepare(unprepared: Film, chosen: Preparing) -> tuple[Film, Cursor]:
+    film = unprepared.prepared(chosen)
     return film, Cursor(film.source)
 
 
 @lru_cache(maxsize=4)
 def _open_truth(path: Path, _revision: object, film: Film) -> Cursor:
     truth, crop = open_source(path), film.source.preparation.repairs.crop
-    return Cursor(truth.boxed(crop.scaled(film.original.source.size, truth.size)) if crop else truth)
+    return Cursor(truth.boxed(crop.scaled(film.unprepared.source.size, truth.size)) if crop else truth)

@@ -12,11 +12,17 @@ from sparkui.web.parts import option_control
 from sparkui.web.wiring import Scene, Wiring
 
 
-def bind_setting(wiring: Wiring, control: Any, name: str) -> None:
-    def write(scene: Scene, value: object) -> None:
-        save(scene, control, lambda take: take.with_settings(**{name: value}))
+def bind_settings(wiring: Wiring, **controls: Any) -> None:
+    """Each to the setting that it is given as."""
 
-    wiring.binds(control, lambda scene: getattr(scene.take.settings, name), write)
+    def bind(name: str, control: Any) -> None:
+        def write(scene: Scene, value: object) -> None:
+            save(scene, control, lambda take: take.with_settings(**{name: value}))
+
+        wiring.binds(control, lambda scene: getattr(scene.take.settings, name), write)
+
+    for name, control in controls.items():
+        bind(name, control)
 
 
 def bind_options(wiring: Wiring, models: Mapping[str, Tunable], in_use: Callable[[Scene], str]) -> None:

@@ -15,7 +15,7 @@ from sparkui.render.estimate import estimate, pending
 from sparkui.render.export.delivery import compared_frames, encoding_of, film_destination
 from sparkui.render.export.joining import remarks_on
 from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
-from sparkui.web.panels.binding import bind_setting
+from sparkui.web.panels.binding import bind_settings
 from sparkui.web.parts import button, links, text
 from sparkui.web.routes import project_url
 from sparkui.web.wiring import Scene, Values, Wiring, unless
@@ -44,8 +44,7 @@ def _finishing(wiring: Wiring) -> None:
         )
     text("They are mixed into the result, with no new render.", elem_classes="hint")
     wiring.notice("finishing-notice")
-    bind_setting(wiring, mix, "mix")
-    bind_setting(wiring, grain, "grain")
+    bind_settings(wiring, mix=mix, grain=grain)
 
 
 def _film(wiring: Wiring) -> None:

@@ -1,7 +1,6 @@
 """The dialog for the models' weights. Its jobs belong to no project, so a download holds up no render."""
 
 from functools import partial
-from typing import Any
 
 import gradio as gr
 
@@ -12,10 +11,10 @@ from sparkui.render.jobs.tasks import Tending, TendWeights
 from sparkui.render.models.engines import list_models, named_model
 from sparkui.render.models.weights import add_upscaler_file, describe_weights, is_installed, models_folder
 from sparkui.web.library import Library
+from sparkui.web.panels.dialogs import keep_fresh
 from sparkui.web.parts import button, fault, notice, progress, said, text
 from sparkui.web.wiring import PRIVATE, Values
 
-SECONDS_BETWEEN_REDRAWS = 1
 LABELS: dict[Tending, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
 
 
@@ -39,7 +38,6 @@ def models_panel(library: Library, opener: gr.Button) -> None:
         )
         added = notice("upscaler-file-notice")
         close = button("Close", elem_classes="close")
-    timer = gr.Timer(SECONDS_BETWEEN_REDRAWS, active=False)
 
     def start(action: Tending, name: str) -> object:
         try:
@@ -73,17 +71,11 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             **{each: gr.update(interactive=not (busy or why_not.get(action))) for action, each in buttons.items()},
         }
 
-    def showing(visible: bool) -> Values:
-        return {panel: gr.update(visible=visible), timer: gr.update(active=visible)}
-
     actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
     actions.append(stop.click(_stop, **PRIVATE))
-    actions.append(opener.click(partial(showing, True), None, [panel, timer], **PRIVATE))
-    path.submit(add_file, path, added, **PRIVATE)
-    close.click(partial(showing, False), None, [panel, timer], **PRIVATE)
-    events: list[Any] = [timer.tick, chosen.change, *(action.then for action in actions)]
-    for event in events:
-        event(redraw, chosen, [description, reasons, status, stop, *buttons.values()], queue=False, **PRIVATE)
+    actions.append(path.submit(add_file, path, added, **PRIVATE))
+    showing = [description, reasons, status, stop, *buttons.values()]
+    keep_fresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
 
 
 def _latest() -> Job | None:

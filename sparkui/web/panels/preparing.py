@@ -7,13 +7,13 @@ import gradio as gr
 from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.media.repairs.needs import find_bars
-from sparkui.project.preparing import PARTS, Part, Preparing
+from sparkui.project.preparing import PARTS, PartName, Preparing
 from sparkui.render.preparing import known_needs
 from sparkui.web.parts import button, text
 from sparkui.web.viewer import COMPARE_PREPARATION
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
-REPAIRS: dict[Part, str] = {"deflicker": "Deflicker", "dust": "Dust", "steady": "Steady"}
+REPAIRS: dict[PartName, str] = {"deflicker": "Deflicker", "dust": "Dust", "steady": "Steady"}
 FINDINGS = {"crop": "black bars", "deflicker": "flicker", "dust": "dust", "steady": "an unsteady picture"}
 SIDES = ("Left", "Top", "Right", "Bottom")
 LEAST_SIDE = 16  # of a crop
@@ -54,7 +54,7 @@ def preparation_controls(wiring: Wiring) -> None:
         }
 
 
-def _repair(wiring: Wiring, part: Part, label: str) -> None:
+def _repair(wiring: Wiring, part: PartName, label: str) -> None:
     with gr.Row(elem_classes="switched"):
         _switch(wiring, part, label)
         strength = gr.Slider(0.05, 1, step=0.05, label=f"Strength: {label}", buttons=[], container=False, scale=2)
@@ -67,7 +67,7 @@ def _repair(wiring: Wiring, part: Part, label: str) -> None:
 
 def _crop(wiring: Wiring) -> None:
     def bars(scene: Scene) -> Box | None:
-        return needs.crop if (needs := known_needs(scene.now.film)) else find_bars(scene.now.film.original.source)
+        return needs.crop if (needs := known_needs(scene.now.film)) else find_bars(scene.now.film.unprepared.source)
 
     with gr.Row(elem_classes="switched"):
         _switch(wiring, "crop", "Crop", bars)
@@ -85,12 +85,12 @@ def _crop(wiring: Wiring) -> None:
 
 def _margin(wiring: Wiring, control: gr.Number, side: int) -> None:
     def margins(scene: Scene) -> list[int]:
-        whole = scene.now.film.original.source.size
+        whole = scene.now.film.unprepared.source.size
         left, top, width, height = scene.now.document.preparation.crop or (0, 0, *whole)
         return [left, top, whole.width - left - width, whole.height - top - height]
 
     def write(scene: Scene, pixels: float) -> None:
-        whole, cuts = scene.now.film.original.source.size, margins(scene)
+        whole, cuts = scene.now.film.unprepared.source.size, margins(scene)
         cuts[side] = round(pixels)
         crop = Box(cuts[0], cuts[1], whole.width - cuts[0] - cuts[2], whole.height - cuts[1] - cuts[3])
         if pixels < 0 or min(crop.size) < LEAST_SIDE:
@@ -119,7 +119,9 @@ def _trim(wiring: Wiring) -> None:
         return {switch: unless(not scene.now.document.preparation.trim and unmarked), mark: unless(unmarked)}
 
 
-def _switch(wiring: Wiring, part: Part, label: str, default: Callable[[Scene], object] | None = None) -> gr.Checkbox:
+def _switch(
+    wiring: Wiring, part: PartName, label: str, default: Callable[[Scene], object] | None = None
+) -> gr.Checkbox:
     """`default` gives the setting of a part that is switched on without one."""
     switch = gr.Checkbox(label=label, container=False, min_width=112)
 

@@ -1,18 +1,17 @@
 """The dialog for the renders of all projects, and for the disk that their work takes."""
 
 from collections.abc import Callable
-from typing import Any
 
 import gradio as gr
 
 from engines.errors import UserError, describe
 from sparkui.render.jobs.queue import Job, Queue
 from sparkui.render.progress import duration
-from sparkui.render.storage import GB, clear, describe_cache, list_caches, read_limit, set_limit
+from sparkui.render.storage import DISK_GB, clear, describe_cache, list_caches, read_limit, set_limit
+from sparkui.web.panels.dialogs import keep_fresh
 from sparkui.web.parts import button, fault, notice, progress, said, text
 from sparkui.web.wiring import PRIVATE, Values
 
-SECONDS_BETWEEN_REDRAWS = 1
 MOST_ENDED = 4  # to list
 KINDS = {"propagate": "Propagate", "export": "Export", "keyframes": "Export keyframes", "restore": "Restore keyframes"}
 ROWS = """
@@ -38,14 +37,13 @@ def queue_panel(opener: gr.Button) -> None:
             empty = button("Clear rendered work", min_width=180)
         trouble = notice("queue-notice")
         close = button("Close", elem_classes="close")
-    timer = gr.Timer(SECONDS_BETWEEN_REDRAWS, active=False)
 
     def attempt(action: Callable[[], object]) -> Values:
         try:
             action()
         except (UserError, OSError) as error:
             return {trouble: fault(describe(error))}
-        return {trouble: said(""), usage: describe_cache(), limit: read_limit() / GB}
+        return {trouble: said(""), usage: describe_cache(), limit: read_limit() / DISK_GB}
 
     def press(event: gr.EventData) -> Values:
         queue = Queue.of_renders()
@@ -62,21 +60,12 @@ def queue_panel(opener: gr.Button) -> None:
             rows: [_row(job) for job in (*open_jobs, *ended)],
         }
 
-    def showing(visible: bool) -> Values:
-        return {panel: gr.update(visible=visible), timer: gr.update(active=visible)}
-
     disk = [trouble, usage, limit]
     opener.click(lambda: attempt(lambda: None), None, disk, **PRIVATE)
     limit.submit(lambda gigabytes: attempt(lambda: set_limit(gigabytes or 0)), limit, disk, **PRIVATE)
     empty.click(lambda: attempt(lambda: clear(list_caches())), None, disk, **PRIVATE)
-    close.click(lambda: showing(False), None, [panel, timer], **PRIVATE)
-    actions = [
-        rows.click(press, None, disk, **PRIVATE),
-        opener.click(lambda: showing(True), None, [panel, timer], **PRIVATE),
-    ]
-    events: list[Any] = [timer.tick, *(action.then for action in actions)]
-    for event in events:
-        event(redraw, None, [summary, rows], queue=False, **PRIVATE)
+    pressed = rows.click(press, None, disk, **PRIVATE)
+    keep_fresh(panel, (opener, close), redraw, [], [summary, rows], [pressed.then])
 
 
 def _row(job: Job) -> dict[str, object]:

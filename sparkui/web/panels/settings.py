@@ -6,8 +6,9 @@ from engines.bypass import BYPASS
 from engines.contract import SCALES, AnyEngine
 from engines.registry import ENGINES
 from sparkui.render.models.engines import resolve_engine
+from sparkui.render.models.upscalers import making, resolve_upscaler
 from sparkui.web.describing import why_blind
-from sparkui.web.panels.binding import bind_options, bind_setting, save
+from sparkui.web.panels.binding import bind_options, bind_settings, save
 from sparkui.web.parts import text
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
@@ -25,23 +26,27 @@ def _whole_film(wiring: Wiring) -> None:
     engine = gr.Dropdown([("Automatic", "auto"), *CHOICES], label="Engine", filterable=False)
     summary = text(elem_classes="hint")
     scale = gr.Radio([(f"×{scale}", scale) for scale in SCALES], label="Scale")
+    sharpen = gr.Slider(0, 1, step=0.05, label="Sharpen", info="0.5 suits much old film.", buttons=[])
     color_only = gr.Checkbox(label="Take only color from the keyframes")
     match_color = gr.Checkbox(label="Match color to the source and keyframes")
     wiring.notice("settings-notice")
-    settings = {"engine": engine, "scale": scale, "color_only": color_only, "match_color": match_color}
-    for name, control in settings.items():
-        bind_setting(wiring, control, name)
+    bind_settings(wiring, engine=engine, scale=scale, sharpen=sharpen, color_only=color_only, match_color=match_color)
 
-    @wiring.shows(summary, color_only)
+    @wiring.shows(summary, scale, sharpen, color_only)
     def _show(scene: Scene) -> Values:
-        chosen, why = resolve_engine(scene.take.settings.engine)
+        chosen, why = resolve_engine(name := scene.take.settings.engine)
         treatments = scene.now.plan.treatments if scene.now.plan else []
-        why = next(
-            (each.choice.summary for each in treatments if each.choice.engine is chosen and chosen.unknowns), why
-        )
+        why = next((each.choice.summary for each in treatments if each.settings.engine == name), why)
         blind = why_blind(chosen)
         fits = [treatment.fit for treatment in treatments if treatment.fit]
-        return {summary: f"{why} {blind} {f'Plan: {fits[0].summary}.' if fits else ''}", color_only: unless(blind)}
+        models = chosen, resolve_upscaler(making(scene.take.settings).upscaler)
+        sharpens = any("sharpen" in model.options.model_fields for model in models)
+        return {
+            summary: f"{why} {blind} {f'Plan: {fits[0].summary}.' if fits else ''}",
+            scale: gr.update(label=f"Scale, giving {scene.now.film.source.size.times(scene.now.scale)}"),
+            sharpen: unless(not sharpens and "Only Lite and the bundled upscaler sharpen."),
+            color_only: unless(blind),
+        }
 
 
 def _this_shot(wiring: Wiring) -> None:

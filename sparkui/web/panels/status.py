@@ -3,7 +3,7 @@
 import gradio as gr
 
 from sparkui.render.estimate import Estimate, estimate, pending
-from sparkui.render.jobs.queue import cancel, go_on
+from sparkui.render.jobs.queue import queue_for
 from sparkui.render.jobs.tasks import Propagate
 from sparkui.web.parts import button, fault, notice, progress, said
 from sparkui.web.wiring import Scene, Values, Wiring, unless
@@ -24,12 +24,12 @@ def status_bar(wiring: Wiring) -> gr.HTML:
     @wiring.on(stop.click)
     def _stop(scene: Scene) -> None:
         for job in scene.jobs[:1]:
-            cancel(scene.now.project, job)
+            queue_for(scene.now.project, job.kind).cancel(job.id)
 
     @wiring.on(again.click)
     def _go_on(scene: Scene) -> None:
         for job in (job for job in scene.jobs if job.state == "interrupted"):
-            go_on(scene.now.project, job)
+            queue_for(scene.now.project, job.kind).go_on(job.id)
 
     @wiring.shows(status, start, stop, again)
     def _show(scene: Scene) -> Values:

@@ -10,7 +10,7 @@ from sparkui.project.takes import Take
 from sparkui.render.jobs.tasks import RestoreKeyframes, SendFrame
 from sparkui.render.models.upscalers import list_upscalers, making, resolve_upscaler
 from sparkui.render.models.weights import is_installed
-from sparkui.web.panels.binding import bind_options, bind_setting, save
+from sparkui.web.panels.binding import bind_options, bind_settings, save
 from sparkui.web.parts import button, text
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
@@ -33,7 +33,7 @@ def _settings(wiring: Wiring) -> None:
         save(scene, upscaler, lambda take: take.with_settings(upscaler=name))
 
     wiring.binds(upscaler, lambda scene: scene.take.settings.upscaler, choose)
-    bind_setting(wiring, strength, "strength")
+    bind_settings(wiring, strength=strength)
     bind_options(wiring, UPSCALERS, lambda scene: resolve_upscaler(scene.take.settings.upscaler).name)
 
     @wiring.shows(upscaler, hint)

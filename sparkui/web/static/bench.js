@@ -153,7 +153,7 @@ export class Bench extends EventTarget {
     this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
     // Or the result would stay out of sight, behind a comparison that was only for choosing the preparation.
     const rendering = film.job === "propagate" && before.job !== "propagate";
-    if (`${this.sides}` === "source,source" || (rendering && `${this.sides}` === "original,source")) {
+    if (`${this.sides}` === "source,source" || (rendering && `${this.sides}` === "unprepared,source")) {
       this.sides = ["source", "result"];
     }
     if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm?${film.reading}`;

@@ -36,7 +36,7 @@ async function open(root, { project, frame }, props, redraw) {
   listen(bench, root);
   document.addEventListener("compare-preparation", () => {
     bench.setTool("look");
-    bench.set({ mode: "wipe", sides: bench.sides[0] === "original" ? ["source", "result"] : ["original", "source"] });
+    bench.set({ mode: "wipe", sides: bench.sides[0] === "unprepared" ? ["source", "result"] : ["unprepared", "source"] });
   });
 
   // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
