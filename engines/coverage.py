@@ -39,15 +39,19 @@ def find_agreement(frames: Sequence[Plane]) -> Agreement:
     return np.stack([_looking_back(frames), _looking_back(frames[::-1])[::-1]], axis=1)
 
 
-def explained(agreement: Agreement, frames: range, before: int | None, after: int | None) -> NDArray[Any]:
+def explained(agreement: Agreement, shot: range, frames: range, before: int | None, after: int | None) -> NDArray[Any]:
     """From 0 to 1 for each cell of `frames`, which lie between the keyframes `before` and `after`, or on them."""
     numbers = np.arange(frames.start, frames.stop)
+    to_cuts = (numbers - shot.start, shot.stop - 1 - numbers)
+    is_cut = (shot.start > 0, shot.stop < len(agreement))
     best = np.zeros((len(frames), *agreement.shape[3:]), np.float32)
     for side, keyframe in enumerate((before, after)):
         if keyframe is not None:
             distance = np.abs(numbers - keyframe)
             place = np.log2(distance.clip(1))
-            rung = place.astype(int).clip(max=RUNGS - 2)
+            # A rung beyond a cut was judged against another shot, and says nothing of this one.
+            last = np.log2(to_cuts[side].clip(2, FARTHEST)).astype(int) if is_cut[side] else RUNGS - 1
+            rung = np.minimum(place.astype(int), last - 1)
             near, far = ((agreement[numbers, side, each] + np.float32(0.5)) / 256 for each in (rung, rung + 1))
             # Between two rungs, or beyond the last at the rate between the last two.
             seen = near * (far / near) ** (place - rung).astype(np.float32)[:, None, None]

@@ -13,7 +13,7 @@ from sparkui.render.keyframes import agreement
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.keyframes.retouching import add_stroke
 from sparkui.render.progress import quiet
-from sparkui.render.workbench.coverage import coverage_map, coverage_strip, suggest_keyframe
+from sparkui.render.workbench.coverage import coverage_map, coverage_strip, suggest_keyframe, tinted
 from sparkui.render.workbench.opening import open_path
 from sparkui.render.workbench.snapshot import snapshot
 
@@ -93,3 +93,22 @@ def test_batches_leave_no_trace(measured, monkeypatch):
     film = measured(gray(pan(data.coffee(), 80, step=3))[:, :40, :40]).film
     whole = find_agreement([reduced(frame) for frame in film.source.read(range(80))])
     assert np.array_equal(agreement.read_agreement(film), whole)
+
+
+@pytest.mark.parametrize(("order", "cut", "keyframe"), [(1, 30, 31), (-1, 40, 38)])
+def test_a_still_shot_is_covered_whatever_lies_beyond_its_cut(order, cut, keyframe, measured):
+    frames = np.concatenate([pan(data.astronaut(), 30), pan(data.coffee(), 40, step=0)])[::order]
+    assert coverage_strip(measured(frames, [keyframe], [cut]), only_own=False)[::order][30:].min() > 0.85
+
+
+def test_where_the_user_has_painted_only_their_own_keyframes_count_for_the_suggestion_and_the_tint(measured):
+    frames = gray(pan(data.coffee(), 40, step=0))
+    frames[20:30, 8:56, 16:80] = gray(pan(data.astronaut(), 1))[0, 8:56, 16:80]
+    now = measured(frames, keyframes=[25, 35])
+    assert suggest_keyframe(now, 0) < 20
+    assert np.ptp(tinted(now, 26)[32, 48]) < 0.05
+    add_stroke(now, 5, Stroke(brush="paint", points=[(0, 0)], size=0.1))
+    now = snapshot(now.project)
+    assert 20 <= suggest_keyframe(now, 0) < 30
+    red, _, blue = tinted(now, 26)[32, 48]
+    assert blue > red + 0.3

@@ -70,9 +70,9 @@ class Placer:
 
         def gain(frame: int) -> float:
             first, end = max(start, frame - FARTHEST_GAIN), min(stop, frame + FARTHEST_GAIN)
-            with_it = explained(agreement, range(first, frame), before, frame).sum()
-            with_it += explained(agreement, range(frame, end), frame, after).sum()
-            gained = with_it - explained(agreement, range(first, end), before, after).sum()
+            with_it = explained(agreement, self.shot, range(first, frame), before, frame).sum()
+            with_it += explained(agreement, self.shot, range(frame, end), frame, after).sum()
+            gained = with_it - explained(agreement, self.shot, range(first, end), before, after).sum()
             return float(gained) * min(self.sharpness[frame] / sharp if sharp else 1, 1) ** 2
 
         return max((gain(frame), frame) for frame in candidates)
