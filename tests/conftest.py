@@ -1,8 +1,14 @@
+import os
+
 import psutil
 import pytest
 from films import numbered_frames, save_video
 
 from sparkui.render.workbench.opening import open_path
+
+
+def pytest_configure():
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a process of tests already
 
 
 @pytest.fixture(autouse=True)
