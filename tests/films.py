@@ -46,6 +46,17 @@ def number_of(frame):
     return int(bits @ (1 << np.arange(6)))
 
 
+def weave(tops, bottoms):
+    frames = np.stack(list(bottoms))
+    frames[:, ::2] = np.stack(list(tops))[:, ::2]
+    return frames
+
+
+def pulled_down(frames, phase=0):
+    fields = np.repeat(np.arange(len(frames)), np.resize([2, 3], len(frames)))[2 * phase :]
+    return weave(frames[fields[::2]], frames[fields[1::2]])
+
+
 def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", times=None, sound=None, **settings):
     """`times` are in seconds. `settings` may give rate, matrix, tagged, transfer, pixel_shape, degrees, sound_start."""
     rate = Fraction(settings.get("rate", 25))

@@ -4,23 +4,36 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import psutil
 
 
-@contextmanager
-def serving(folder, *arguments):
-    """Gives its address, on a port of its own choosing, and what it said before that."""
-    environment, said = os.environ | {"GRADIO_TEMP_DIR": str(folder / "gradio")}, ""
-    server = psutil.Popen([sys.executable, "-m", "app", *arguments], stderr=subprocess.PIPE, text=True, env=environment)
-    try:
+class Server:
+    """On a port of its own choosing, which it keeps if it is started again."""
+
+    def __init__(self, folder, *arguments):
+        self.folder, self.arguments, self.address = folder, arguments, None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        port = ["--port", str(urlsplit(self.address).port)] if self.address else []
+        command, said = [sys.executable, "-m", "app", *self.arguments, *port], ""
+        environment = os.environ | {"GRADIO_TEMP_DIR": str(self.folder / "gradio")}
+        self.process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
         while not (found := re.search(r"http://\S+", said)):
-            said += (line := server.stderr.readline())
+            said += (line := self.process.stderr.readline())
             assert line, said
-        yield found[0], said
-    finally:
-        for process in (*server.children(recursive=True), server):
+        self.address = found[0]
+
+    def kill(self):
+        """With its workers, as a power cut would."""
+        for process in (*self.process.children(recursive=True), self.process):
             process.kill()
-        errors = server.communicate()[1]
-    assert "Traceback" not in errors
+        assert "Traceback" not in self.process.communicate()[1]

@@ -13,7 +13,7 @@ from sparkui import UserError, restore
 from sparkui.project.history import DEPTH
 from sparkui.render.estimate import estimate, pending
 from sparkui.render.jobs.performing import perform
-from sparkui.render.jobs.tasks import Analyze, Propagate
+from sparkui.render.jobs.tasks import Analyze, Propagate, RenderPreview
 from sparkui.render.keyframes.round_trip import import_pictures
 from sparkui.render.progress import quiet
 from sparkui.render.result import rendered_runs
@@ -157,7 +157,7 @@ def test_shots_have_their_own_guidance_or_are_bypassed(tmp_path):
         "edit",
         lambda take: take.with_settings(scale=2).with_shot(time(3), guidance=0.5).with_shot(time(6), engine="bypass"),
     )
-    assert propagate(project) == "Rendered 9 frames with Lite and Bypass."
+    assert propagate(project) == "Propagated through 9 frames with Lite and Bypass."
     result = read_folder(restore(project.folder, tmp_path / "out"))
     assert colorfulness(result[:3]) == pytest.approx(colorfulness(color), rel=0.1)
     assert colorfulness(result[3:6]) == pytest.approx(colorfulness(color) / 2, rel=0.1)
@@ -186,3 +186,42 @@ def test_a_preview_keeps_to_its_shot_and_to_the_marks(project):
     edit(project, "box", box=(8, 8, 16, 32))
     loop = choose_loop(snapshot(project), 5)
     assert (loop.frames, loop.box) == (range(3, 8), (8, 8, 16, 32))
+
+
+def test_a_part_is_propagated_alone_and_leaves_the_stale_result_of_the_rest(project):
+    def propagate_marked():
+        frames, reports = snapshot(project).to_propagate, []
+        perform(project, Propagate(take=project.read().take, frames=(frames.start, frames.stop)), reports.append)
+        return reports[-1]
+
+    edit(project, "addCut", frame=8)
+    edit(project, "markShot", frame=9)
+    assert propagate_marked().detail == "shot 2 of 2"
+    assert rendered_runs(snapshot(project).plan) == rendered_runs(snapshot(project).propagated) == [(8, 12)]
+    edit(project, "unmark")
+    assert propagate_marked().estimate.startswith("8 of 12 frames to render")
+    project.edit_take("edit", lambda take: take.with_settings(scale=2))
+    edit(project, "markShot", frame=0)
+    propagate_marked()
+    assert (rendered_runs(snapshot(project).plan), rendered_runs(snapshot(project).propagated)) == ([(0, 8)], [(0, 12)])
+
+
+def test_a_sweep_is_one_run_of_progress(project):
+    reports = []
+    perform(
+        project,
+        RenderPreview(take=project.read().take.with_picks([0]), frames=(0, 3), box=None, guidances=(0, 1)),
+        reports.append,
+    )
+    shares = [report.done / report.total for report in reports]
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    assert [*dict.fromkeys(report.detail for report in reports)] == ["guidance 0", "guidance 1"]
+
+
+def test_sharpen_reaches_restored_keyframes_and_the_frames_between_alike(project, tmp_path):
+    edit(project, "addKeyframe", frame=0)
+    project.edit_take("edit", lambda take: take.with_cuts([snapshot(project).film.time(6)]))
+    propagate(project)
+    plain, sharp = (read_folder(restore(project.folder, tmp_path / f"{n}", sharpen=n / 10)) for n in (0, 8))
+    steepness = [np.diff(frames[[0, 9], 40:180].astype(float), axis=1).std(axis=(1, 2, 3)) for frames in (plain, sharp)]
+    assert (steepness[1] > 1.1 * steepness[0]).all()

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from films import number_of, numbered_frames, pan, psnr, save_video
+from films import number_of, numbered_frames, pan, psnr, pulled_down, save_video, weave
 from skimage import data
 
 from sparkui.media import open_source
@@ -17,20 +17,9 @@ MOMENTS = pan(data.coffee(), 40, scale=2, step=8)
 FLAGS = {"top": {"x264-params": "tff=1"}, "bottom": {"x264-params": "bff=1"}, None: {}}
 
 
-def weave(tops, bottoms):
-    frames = np.stack(list(bottoms))
-    frames[:, ::2] = np.stack(list(tops))[:, ::2]
-    return frames
-
-
 def interlaced(order):
     earlier, later = MOMENTS[::2], MOMENTS[1::2]
     return weave(earlier, later) if order == "top" else weave(later, earlier)
-
-
-def pulled_down(phase):
-    fields = np.repeat(np.arange(40), [2, 3] * 20)[2 * phase :]
-    return weave(MOMENTS[fields[::2]], MOMENTS[fields[1::2]])
 
 
 def save(tmp_path, frames, flag=None, **settings):
@@ -65,16 +54,16 @@ def test_progressive_pictures_are_left_alone(flag, rate, tmp_path):
 
 @pytest.mark.parametrize(("phase", "flag"), [(0, "top"), (1, "bottom"), (4, None)])
 def test_pulldown_is_undone(phase, flag, tmp_path):
-    source = open_source(save(tmp_path, pulled_down(phase), flag, rate=NTSC))
+    source = open_source(save(tmp_path, pulled_down(MOMENTS, phase), flag, rate=NTSC))
     assert (source.found_fields, source.rate) == ("telecine", Fraction(24000, 1001))
     moments = moments_in(source)
-    assert len(moments) == len(pulled_down(phase)) * 4 // 5
+    assert len(moments) == len(pulled_down(MOMENTS, phase)) * 4 // 5
     assert set(np.diff(moments[2 : len(moments) // 4 * 4])) == {1}  # a broken cycle at either end may repeat a frame
     assert np.diff(source.seconds) == pytest.approx(1001 / 24000, abs=0.001)
 
 
 def test_25_fps_is_never_decimated(tmp_path):
-    assert len(open_source(save(tmp_path, frames := pulled_down(0), "top"))) >= len(frames)
+    assert len(open_source(save(tmp_path, frames := pulled_down(MOMENTS, 0), "top"))) >= len(frames)
 
 
 def test_another_choice_keeps_work_on_its_pictures_and_can_be_undone(tmp_path):

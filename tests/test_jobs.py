@@ -45,7 +45,7 @@ def test_queued_jobs_do_what_they_were_given_and_a_failure_stops_no_other(projec
     project.edit_take("edit", lambda take: take.with_settings(guidance=2))
     project.edit("edit", lambda each: each.with_preparation(each.preparation.setting("crop", (0, 0, 32, 32))))
     assert "models get sparkvsr" in wait_for(long, failing).message
-    assert wait_for(project, first).message == "Rendered 12 frames with Lite."
+    assert wait_for(project, first).message == "Propagated through 12 frames with Lite."
     assert wait_for(project, second).state == "done"
     assert read_video(project.exports / "film-restored.mp4").shape == (12, 128, 192, 3)
     assert (project.read().propagated.settings.guidance, project.read().take.settings.guidance) == (1, 2)

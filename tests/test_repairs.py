@@ -12,7 +12,7 @@ from engines.pixels import Box, luma
 from sparkui.media import open_source
 from sparkui.media.prepare import Repairs
 from sparkui.media.repairs import repaired_source
-from sparkui.media.repairs.needs import find_bars, find_needs
+from sparkui.media.repairs.needs import find_bars, find_needs, samples
 from sparkui.media.repairs.survey import BLOCK, Survey
 
 COUNT = 24
@@ -133,7 +133,12 @@ def test_films_that_are_too_short_small_or_blank_pass_through(count, size, repai
 def test_needs_are_found_only_where_they_are(survey):
     weaving = views(np.random.default_rng(0).normal(0, 1, (12, 2)))
     films = (panning(12), flickering(panning(12)), dusty(panning(12)), weaving)
-    assert [find_needs(survey(frames)) for frames in films] == [[], ["deflicker"], ["dust"], ["steady"]]
+    assert [find_needs(each := survey(frames), samples(each.source)) for frames in films] == [
+        [],
+        ["deflicker"],
+        ["dust"],
+        ["steady"],
+    ]
 
 
 def test_bars_are_found_through_dust_and_a_fade_but_a_title_has_none(survey):

@@ -11,7 +11,7 @@ from films import read_video
 from gradio.routes import App
 from gradio_client import Client
 from gradio_client.exceptions import AppError
-from serving import serving
+from serving import Server
 
 from sparkui import UserError
 from sparkui.web.guard import choose_login
@@ -36,14 +36,16 @@ def test_a_shared_app_answers_only_with_its_login_and_only_from_its_folders(proj
     routes = dict(paths_of([*build_routes(Library()), *App.create_app(build_page(Library())).routes]))
     assert {"/", "/gradio_api/upload", "/gradio_api/startup-events", "/projects/{project}/edits"} <= routes.keys()
 
-    with serving(tmp_path, "--folder", str(shared)) as (address, _), httpx.Client(base_url=address) as web:
+    with Server(tmp_path, "--folder", str(shared)) as app, httpx.Client(base_url=app.address) as web:
         for path, methods in routes.items():
             filled = re.sub(r"{.*?}", "0", path.replace("{project}", project_id(project)))
             assert {web.request(method, filled).status_code for method in methods} == {401}, path
         assert web.get("/", auth=("anna", "wrong")).status_code == 401
         assert web.get(f"projects/{project_id(project)}/frames/0.png?side=source", headers=login).status_code == 200
 
-        client = Client(address, httpx_kwargs={"auth": ("anna", "grüne Wiese")}, verbose=False, analytics_enabled=False)
+        client = Client(
+            app.address, httpx_kwargs={"auth": ("anna", "grüne Wiese")}, verbose=False, analytics_enabled=False
+        )
         assert set(client.view_api(return_format="dict")["named_endpoints"]) == {
             f"/{name}" for name in ("open_film", "export", "jobs", "cancel", "exports")
         }
@@ -97,12 +99,12 @@ def test_no_path_leads_out_of_the_shared_folders(project, video, tmp_path):
 
 def test_on_its_own_address_the_app_answers_only_its_own_page(project, tmp_path):
     edits, edit = f"projects/{project_id(project)}/edits", '{"kind": "addKeyframe", "frame": 3}'
-    with serving(tmp_path) as (address, _), httpx.Client(base_url=address) as web:
+    with Server(tmp_path) as app, httpx.Client(base_url=app.address) as web:
 
         def post(kind="application/json", **headers):
             return web.post(edits, content=edit, headers={"Content-Type": kind, **headers}).status_code
 
         assert (post("text/plain"), post(Host="films.example"), post(Origin="http://localhost:1")) == (422, 400, 403)
         assert not project.read().take.keyframes
-        assert post(Origin=address.rstrip("/")) == 200
+        assert post(Origin=app.address.rstrip("/")) == 200
         assert project.read().take.keyframes

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from engines.pixels import Size
+
 
 @dataclass(frozen=True)
 class Codec:
@@ -15,6 +17,9 @@ class Codec:
     size_multiple: int = 1
     reordering: int = 0  # frames by which decoding may run ahead of showing
     apple_tag: str | None = None  # what QuickTime must find in an MP4 or MOV before it plays it
+
+    def padded(self, size: Size) -> Size:
+        return Size(*(side + -side % self.size_multiple for side in size))
 
 
 @dataclass(frozen=True)

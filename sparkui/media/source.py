@@ -49,6 +49,7 @@ class Source:
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
     companion: Companion | None = None
+    pixel_shape: Fraction = Fraction(1)  # as stored: width over height
     found_fields: Fields = "progressive"  # whatever the user has chosen instead
     notes: tuple[str, ...] = ()  # what the user should know of it
     damaged: set[Fraction] = field(default_factory=set)  # the times of bad frames, added to as they are read

@@ -69,6 +69,7 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
         iframes=tuple(min(bisect_left(times, stamped[number]), len(times) - 1) for number in index.iframes),
         color=ColorTags(first.color_primaries, first.color_trc),
         companion=Companion(path, times[0], has_sound),
+        pixel_shape=pixel_shape,
         found_fields=found,
         notes=(short,) if promised - seconds > SHORTFALL + float(stamped[0]) else (),
         damaged=damaged,

@@ -116,7 +116,7 @@ def _tag_for_apple(stream: av.VideoStream, codec: Codec) -> None:
 def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec, tags: ColorTags) -> av.VideoStream:
     stream = output.add_stream(codec.encoder, source.rate, dict(codec.options))
     assert isinstance(stream, av.VideoStream)
-    stream.width, stream.height = (side + -side % codec.size_multiple for side in size)
+    stream.width, stream.height = codec.padded(size)
     stream.pix_fmt = (source.deep and codec.deep_pixel_format) or codec.pixel_format
     context = stream.codec_context
     context.time_base, context.thread_type = _tick(source), "AUTO"
@@ -134,7 +134,7 @@ def _encode(
     assert tick
     assert stream.pix_fmt
     for picture, time in zip(pictures, source.times, strict=True):
-        extra = [(0, -side % codec.size_multiple) for side in picture.shape[:2]]
+        extra = [(0, stream.height - picture.shape[0]), (0, stream.width - picture.shape[1])]
         frame = to_frame(np.pad(picture, [*extra, (0, 0)], mode="edge"), stream.pix_fmt, tags)
         frame.pts, frame.time_base = round((time - source.times[0]) / tick), tick
         frame.duration = round(1 / source.rate / tick)

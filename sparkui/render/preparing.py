@@ -9,19 +9,24 @@ from pydantic import TypeAdapter
 from engines.errors import UserError
 from engines.pixels import Box
 from sparkui.files import read_cached, write_atomically
-from sparkui.media.repairs.needs import find_bars, find_needs
+from sparkui.media.repairs.needs import find_bars, find_needs, samples
 from sparkui.project.preparing import PARTS, PartName, Preparing
 from sparkui.render.film import Film
-from sparkui.render.progress import Progress, Report
+from sparkui.render.progress import Progress, Report, counted
 
 Asked = str | Iterable[str] | Mapping[str, float]
 """Parts by name, any of them with a strength: "crop,dust=0.8", ["crop", "dust"] or {"dust": 0.8}."""
+
+FINDINGS = {"crop": "black bars", "deflicker": "flicker", "dust": "dust", "steady": "an unsteady picture"}
 
 
 @dataclass(frozen=True)
 class Needs:
     parts: list[str]
     crop: Box | None  # that leaves out the black bars
+
+    def __str__(self) -> str:
+        return ", ".join(FINDINGS[part] for part in self.parts) or "nothing to mend"
 
 
 _NEEDS = TypeAdapter(Needs)
@@ -33,10 +38,11 @@ def known_needs(film: Film) -> Needs | None:
 
 def look_for_needs(film: Film, report: Report) -> None:
     if not known_needs(film):
-        report(Progress("Looking for bars, flicker, dust and weave", 0, 1))
+        frames = samples(film.source)
+        parts = find_needs(film.survey, counted(frames, "Looking for flicker, dust and weave", len(frames), report))
+        report(Progress("Looking for black bars", 0, 1))
         crop = find_bars(film.unprepared.source)
-        parts = ["crop"] * bool(crop) + find_needs(film.survey)
-        write_atomically(_file(film), _NEEDS.dump_json(Needs(parts, crop)))
+        write_atomically(_file(film), _NEEDS.dump_json(Needs(["crop"] * bool(crop) + parts, crop)))
 
 
 def with_asked(film: Film, preparing: Preparing, asked: Asked) -> Preparing:

@@ -31,6 +31,16 @@ def counted(items: Iterable[T], stage: str, total: int, report: Report) -> Itera
         report(Progress(stage, done, total))
 
 
+def as_share(report: Report, stage: str, detail: str, done: int, total: int) -> Report:
+    """For one of `total` like pieces of work, of which `done` came before, so that they show as one."""
+
+    def reporting(progress: Progress) -> None:
+        percent = 100 * progress.done // max(progress.total, 1)
+        report(Progress(stage, 100 * done + percent, 100 * total, detail, progress.note))
+
+    return reporting
+
+
 def some(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -9,13 +9,18 @@ import gradio as gr
 from gradio.components import Component
 
 from engines.errors import UserError
-from sparkui.render.jobs.queue import Job
+from sparkui.render.jobs.queue import Job, Queue
+from sparkui.render.jobs.tasks import is_render
 from sparkui.render.progress import duration
 
 NOTICE = """
 {{#if value.running}}<progress max="100" value="{{value.percent}}" aria-label="Progress"></progress>{{/if}}
 <span role="{{#if value.fault}}alert{{else}}status{{/if}}" class="{{value.kind}}">{{value.text}}</span>
 <small>{{value.note}}</small>
+"""
+LINKS = """
+{{#each value}}<p><a href="{{href}}">{{label}} <small>{{note}}</small></a>
+{{#if record}}<a href="{{record}}" title="What was done, as JSON"><small>record</small></a>{{/if}}</p>{{/each}}
 """
 
 
@@ -24,9 +29,8 @@ def text(value: str = "", **properties: Any) -> gr.HTML:
 
 
 def links(**properties: Any) -> gr.HTML:
-    """Shows a list of {"href", "label", "note"}."""
-    template = '{{#each value}}<a href="{{href}}">{{label}} <small>{{note}}</small></a>{{/each}}'
-    return gr.HTML([], html_template=template, js_on_load=None, elem_classes="links", **properties)
+    """Shows a list of {"href", "label", "note"}, any of them with the address of its "record"."""
+    return gr.HTML([], html_template=LINKS, js_on_load=None, elem_classes="links", **properties)
 
 
 def button(label: str, min_width: int = 60, **properties: Any) -> gr.Button:
@@ -49,10 +53,10 @@ def fault(message: str) -> dict[str, object]:
 
 
 def progress(job: Job) -> dict[str, object]:
-    if job.state == "waiting":
-        return {"running": True, "percent": 0, "text": "Waiting its turn"}
-    if not (job.progress and job.progress.total):
-        return {"running": True, "percent": 0, "text": "Starting"}
+    if job.state == "waiting" or not (job.progress and job.progress.total):
+        others = Queue.of_renders().saved() if job.state == "waiting" and is_render(job.kind) else []
+        ahead = next((each.project.name for each in others if each.state == "running" and each.project), "")
+        return {"running": True, "percent": 0, "text": f"Waiting for a render of {ahead}" if ahead else "Starting"}
     percent = 100 * job.progress.done // job.progress.total
     parts, note = [f"{job.progress.stage} {job.progress.detail}".strip(), f"{percent}%"], job.progress.note
     if job.seconds_left is None:

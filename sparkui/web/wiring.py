@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import gradio as gr
@@ -11,6 +11,7 @@ from gradio.components import Component
 
 from engines.errors import UserError, describe
 from sparkui.project.takes import Take
+from sparkui.render.estimate import Chore, pending
 from sparkui.render.jobs.queue import Job, jobs_of, submit
 from sparkui.render.jobs.tasks import ProjectTask
 from sparkui.render.models.engines import resolve_engine
@@ -42,6 +43,10 @@ class Scene:
     @property
     def take(self) -> Take:
         return self.now.document.take
+
+    @cached_property
+    def chores(self) -> list[Chore]:
+        return pending(self.now.plan) if self.now.plan else []
 
     def busy(self, *kinds: str) -> str:
         """A reason to wait, if a job of one of these kinds is under way."""

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
-from serving import serving
+from serving import Server
 
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import Analyze
@@ -29,16 +29,20 @@ def browser():
 
 
 @pytest.fixture
-def address(tmp_path):
-    """Of the app, started as a user starts it, on a port of its own choosing."""
-    with serving(tmp_path) as (address, _):
-        yield address
+def app(tmp_path):
+    with Server(tmp_path) as app:
+        yield app
 
 
 @pytest.fixture
-def new_screen(browser, address):
+def faults():
+    return []
+
+
+@pytest.fixture
+def new_screen(browser, app, faults):
     """Opens a tab. No tab may log an error, or send a request anywhere else."""
-    context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    context, address = browser.new_context(viewport={"width": 1440, "height": 900}), app.address
     context.set_default_timeout(60_000)
     # Gradio logs an error for each request that leaving a page breaks off, as any reload may.
     context.add_init_script("addEventListener('beforeunload', () => (console.error = () => {}))")

@@ -39,9 +39,9 @@ class Screen:
         if release:
             mouse.up()
 
-    def propagate(self):
+    def propagate(self, button="Propagate"):
         expect(self.status).to_contain_text("to render")
-        self.press("Propagate")
+        self.press(button)
         expect(self.status).to_contain_text("up to date")
 
     def tab(self, name):

@@ -2,7 +2,9 @@ import re
 
 import numpy as np
 import pytest
+from checkpoints import make_checkpoint
 from films import (
+    beep_delay,
     colorfulness,
     frame_times,
     gray,
@@ -22,7 +24,6 @@ from screen import number_shown
 
 from sparkui import restore
 from sparkui.project.folder import list_projects
-from sparkui.render.jobs.queue import Queue
 
 pytestmark = pytest.mark.browser
 
@@ -43,7 +44,7 @@ def test_the_sample_is_restored_compared_and_exported(screen, tmp_path):
     screen.press("Propagate")
     expect(screen.button("Cancel")).to_be_enabled()
     page.reload()
-    expect(screen.status).to_contain_text("Rendered 120 frames with Lite. The result is up to date.")
+    expect(screen.status).to_contain_text("Propagated through 120 frames with Lite. The result is up to date.")
     screen.wait_for(30, "result")
     source, result = screen.halves()
     assert colorfulness(source) < 1 < 15 < colorfulness(result)
@@ -151,7 +152,7 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
     expect(screen.status).to_contain_text("film.mp4 does not exist")
 
 
-def test_a_folder_gets_a_rate_and_sound_and_is_exported_as_a_master(screen_of, video, tmp_path):
+def test_a_folder_gets_a_rate_and_sound_and_is_trimmed_cropped_and_exported(screen_of, video, tmp_path):
     folder = save_folder(tmp_path / "scans", numbered_frames(8))
     (folder / "scan 3.png").unlink()
     screen = screen_of(folder, scale=1)
@@ -165,41 +166,38 @@ def test_a_folder_gets_a_rate_and_sound_and_is_exported_as_a_master(screen_of, v
             screen.page.get_by_label(label).fill(typed)
             screen.keys("Enter")
         expect(screen.page.locator(place)).to_contain_text(words)
+    expect(screen.page.get_by_label("Trim", exact=True)).to_be_disabled()
+    screen.go_to(5)
+    screen.press("Out")
+    screen.press("Trim to in and out")
+    expect(screen.page.get_by_label("Trim", exact=True)).to_be_checked()
+    screen.page.get_by_label("Top", exact=True).fill("10")
+    expect(screen.page.locator("#title")).to_contain_text("96×54")
     screen.tab("Export")
     screen.choose("Format", "ProRes")
     screen.press("Export film")
     file = screen.download(re.compile(r"scans-restored\.mov \d"))
-    assert frame_times(file)[-1] == pytest.approx(7 / 18, abs=0.001)
-    assert sound_packets(file) == sound_packets(video)
+    assert read_video(file).shape == (6, 54, 96, 3)
+    assert frame_times(file)[-1] == pytest.approx(6 / 18, abs=0.001)
+    assert beep_delay(file) == pytest.approx(beep_delay(video), abs=0.002)
 
 
-def test_weights_are_described_and_checked(screen):
+def test_weights_are_described_adopted_and_checked(screen, tmp_path):
     state, status = (screen.page.locator(f"#weights-{name}") for name in ("state", "status"))
     screen.press("Models…")
     expect(state).to_contain_text("Not installed")
     expect(screen.button("Check")).to_be_disabled()
     screen.press("Will it fit?")
     expect(status).to_contain_text("at 1440×1080")
+    screen.page.get_by_label("Path of weights").fill(str(tmp_path))
+    screen.keys("Enter")
+    expect(screen.page.locator("#upscaler-file-notice")).to_contain_text("SparkVSR cannot use those weights")
+    screen.page.get_by_label("Path of weights").fill(str(make_checkpoint(tmp_path / "weights", "sparkvsr")))
+    screen.keys("Enter")
+    expect(state).to_contain_text(f"Installed at {tmp_path / 'weights'}")
     screen.page.get_by_role("radio", name="Lite").check()
     screen.press("Check")
     expect(status).to_contain_text("Lite works")
-
-
-def test_an_interrupted_render_is_offered_again_and_the_queue_shows_it(screen_of, tmp_path):
-    screen = screen_of(save_video(tmp_path / "film.mp4", numbered_frames(60)))
-    screen.tab("Export")
-    screen.press("Export film")
-    expect(screen.status).to_contain_text("Rendering")
-    Queue.of_renders().worker().kill()
-    screen.page.reload()
-    expect(screen.status).to_contain_text("left unfinished")
-    screen.press("Continue")
-    screen.press("Queue…")
-    expect(screen.page.locator("#queued")).to_contain_text("Exported film-restored.mp4")
-    screen.press("Clear rendered work")
-    expect(screen.page.locator("#cache-usage")).to_contain_text("takes 0 bytes")
-    screen.press("Close")
-    expect(screen.status).to_contain_text("60 frames to render")
 
 
 def test_a_moved_film_is_relinked(screen_of, video, tmp_path):

@@ -27,7 +27,7 @@ def test_both_render_and_gray_out_the_keyframe_controls(screen_of, tmp_path):
     expect(screen.status).to_contain_text("models get raft")
     screen.choose("Optical flow", "dis")
     screen.propagate()
-    expect(screen.status).to_contain_text("Rendered 2 frames with StableVSR")
+    expect(screen.status).to_contain_text("Propagated through 2 frames with StableVSR")
     screen.tab("Keyframe")
     for name in ("Add", "Restore this frame", "Paint"):
         expect(screen.button(name)).to_be_disabled()

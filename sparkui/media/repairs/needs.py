@@ -1,6 +1,6 @@
 """Find what preparation a film needs, from frames spread through it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 import cv2
@@ -21,18 +21,16 @@ MARKS = 2  # in a frame, on average; a few things are taken for dust even in cle
 LIT = 0.1  # brighter than a bar, grain and all
 
 
-def find_needs(survey: Survey) -> list[str]:
-    """Of deflicker, dust and steady."""
-    source, frames = survey.source, _samples(survey.source)
-    stretches = [survey.around(frame) for frame in frames]
+def find_needs(survey: Survey, frames: Iterable[int]) -> list[str]:
+    """Of deflicker, dust and steady, judged by those frames."""
+    source, stretches, marks = survey.source, [], []
 
     def small(frame: int) -> Picture:
         return resize(source.frame(frame), source.size.within(LONGEST_SIDE))
 
-    marks = [
-        _count_marks(small(frame), {time: small(at) for time, at in witnesses(stretch).items()})
-        for frame, stretch in zip(frames, stretches, strict=True)
-    ]
+    for frame in frames:
+        stretches.append(stretch := survey.around(frame))
+        marks.append(_count_marks(small(frame), {time: small(at) for time, at in witnesses(stretch).items()}))
     needs = {
         "deflicker": median(jitter(exposure_path(each)) for each in stretches) > FLICKER,
         "dust": np.mean(marks) > MARKS,
@@ -44,7 +42,7 @@ def find_needs(survey: Survey) -> list[str]:
 def find_bars(source: Source) -> Box | None:
     """The picture within its black bars, if it has any."""
     lit = np.zeros(source.size[::-1], np.uint8)
-    for frame in (frames := _samples(source)):
+    for frame in (frames := samples(source)):
         lit += luma(source.frame(frame)) > LIT
     lit = lit >= min(len(frames), 2)  # once may be dust
     (left, width), (top, height) = _between_bars(lit.mean(axis=0)), _between_bars(lit.mean(axis=1))
@@ -63,7 +61,7 @@ def _bar(lit: Plane) -> int:
     return edge + rim if 0 < edge < 0.4 * len(lit) and lit[edge : edge + 4 * rim].max() > 0.4 else 0
 
 
-def _samples(source: Source) -> Sequence[int]:
+def samples(source: Source) -> Sequence[int]:
     return sorted({(2 * each + 1) * len(source) // (2 * SAMPLES) for each in range(SAMPLES)})
 
 

@@ -1,12 +1,14 @@
 """Do a task, and say what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 from engines.errors import UserError
 from sparkui.files import write_atomically
 from sparkui.media.pictures import from_levels
+from sparkui.media.prepare import FIELDS
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
@@ -42,10 +44,11 @@ from sparkui.render.models.engines import named_engine, named_model
 from sparkui.render.models.upscalers import making, resolve_upscaler
 from sparkui.render.models.weights import describe_fit, get_weights
 from sparkui.render.plan import Plan, make_plan
-from sparkui.render.preparing import look_for_needs
+from sparkui.render.preparing import known_needs, look_for_needs
 from sparkui.render.preview import Preview
-from sparkui.render.progress import Progress, Report, counted, some
+from sparkui.render.progress import Progress, Report, as_share, counted, some
 from sparkui.render.renderer import Local, Renderer
+from sparkui.render.result import rendered_runs
 from sparkui.render.run import render
 from sparkui.render.workbench.proxies import make_proxies
 from sparkui.render.workbench.snapshot import film_as_ordered, snapshot
@@ -82,14 +85,15 @@ def perform(
         case SendFrame():
             return _send(project, film, task, report)
         case Propagate():
-            plan = _propagate(project, film, task.take, report, renderer)
+            marked = replace(film, trim=range(*task.frames)) if task.frames else film
+            plan = _propagate(project, marked, task.take, report, renderer)
             engines = " and ".join(dict.fromkeys(treatment.choice.engine.title for treatment in plan.treatments))
-            return " ".join([f"Rendered {some(len(plan.frames), 'frame')} with {engines}.", *plan.notes])
+            return " ".join([f"Propagated through {some(len(plan.frames), 'frame')} with {engines}.", *plan.notes])
         case RenderPreview():
-            renderer = renderer or Local()
-            for guidance in task.guidances:
-                preview = Preview(range(*task.frames), task.box)
-                render(film, task.take.with_guidance_throughout(guidance), report, preview, renderer)
+            renderer, preview = renderer or Local(), Preview(range(*task.frames), task.box)
+            for done, guidance in enumerate(task.guidances):
+                share = as_share(report, "Previewing", f"guidance {guidance:g}", done, len(task.guidances))
+                render(film, task.take.with_guidance_throughout(guidance), share, preview, renderer)
             return ""
         case ScoreSides():
             return f"Scored {some(score_sides(snapshot(project), report), 'side')}."
@@ -120,7 +124,17 @@ def _analyze(project: Project, film: Film, report: Report) -> str:
     if (seen := project.read().seen) and not seen.sha256:
         known = seen.but(sha256=source_checksum(film, report))
         project.amend(lambda document: document.but(seen=known))
-    return f"{picked} Warning: see the Source tab." if picked and film.notes() else picked
+    return picked and " ".join([picked, *_findings(film)])
+
+
+def _findings(film: Film) -> Iterator[str]:
+    """What should be known before a first render."""
+    if (fields := film.source.preparation.fields) != "progressive":
+        yield f"It is read as {FIELDS[fields]}."
+    if (needs := known_needs(film)) and needs.parts:
+        yield f"The Source tab can mend what was found: {needs}."
+    if film.notes():
+        yield "Warning: see the Source tab."
 
 
 def _with_found_cuts(project: Project, film: Film, take: Take, report: Report) -> Take:
@@ -190,5 +204,12 @@ def _propagate(
     guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = _restore_waiting(project, film, take, guided, report)
     plan = render(film, take, report, None, renderer, encoding)
-    project.amend(lambda document: document.but(propagated=take))
+    # After a render of only a part, the take before may have more to show as the stale result.
+    now = snapshot(project)
+    if not film.trim or _frames_rendered(now.plan_of(take)) >= _frames_rendered(now.propagated):
+        project.amend(lambda document: document.but(propagated=take))
     return plan
+
+
+def _frames_rendered(plan: Plan | None) -> int:
+    return sum(stop - start for start, stop in rendered_runs(plan))

@@ -111,7 +111,7 @@ class Queue:
         """With a job that did not finish."""
         with self.lock():
             for job in (job for job in self._settled() if job.id == wanted and job.unfinished):
-                self.save(job.but(state="waiting", message="", ended=0))
+                self.save(job.but(state="waiting", message="", progress=None, ended=0))
                 self._wake()
 
     def cancel(self, wanted: str) -> None:

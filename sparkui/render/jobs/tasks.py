@@ -44,6 +44,7 @@ class SendFrame(Record):
 class Propagate(Record):
     kind: Literal["propagate"] = "propagate"
     take: Take
+    frames: tuple[int, int] | None = None  # start and stop, if not all
 
 
 class RenderPreview(Record):

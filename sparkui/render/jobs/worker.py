@@ -24,6 +24,7 @@ from sparkui.render.renderer import Renderer
 SECONDS_BETWEEN_SAVES = 0.25
 SECONDS_TO_STAY = 120
 SECONDS_BETWEEN_LOOKS = 0.05
+TELLING_SHARE, TELLING_SECONDS = 0.08, 30  # before either, the pace is mostly that of loading
 RESUMABLE = ("Restoring keyframes", "Rendering", "Encoding")  # the stages that lose little by making way
 
 
@@ -82,15 +83,17 @@ def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
 
 
 def _saving_progress(queue: Queue, job: Job) -> Report:
-    began, saved = 0.0, 0.0
+    began, begun_at, saved = 0.0, 0, 0.0
     last: Progress | None = None
 
     def report(progress: Progress) -> None:
-        nonlocal began, saved, last
+        nonlocal began, begun_at, saved, last
         now = time.monotonic()
         if not last or last.stage != progress.stage or progress.done < last.done:
-            began = now
-        left = (now - began) / progress.done * (progress.total - progress.done) if progress.done else None
+            began, begun_at = now, progress.done
+        done, spent = progress.done - begun_at, now - began
+        is_telling = done and (done >= TELLING_SHARE * progress.total or spent >= TELLING_SECONDS)
+        left = spent / done * (progress.total - progress.done) if is_telling else None
         stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
         if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
             with suppress(PermissionError):  # Windows will not replace a file that a page is reading just then

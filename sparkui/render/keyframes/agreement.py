@@ -1,5 +1,6 @@
 """Each frame's agreement with those around it, measured once for a film and kept on disk."""
 
+from collections.abc import Iterator
 from math import prod
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 from engines.coverage import FARTHEST, RUNGS, Agreement, cells_of, find_agreement, reduced
 from engines.pixels import Plane
 from sparkui.files import scratch_beside, sync
+from sparkui.media.source import Source
 from sparkui.render.film import Film
 from sparkui.render.progress import Report, counted
 
@@ -27,18 +29,24 @@ def read_agreement(film: Film) -> Agreement:
 
 def measure_agreement(film: Film, report: Report) -> Agreement:
     if not has_agreement(film):
-        frames, batch, written = range(len(film.source)), list[Plane](), 0
         with scratch_beside(_file(film)) as scratch:
             with scratch.open("wb") as file:
-                for frame in counted(film.unprepared.source.read(frames), "Following the motion", len(frames), report):
-                    batch.append(reduced(frame))
-                    if len(batch) == BATCH:
-                        file.write(find_agreement(batch)[written:-FARTHEST].tobytes())
-                        batch, written = batch[-2 * FARTHEST :], FARTHEST
-                file.write(find_agreement(batch)[written:].tobytes())
+                file.writelines(
+                    counted(_by_frame(film.unprepared.source), "Following the motion", len(film.source), report)
+                )
             sync(scratch)
             scratch.replace(_file(film))
     return read_agreement(film)
+
+
+def _by_frame(source: Source) -> Iterator[bytes]:
+    batch, given = list[Plane](), 0
+    for frame in source.read(range(len(source))):
+        batch.append(reduced(frame))
+        if len(batch) == BATCH:
+            yield from map(np.ndarray.tobytes, find_agreement(batch)[given:-FARTHEST])
+            batch, given = batch[-2 * FARTHEST :], FARTHEST
+    yield from map(np.ndarray.tobytes, find_agreement(batch)[given:])
 
 
 def _shape(film: Film) -> tuple[int, ...]:

@@ -18,7 +18,7 @@ class Plain(Record):
 
 
 class AtFrame(Record):
-    kind: Literal["markIn", "markOut", "addCut", "removeCut", "addKeyframe", "removeKeyframe"]
+    kind: Literal["markIn", "markOut", "markShot", "addCut", "removeCut", "addKeyframe", "removeKeyframe"]
     frame: int
 
 
@@ -98,6 +98,9 @@ def _apply_at_frame(now: Snapshot, edit: AtFrame) -> None:
             project.edit("in point", lambda document: document.with_mark_in(time))
         case "markOut":
             project.edit("out point", lambda document: document.with_mark_out(time))
+        case "markShot":
+            first, last = now.film.times(now.shot_at(edit.frame)[0])
+            project.edit("marking of a shot", lambda document: document.but(mark_in=first, mark_out=last))
         case "addCut" | "removeCut" if edit.frame == 0:
             raise UserError("The first frame starts a shot already. Move the playhead to the start of another.")
         case "addCut":

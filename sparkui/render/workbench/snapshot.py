@@ -18,7 +18,7 @@ from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import budget_file
 from sparkui.render.film import Film
 from sparkui.render.models.weights import models_folder
-from sparkui.render.plan import Plan, make_plan
+from sparkui.render.plan import Plan, make_plan, overlap
 from sparkui.render.preview import Preview, plan_preview
 from sparkui.render.result import is_rendered
 
@@ -95,6 +95,11 @@ class Snapshot:
         )
 
     @property
+    def to_propagate(self) -> range:
+        """From in to out, as far as those frames are kept. Or else all that are."""
+        return (self.marked and overlap(self.marked, self.film.kept)) or self.film.kept
+
+    @property
     def truth(self) -> Cursor | None:
         """None too if its file is gone, which is no reason to stop all other work."""
         path = self.document.truth and self.project.folder / self.document.truth
@@ -121,11 +126,14 @@ class Snapshot:
 
     @cached_property
     def propagated(self) -> Plan | None:
-        return _if_planned(self.planner.plan(self.document.propagated)) if self.document.propagated else None
+        return self.plan_of(self.document.propagated) if self.document.propagated else None
+
+    def plan_of(self, take: Take) -> Plan | None:
+        return _if_planned(self.planner.plan(take))
 
     def kept(self, name: str) -> Plan | None:
         if name not in self._kept:
-            self._kept[name] = _if_planned(self.planner.plan(self.document.kept(name)))
+            self._kept[name] = self.plan_of(self.document.kept(name))
         return self._kept[name]
 
     def rendering(self, frame: int) -> Plan | None:

@@ -11,10 +11,12 @@ from sparkui.media.source import Source
 from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import check_rendered
 from sparkui.render.compare.sides import list_sides
-from sparkui.render.estimate import estimate, pending
+from sparkui.render.estimate import estimate
 from sparkui.render.export.delivery import compared_frames, encoding_of, film_destination
 from sparkui.render.export.joining import remarks_on
+from sparkui.render.export.record import record_file
 from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
+from sparkui.render.progress import some
 from sparkui.web.panels.binding import bind_settings
 from sparkui.web.parts import button, links, text
 from sparkui.web.routes import project_url
@@ -63,21 +65,20 @@ def _film(wiring: Wiring) -> None:
 
     @wiring.on(film.click, reading=[chosen])
     def _export(scene: Scene) -> None:
-        plan = scene.now.plan
-        scene.submit(
-            Export(take=scene.take, format=scene.values[chosen]),
-            estimate(plan, pending(plan)).seconds if plan else None,
-        )
+        seconds = estimate(scene.now.plan, scene.chores).seconds if scene.now.plan else None
+        scene.submit(Export(take=scene.take, format=scene.values[chosen]), seconds)
 
     @wiring.shows(summary, film, keyframes)
     def _show(scene: Scene) -> Values:
         now = scene.now
-        trim = now.film.trim
+        trim, encoding, size = now.film.trim, encoding_of(now.document.format), now.film.source.size.times(now.scale)
         what = f"Frames {trim[0]:,} to {trim[-1]:,}" if trim else "The whole film"
-        whole = f"{what} at {now.film.source.size.times(now.scale)}, rendered first if need be."
+        whole = f"{what} at {encoding.codec.padded(size) if encoding.codec else size}"
+        whole += f"{', with sound' * bool(encoding.codec and now.film.source.has_sound)}."
         if now.plan:
-            size = estimate(now.plan, pending(now.plan), encoding_of(now.document.format)).size
-            whole += f" It needs about {decimal(size, precision=0)} of disk."
+            cost = estimate(now.plan, scene.chores, encoding)
+            whole += f" It renders {some(cost.frames, 'frame')} first, and" if cost.frames else " It"
+            whole += f" needs about {decimal(cost.size, precision=0)} of disk."
         return {
             summary: " ".join([whole, *_remarks(now.project, now.film.source, now.document.format)]),
             film: unless(scene.picking or now.fault),
@@ -124,12 +125,19 @@ def _downloads(wiring: Wiring) -> None:
     @wiring.shows(heading, downloads, folder)
     def _show(scene: Scene) -> Values:
         project, files = scene.now.project, scene.now.project.list_exports()
-        url = f"{project_url(project)}/exports"
+        urls = {file: f"{project_url(project)}/exports/{quote(file.name)}" for file in files}
+        records = set(map(record_file, files))
         return {
             heading: "Click to download" if files else "",
             downloads: [
-                {"href": f"{url}/{quote(file.name)}", "label": file.name, "note": decimal(file.stat().st_size)}
-                for file in files
+                {
+                    "href": url,
+                    "label": file.name,
+                    "note": decimal(file.stat().st_size),
+                    "record": urls.get(record_file(file)),
+                }
+                for file, url in urls.items()
+                if file not in records
             ],
             folder: f"They are kept in {project.exports}" if files else "",
         }

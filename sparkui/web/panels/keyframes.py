@@ -95,11 +95,11 @@ def _state(scene: Scene) -> str:
 
 def _whole_film(wiring: Wiring) -> None:
     count = text(elem_id="keyframe-count", elem_classes="heading")
-    with gr.Row():
-        rule = gr.Dropdown(list(RULES), label="Pick by", filterable=False, min_width=140, scale=2)
-        number = gr.Number(24, label="N", precision=0, min_width=60, visible="hidden")
-    with gr.Row():
-        pick, clear = button("Pick"), button("Clear all but your own", min_width=180)
+    with gr.Row(elem_classes="switched"):
+        rule = gr.Dropdown(list(RULES), label="Pick by", filterable=False, container=False, scale=3)
+        number = gr.Number(24, label="N", precision=0, container=False, visible="hidden")
+        pick = button("Pick")
+    clear = button("Clear all but your own")
     wiring.notice("picking-notice")
     rule.input(lambda name: gr.update(visible="{}" in RULES[name] or "hidden"), rule, number, **PRIVATE)
 

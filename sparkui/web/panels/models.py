@@ -9,7 +9,13 @@ from engines.registry import ENGINES
 from sparkui.render.jobs.queue import Job, Order, Queue
 from sparkui.render.jobs.tasks import Tending, TendWeights
 from sparkui.render.models.engines import list_models, named_model
-from sparkui.render.models.weights import add_upscaler_file, describe_weights, is_installed, models_folder
+from sparkui.render.models.weights import (
+    add_upscaler_file,
+    adopt_weights,
+    describe_weights,
+    is_installed,
+    models_folder,
+)
 from sparkui.web.library import Library
 from sparkui.web.panels.dialogs import keep_fresh
 from sparkui.web.parts import button, fault, notice, progress, said, text
@@ -28,9 +34,11 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             buttons = {action: button(label) for action, label in LABELS.items()}
             stop = button("Stop", visible="hidden")
         reasons, status, trouble = text(elem_classes="hint"), notice("weights-status"), notice("weights-notice")
-        about = f"Any file that spandrel reads, as from OpenModelDB. It is copied into {models_folder()}"
+        about = (
+            "A folder is used where it is, for the model above. A file that spandrel reads is copied in as an upscaler."
+        )
         path = gr.Textbox(
-            label="Path of another upscaler",
+            label="Path of weights that you have",
             info=about,
             placeholder="Paste it and press Enter",
             max_lines=1,
@@ -46,11 +54,12 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             return fault(describe(error))
         return {}
 
-    def add_file(typed: str | None) -> object:
+    def add(name: str, typed: str | None) -> object:
         try:
             if library.is_shared:
                 raise UserError(f"A shared app takes no paths of models. Put the file in {models_folder()}.")
-            return said(add_upscaler_file(library.path(typed or "")))
+            place = library.path(typed or "")
+            return said(adopt_weights(named_model(name), place) if place.is_dir() else add_upscaler_file(place))
         except (UserError, OSError) as error:
             return fault(describe(error))
 
@@ -73,7 +82,7 @@ def models_panel(library: Library, opener: gr.Button) -> None:
 
     actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
     actions.append(stop.click(_stop, **PRIVATE))
-    actions.append(path.submit(add_file, path, added, **PRIVATE))
+    actions.append(path.submit(add, [chosen, path], added, **PRIVATE))
     showing = [description, reasons, status, stop, *buttons.values()]
     keep_fresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
 

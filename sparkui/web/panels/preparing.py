@@ -14,7 +14,6 @@ from sparkui.web.viewer import COMPARE_PREPARATION
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
 REPAIRS: dict[PartName, str] = {"deflicker": "Deflicker", "dust": "Dust", "steady": "Steady"}
-FINDINGS = {"crop": "black bars", "deflicker": "flicker", "dust": "dust", "steady": "an unsteady picture"}
 SIDES = ("Left", "Top", "Right", "Bottom")
 LEAST_SIDE = 16  # of a crop
 
@@ -44,9 +43,7 @@ def preparation_controls(wiring: Wiring) -> None:
     @wiring.shows(findings, adopt, compare)
     def _show(scene: Scene) -> Values:
         needs, on = known_needs(scene.now.film), set(scene.now.document.preparation.on)
-        words = "The film has not been analyzed yet."
-        if needs:
-            words = f"Found: {', '.join(FINDINGS[part] for part in needs.parts) or 'nothing to mend'}."
+        words = f"Found: {needs}." if needs else "The film has not been analyzed yet."
         return {
             findings: words,
             adopt: unless(words if not (needs and needs.parts) else on >= set(needs.parts) and "All of that is on."),
@@ -102,8 +99,7 @@ def _margin(wiring: Wiring, control: gr.Number, side: int) -> None:
 
 def _trim(wiring: Wiring) -> None:
     def marked(scene: Scene) -> object:
-        frames = scene.now.marked or range(len(scene.now.film.source))
-        return scene.now.film.time(frames[0]), scene.now.film.time(frames[-1])
+        return scene.now.film.times(scene.now.marked or range(len(scene.now.film.source)))
 
     with gr.Row(elem_classes="switched"):
         switch = _switch(wiring, "trim", "Trim", marked)

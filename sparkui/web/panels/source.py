@@ -6,6 +6,7 @@ import gradio as gr
 
 from sparkui.media import frame_rate, is_pictures
 from sparkui.media.prepare import FIELDS
+from sparkui.media.source import Source
 from sparkui.render.workbench.opening import attach_sound
 from sparkui.web.panels.preparing import preparation_controls
 from sparkui.web.parts import button, notice, said, text, uploaded
@@ -23,19 +24,20 @@ def source_panel(wiring: Wiring) -> None:
     @wiring.shows(facts, notes, video, pictures)
     def _show(scene: Scene) -> Values:
         source, found = scene.now.film.source, scene.now.film.notes()
-        depth = (
-            "HDR, shown here without tone mapping"
-            if source.color.is_hdr
-            else "Over 8 bits"
-            if source.deep
-            else "8 bits"
-        )
         return {
-            facts: f"{depth}, {'with' if source.has_sound else 'without'} sound.",
+            facts: _facts(source),
             notes: said(f"Warning: {' '.join(found)}" if found else ""),
             video: gr.update(visible=not is_pictures(source.path)),
             pictures: gr.update(visible=is_pictures(source.path)),
         }
+
+
+def _facts(source: Source) -> str:
+    depth = "Over 8 bits" if source.deep else "8 bits"
+    hdr = " It is HDR, shown here without tone mapping." * source.color.is_hdr
+    across, down = source.pixel_shape.as_integer_ratio()
+    stretched = f" Its {across}:{down} pixels are stretched to square." * (across != down)
+    return f"{depth}, {'with' if source.has_sound else 'without'} sound.{hdr}{stretched}"
 
 
 def _fields(wiring: Wiring) -> None:

@@ -14,12 +14,13 @@ def status_bar(wiring: Wiring) -> gr.HTML:
     wiring.notice("status-notice")
     again = button("Continue", variant="primary", scale=0, min_width=100, visible=False)
     stop = button("Cancel", scale=0, min_width=100, interactive=False)
-    start = button("Propagate", variant="primary", scale=0, min_width=150, interactive=False)
+    start = button("Propagate", variant="primary", scale=0, min_width=180, interactive=False)
 
     @wiring.on(start.click)
     def _start(scene: Scene) -> None:
-        cost = _cost(scene)
-        scene.submit(Propagate(take=scene.take), cost.seconds if cost else None)
+        cost, part = _cost(scene), _part(scene)
+        task = Propagate(take=scene.take, frames=(part.start, part.stop) if part else None)
+        scene.submit(task, cost.seconds if cost else None)
 
     @wiring.on(stop.click)
     def _stop(scene: Scene) -> None:
@@ -34,19 +35,33 @@ def status_bar(wiring: Wiring) -> gr.HTML:
     @wiring.shows(status, start, stop, again)
     def _show(scene: Scene) -> Values:
         job, cost = next(iter(scene.jobs), None), _cost(scene)
+        interrupted = bool(job and job.state == "interrupted")
+        reason = scene.picking or scene.busy("propagate") or scene.now.fault
         return {
             status: _status(scene, cost),
-            start: unless(scene.picking or scene.busy("propagate") or scene.now.fault or (cost and cost.refusal)),
+            start: unless(
+                reason or (cost.refusal if cost else "There is nothing to render."),
+                value="Propagate in to out" if _part(scene) else "Propagate",
+                variant="secondary" if interrupted else "primary",
+            ),
             stop: unless((not job or job.ended) and "No job is running."),
-            again: gr.update(visible=bool(job and job.state == "interrupted")),
+            again: gr.update(visible=interrupted),
         }
 
     return status
 
 
+def _part(scene: Scene) -> range | None:
+    """That Propagate is held to."""
+    return None if scene.now.to_propagate == scene.now.film.kept else scene.now.to_propagate
+
+
 def _cost(scene: Scene) -> Estimate | None:
     """None if there is nothing to do."""
-    return estimate(plan, chores) if (plan := scene.now.plan) and (chores := pending(plan)) else None
+    plan, chores = scene.now.plan, scene.chores
+    if plan and (part := _part(scene)):
+        chores = pending(plan := plan.narrowed(part))
+    return estimate(plan, chores) if plan and chores else None
 
 
 def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
@@ -59,7 +74,10 @@ def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
         return fault(scene.now.fault)
     if job and job.state == "failed":
         return fault(f"The last job failed. {job.message}")
-    last = f"{scene.now.warning} {job.message if job else ''}"
+    is_news = job and ("Warning:" in job.message or job.ended >= scene.now.project.file.stat().st_mtime)
+    last, part = f"{scene.now.warning} {job.message if job and is_news else ''}", _part(scene)
+    where = f" from frame {part[0]:,} to {part[-1]:,}" if part else ""
     if not cost:
-        return said(f"{last} The result is up to date.")
-    return said(f"{last} {cost.refusal or 'Press Propagate to carry the keyframes through the film.'}", str(cost))
+        return said(f"{last} The result is up to date{where}.")
+    advice = cost.refusal or f"Press Propagate to carry the keyframes{where or ' through the film'}."
+    return said(f"{last} {advice}", str(cost))

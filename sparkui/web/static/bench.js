@@ -101,6 +101,11 @@ export class Bench extends EventTarget {
     else this.#rested();
   }
 
+  /** Or the result would stay out of sight, behind a comparison that was only for choosing the preparation. */
+  leavePreparation() {
+    if (`${this.sides}` === "unprepared,source") this.set({ sides: ["unprepared", "result"] });
+  }
+
   setTool(tool) {
     this.closeLoop();
     if (!["look", "coverage"].includes(tool)) this.playhead.pause();
@@ -151,11 +156,8 @@ export class Bench extends EventTarget {
     this.film = film;
     const known = new Map(film.sides);
     this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
-    // Or the result would stay out of sight, behind a comparison that was only for choosing the preparation.
-    const rendering = film.job === "propagate" && before.job !== "propagate";
-    if (`${this.sides}` === "source,source" || (rendering && `${this.sides}` === "unprepared,source")) {
-      this.sides = ["source", "result"];
-    }
+    if (`${this.sides}` === "source,source") this.sides = ["source", "result"];
+    if (film.job === "propagate" && before.job !== "propagate") this.leavePreparation();
     if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm?${film.reading}`;
     this.#steer();
     this.scores.update();

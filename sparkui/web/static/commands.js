@@ -111,6 +111,7 @@ export const GROUPS = {
     },
     markIn: { label: "Set the in point", keys: ["I"], run: at("markIn") },
     markOut: { label: "Set the out point", keys: ["O"], run: at("markOut") },
+    markShot: { label: "Set in and out around this shot", keys: ["Shift+X"], run: at("markShot") },
     unmark: {
       label: "Clear in and out",
       keys: ["X"],
@@ -136,7 +137,7 @@ export const GROUPS = {
     },
     addKeyframe: { label: "Add a keyframe", keys: ["A"], unless: blind, run: at("addKeyframe") },
     suggest: {
-      label: "Add the keyframe that raises coverage most",
+      label: "Go to the keyframe that would add most coverage",
       keys: ["Shift+A"],
       unless: (bench) => blind(bench) || !bench.film.analyzed && "The film has not been analyzed yet.",
       run: async (bench) => {

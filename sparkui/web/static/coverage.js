@@ -1,9 +1,13 @@
 // How much of each frame the keyframes explain.
 
+const WELL_COVERED = 0.8 * 255;
+const WEAK = 0.15; // the share of the way from a shot's lowest coverage to its highest that counts as weakest too
+
 export class Coverage {
   all = new Uint8Array(); // by frame, from 0 to 255
   own = new Uint8Array(); // the same for the user's own keyframes alone
   #of = "";
+  #weakest = new Map(); // by the frames that were looked at
 
   constructor(bench) {
     this.bench = bench;
@@ -18,12 +22,37 @@ export class Coverage {
     if (of !== this.#of) return;
     const both = new Uint8Array(bytes);
     [this.all, this.own] = [both.subarray(0, both.length / 2), both.subarray(both.length / 2)];
+    this.#weakest.clear();
     this.bench.draw();
+  }
+
+  /** Its [start, stop], or null if there is none to speak of. The user's own keyframes count, if the shot has any. */
+  weakest({ start, stop }) {
+    const key = `${start} ${stop}`;
+    if (!this.#weakest.has(key)) {
+      const [all, own] = [this.all, this.own].map((strip) => strip.subarray(start, stop));
+      this.#weakest.set(key, weakestOf(own.some(Boolean) ? own : all)?.map((frame) => start + frame) ?? null);
+    }
+    return this.#weakest.get(key);
   }
 
   describe(frame) {
     const percent = (strip) => `${Math.round(strip[frame] / 2.55)}%`;
     if (frame >= this.all.length) return "Coverage is known once the film has been analyzed";
-    return `The keyframes explain ${percent(this.all)}${this.own[frame] ? `, and your own ${percent(this.own)}` : ""}`;
+    const [start, stop] = this.weakest(this.bench.shotAt(frame)) ?? [];
+    const own = this.own[frame] ? `, and your own ${percent(this.own)}` : "";
+    const weakest = stop ? `\nThis shot is weakest from frame ${start} to ${stop - 1}` : "";
+    return `The keyframes explain ${percent(this.all)}${own}${weakest}`;
   }
+}
+
+function weakestOf(strip) {
+  const sorted = strip.toSorted();
+  const [lowest, highest] = [sorted[0], sorted.at(-1)];
+  if (!highest || lowest > WELL_COVERED) return null;
+  const isWeak = (value) => value <= lowest + WEAK * (highest - lowest);
+  let [start, stop] = Array(2).fill(strip.indexOf(lowest));
+  while (isWeak(strip[start - 1])) start -= 1;
+  while (isWeak(strip[stop])) stop += 1;
+  return [start, stop];
 }

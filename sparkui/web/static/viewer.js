@@ -36,8 +36,13 @@ async function open(root, { project, frame }, props, redraw) {
   listen(bench, root);
   document.addEventListener("compare-preparation", () => {
     bench.setTool("look");
-    bench.set({ mode: "wipe", sides: bench.sides[0] === "unprepared" ? ["source", "result"] : ["unprepared", "source"] });
+    bench.set({
+      mode: "wipe",
+      sides: `${bench.sides}` === "unprepared,source" ? ["source", "result"] : ["unprepared", "source"],
+    });
   });
+
+  document.addEventListener("click", ({ target }) => target.role === "tab" && bench.leavePreparation());
 
   // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
   let place = "";
@@ -65,9 +70,11 @@ async function follow(bench, redraw) {
     try {
       const film = await bench.server.ask("state", { known: before ? "" : bench.film.revision });
       bench.fault = "";
+      document.body.classList.remove("unreachable");
       if (film) bench.setFilm(film);
     } catch (error) {
       bench.fault = error.message;
+      document.body.classList.toggle("unreachable", Boolean(error.cause));
       bench.draw();
       if (!before && !error.cause) redraw();
     }

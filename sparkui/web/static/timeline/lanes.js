@@ -3,9 +3,9 @@
 export const LANES = {
   ruler: { top: 0, height: 16 },
   shots: { top: 17, height: 16 },
-  filmstrip: { top: 34, height: 46 },
-  keyframes: { top: 83, height: 14 },
-  coverage: { top: 99, height: 18 },
+  filmstrip: { top: 34, height: 40 },
+  keyframes: { top: 77, height: 14 },
+  coverage: { top: 93, height: 24 },
   rendered: { top: 118, height: 6 },
   scrollbar: { top: 128, height: 10 },
 };
@@ -101,6 +101,11 @@ export function drawCoverage({ context, span, use }, { all, own }) {
     use(name);
     context.fill();
   }
+}
+
+export function drawWeakest(pen, stretch) {
+  pen.use("weakest");
+  if (stretch) band(pen, ...stretch, { top: LANES.coverage.top, height: 2 });
 }
 
 export function drawRendered(pen, film) {

@@ -64,12 +64,14 @@ export class Timeline {
     lanes.drawShots(pen, this.#shots());
     lanes.drawKeyframes(pen, film.keyframes);
     lanes.drawCoverage(pen, coverage);
+    const weakest = coverage.weakest(this.bench.shot);
+    lanes.drawWeakest(pen, weakest);
     lanes.drawRendered(pen, film);
     lanes.drawTrim(pen, film.kept);
     lanes.drawScrollbar(pen);
     use("playhead");
     context.fillRect(span.x(playhead.frame + 0.5) - 1, 0, 2, LANES.rendered.top + LANES.rendered.height);
-    Object.assign(this.canvas.dataset, { start: Math.floor(span.start), stop: Math.ceil(span.stop) });
+    Object.assign(this.canvas.dataset, { start: Math.floor(span.start), stop: Math.ceil(span.stop), weakest });
   }
 
   #shots() {
