@@ -5,9 +5,10 @@ import io
 import json
 import os
 import platform
+import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -40,6 +41,18 @@ def fingerprint(files: Iterable[Path]) -> str:
             status = os.fstat(opened.fileno())
             parts.append(digest(file.name, status.st_size, status.st_mtime_ns, opened.read(4096)))
     return digest(parts)
+
+
+def checksum(files: Sequence[Path]) -> str:
+    """Of the files' bytes, one after another. It is kept, as films and weights take minutes to read."""
+    kept = home() / "cache/checksums" / fingerprint(files)
+    if not re.fullmatch(r"[0-9a-f]{64}", known := read_cached(kept, bytes.decode) or ""):
+        total = hashlib.sha256()
+        for file in files:
+            with file.open("rb") as opened:
+                hashlib.file_digest(opened, lambda: total)
+        write_atomically(kept, (known := total.hexdigest()).encode())
+    return known
 
 
 def revision(path: Path) -> object:

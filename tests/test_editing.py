@@ -195,13 +195,13 @@ def test_a_part_is_propagated_alone_and_leaves_the_stale_result_of_the_rest(proj
         return reports[-1]
 
     edit(project, "addCut", frame=8)
-    edit(project, "markShot", frame=9)
+    edit(project, "mark", frames=(8, 12))
     assert propagate_marked().detail == "shot 2 of 2"
     assert rendered_runs(snapshot(project).plan) == rendered_runs(snapshot(project).propagated) == [(8, 12)]
     edit(project, "unmark")
     assert propagate_marked().estimate.startswith("8 of 12 frames to render")
     project.edit_take("edit", lambda take: take.with_settings(scale=2))
-    edit(project, "markShot", frame=0)
+    edit(project, "mark", frames=(0, 8))
     propagate_marked()
     assert (rendered_runs(snapshot(project).plan), rendered_runs(snapshot(project).propagated)) == ([(0, 8)], [(0, 12)])
 

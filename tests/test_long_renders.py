@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,11 +15,13 @@ import numpy as np
 import pytest
 from films import beep_delay, frame_times, number_of, numbered_frames, read_folder, read_video, save_picture, save_video
 
+from engines.lite import LITE
 from sparkui import UserError, restore
 from sparkui.render import renderer, storage
 from sparkui.render.export import parts
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import Propagate
+from sparkui.render.models.engines import identify
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 
@@ -214,3 +217,16 @@ def test_several_films_go_into_a_folder_past_a_bad_one(video, tmp_path):
     assert [len(read_video(tmp_path / "all" / name)) for name in ("film.mov", "still.mov")] == [12, 1]
     done = subprocess.run([*command, video, tmp_path / "Film.avi"], capture_output=True, text=True)
     assert "both be written to film.mov" in done.stderr
+
+
+def test_installing_again_costs_no_rendered_work(tmp_path):
+    def installed(folder):
+        (tmp_path / folder).mkdir()
+        copy = shutil.copyfile(LITE.weights.bundled, tmp_path / folder / "blind.safetensors")
+        os.utime(copy, (len(folder), len(folder)))
+        return replace(LITE, weights=replace(LITE.weights, bundled=copy)), copy
+
+    before, newer = identify(*installed("old")), installed("newer")
+    assert identify(*newer) == before
+    newer[1].write_bytes(b"other weights")
+    assert identify(*newer) != before

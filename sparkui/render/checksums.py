@@ -1,11 +1,6 @@
-"""SHA-256 of films and weights, and telling a source that has changed from one that has only been moved or copied."""
+"""Tell a source that has changed from one that has only been moved or copied."""
 
-import hashlib
-import re
-from collections.abc import Sequence
-from pathlib import Path
-
-from sparkui.files import fingerprint, home, read_cached, write_atomically
+from sparkui.files import checksum
 from sparkui.media.pictures import is_picture
 from sparkui.project.document import Document, Seen
 from sparkui.project.takes import Take
@@ -16,18 +11,6 @@ CHANGED = (
     "The source is not the film that this project was made from. Its cuts and your own pictures are kept at their "
     "times, so check them. The rest will be made again."
 )
-
-
-def checksum(files: Sequence[Path]) -> str:
-    """Of the files' bytes, one after another. It is kept, as films and weights take minutes to read."""
-    kept = home() / "cache/checksums" / fingerprint(files)
-    if not re.fullmatch(r"[0-9a-f]{64}", known := read_cached(kept, bytes.decode) or ""):
-        total = hashlib.sha256()
-        for file in files:
-            with file.open("rb") as opened:
-                hashlib.file_digest(opened, lambda: total)
-        write_atomically(kept, (known := total.hexdigest()).encode())
-    return known
 
 
 def source_checksum(film: Film, report: Report) -> str:

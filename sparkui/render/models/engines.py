@@ -12,7 +12,7 @@ from engines.errors import UserError
 from engines.hardware import GB, best_device, gpu_memory
 from engines.pixels import Size
 from engines.registry import ACCESSORIES, ENGINES, UPSCALERS
-from sparkui.files import digest, fingerprint, home, remembering
+from sparkui.files import checksum, digest, fingerprint, home, remembering
 from sparkui.media.limits import check_size
 from sparkui.project.records import explaining
 from sparkui.project.takes import Settings
@@ -56,10 +56,12 @@ def choose_engine(settings: Settings, source: Size) -> Choice:
 
 
 def identify(model: Model, weights: Path) -> str:
+    """Bundled weights go by their content, so that installing SparkUI again costs no rendered work."""
     try:
-        return fingerprint(model.weights.files(weights))
+        files = model.weights.files(weights)
     except UserError as error:
         raise UserError(f"{model.title} has no weights: {error} {model.weights.remedy}") from error
+    return checksum(files) if weights == model.weights.bundled else fingerprint(files)
 
 
 def resolve_engine(name: str) -> tuple[AnyEngine, str]:

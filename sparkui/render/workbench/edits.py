@@ -18,8 +18,13 @@ class Plain(Record):
 
 
 class AtFrame(Record):
-    kind: Literal["markIn", "markOut", "markShot", "addCut", "removeCut", "addKeyframe", "removeKeyframe"]
+    kind: Literal["markIn", "markOut", "addCut", "removeCut", "addKeyframe", "removeKeyframe"]
     frame: int
+
+
+class Mark(Record):
+    kind: Literal["mark"]
+    frames: tuple[int, int]  # start and stop
 
 
 class MoveCut(Record):
@@ -53,7 +58,9 @@ class Paint(Record):
     stroke: Stroke
 
 
-Edit = Annotated[Plain | AtFrame | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint, Field(discriminator="kind")]
+Edit = Annotated[
+    Plain | AtFrame | Mark | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint, Field(discriminator="kind")
+]
 
 
 def apply_edit(now: Snapshot, edit: Edit) -> None:
@@ -67,6 +74,9 @@ def apply_edit(now: Snapshot, edit: Edit) -> None:
             project.edit("clearing of in and out", lambda document: document.but(mark_in=None, mark_out=None))
         case AtFrame():
             _apply_at_frame(now, edit)
+        case Mark():
+            first, last = film.times(range(*edit.frames))
+            project.edit("in and out points", lambda document: document.but(mark_in=first, mark_out=last))
         case MoveCut():
             old, new = film.time(edit.frame), film.time(edit.to)
             if not now.shot_at(edit.frame - 1)[0].start < edit.to < now.shot_at(edit.frame)[0].stop:
@@ -98,9 +108,6 @@ def _apply_at_frame(now: Snapshot, edit: AtFrame) -> None:
             project.edit("in point", lambda document: document.with_mark_in(time))
         case "markOut":
             project.edit("out point", lambda document: document.with_mark_out(time))
-        case "markShot":
-            first, last = now.film.times(now.shot_at(edit.frame)[0])
-            project.edit("marking of a shot", lambda document: document.but(mark_in=first, mark_out=last))
         case "addCut" | "removeCut" if edit.frame == 0:
             raise UserError("The first frame starts a shot already. Move the playhead to the start of another.")
         case "addCut":

@@ -111,7 +111,11 @@ export const GROUPS = {
     },
     markIn: { label: "Set the in point", keys: ["I"], run: at("markIn") },
     markOut: { label: "Set the out point", keys: ["O"], run: at("markOut") },
-    markShot: { label: "Set in and out around this shot", keys: ["Shift+X"], run: at("markShot") },
+    markShot: {
+      label: "Set in and out around this shot",
+      keys: ["Shift+X"],
+      run: (bench) => bench.edit({ kind: "mark", frames: [bench.shot.start, bench.shot.stop] }),
+    },
     unmark: {
       label: "Clear in and out",
       keys: ["X"],

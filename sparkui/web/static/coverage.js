@@ -36,13 +36,29 @@ export class Coverage {
     return this.#weakest.get(key);
   }
 
-  describe(frame) {
+  /** For the tinted picture. */
+  label(frame) {
+    return this.#describe(
+      frame,
+      `Magenta: what none explains${this.own[frame] ? ". Blue: what yours do not" : ""}`,
+      "",
+    );
+  }
+
+  /** For the timeline's strip. */
+  tooltip(frame) {
+    return this.#describe(frame, "", ". Double-click to set in and out there");
+  }
+
+  #describe(frame, key, offer) {
     const percent = (strip) => `${Math.round(strip[frame] / 2.55)}%`;
     if (frame >= this.all.length) return "Coverage is known once the film has been analyzed";
     const [start, stop] = this.weakest(this.bench.shotAt(frame)) ?? [];
-    const own = this.own[frame] ? `, and your own ${percent(this.own)}` : "";
-    const weakest = stop ? `\nThis shot is weakest from frame ${start} to ${stop - 1}` : "";
-    return `The keyframes explain ${percent(this.all)}${own}${weakest}`;
+    return [
+      `The keyframes explain ${percent(this.all)}${this.own[frame] ? `, and your own ${percent(this.own)}` : ""}`,
+      key,
+      stop && `This shot is weakest from frame ${start} to ${stop - 1}${offer}`,
+    ].filter(Boolean).join("\n");
   }
 }
 

@@ -11,7 +11,7 @@ export function filmScene(bench) {
   const { layout, frame, kind } = loaded; // the layout that it was loaded for, which may since have changed
   const names = new Map(film.sides);
   const sides = loaded.sides.map(({ side, bitmap, shown }) => {
-    if (side === "coverage") return { picture: bitmap, label: bench.coverage.describe(frame) };
+    if (side === "coverage") return { picture: bitmap, label: bench.coverage.label(frame) };
     const name = STAND_INS[shown] ?? names.get(side);
     return { picture: bitmap, label: bitmap ? name + scores.describe(side, frame) : `${name}: not rendered yet` };
   });

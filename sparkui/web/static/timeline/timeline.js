@@ -26,11 +26,7 @@ export class Timeline {
     onDrag(canvas, (point) => this.#press(point));
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.addEventListener("pointermove", (event) => event.buttons || this.#hover(pointOf(event)));
-    canvas.addEventListener("dblclick", (event) => {
-      if (!within(LANES.shots, pointOf(event))) return;
-      const cut = this.#cutAt(pointOf(event));
-      bench.edit(cut ? { kind: "removeCut", frame: cut } : { kind: "addCut", frame: this.#frameAt(event.offsetX) });
-    });
+    canvas.addEventListener("dblclick", (event) => this.#doubleClick(pointOf(event)));
   }
 
   magnify(factor) {
@@ -89,6 +85,14 @@ export class Timeline {
     return { move: ([x]) => bench.seek(marker && Math.abs(x - point[0]) < 3 ? marker[0] : this.#frameAt(x)) };
   }
 
+  #doubleClick(point) {
+    const { bench } = this;
+    const [cut, frame] = [this.#cutAt(point), this.#frameAt(point[0])];
+    if (within(LANES.shots, point)) bench.edit(cut ? { kind: "removeCut", frame: cut } : { kind: "addCut", frame });
+    const weakest = within(LANES.coverage, point) && bench.coverage.weakest(bench.shotAt(frame));
+    if (weakest) bench.edit({ kind: "mark", frames: weakest });
+  }
+
   /** The viewer follows, showing the first frame of the later shot. */
   #dragCut(frame, from) {
     const { bench } = this;
@@ -138,7 +142,7 @@ export class Timeline {
     this.canvas.title = (cut && `Cut at frame ${cut}. Drag to move it, or double-click to remove it.`) ||
       (marker && `Frame ${marker[0]}: ${MARKERS[marker[1]]}`) ||
       (within(LANES.shots, point) && "Double-click to add a cut") ||
-      (within(LANES.coverage, point) && this.bench.coverage.describe(this.#frameAt(point[0]))) ||
+      (within(LANES.coverage, point) && this.bench.coverage.tooltip(this.#frameAt(point[0]))) ||
       (within(LANES.rendered, point) && state) || "";
   }
 
