@@ -108,3 +108,4 @@ def test_on_its_own_address_the_app_answers_only_its_own_page(project, tmp_path)
         assert not project.read().take.keyframes
         assert post(Origin=app.address.rstrip("/")) == 200
         assert project.read().take.keyframes
+        assert web.get("viewer/viewer.js").headers["Cache-Control"] == "no-cache"  # or it would outlast an upgrade

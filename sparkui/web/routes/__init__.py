@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from fastapi import APIRouter
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from sparkui.project.folder import Project
 from sparkui.web.library import Library, project_id
@@ -15,6 +17,15 @@ from sparkui.web.routes.state import add_state
 STATIC = Path(__file__).parents[1] / "static"
 
 
+class _Scripts(StaticFiles):
+    """A browser must ask after each every time, or it would run an earlier SparkUI's for days after an upgrade."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def project_url(project: Project) -> str:
     return f"projects/{project_id(project)}"
 
@@ -23,4 +34,4 @@ def build_routes(library: Library) -> list[BaseRoute]:
     router = APIRouter(prefix="/projects/{project}")
     for add in (add_state, add_pictures, add_downloads):
         add(router, library.open)
-    return [*router.routes, Mount("/viewer", StaticFiles(directory=STATIC))]
+    return [*router.routes, Mount("/viewer", _Scripts(directory=STATIC))]
