@@ -16,7 +16,8 @@ from engines.contract import Download, RemoteFile
 from engines.registry import ENGINES
 from sparkui import UserError, restore
 from sparkui.cli import cli
-from sparkui.render.models.weights import get_weights, is_installed
+from sparkui.render.models.engines import named_model
+from sparkui.render.models.weights import adopt_weights, get_weights, is_installed
 
 VAE = "vae/diffusion_pytorch_model.safetensors"
 AT_REVISION = "/authors/model/resolve/pinned/"
@@ -128,6 +129,11 @@ def test_dove_is_pointed_to_and_its_folder_accepted(tmp_path):
 
 def test_checking_passes_an_engine_that_restores():
     assert "Lite works: PSNR" in models("check", "lite")
+
+
+def test_bundled_weights_cannot_be_displaced_by_a_folder(tmp_path):
+    with pytest.raises(UserError, match="bundled"):
+        adopt_weights(named_model("bundled"), tmp_path)
 
 
 def test_checking_fails_random_weights_and_names_altered_files(hub, home):

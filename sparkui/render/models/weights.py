@@ -97,6 +97,8 @@ def get_weights(model: Model, report: Report) -> str:
 
 def adopt_weights(model: Model, place: Path) -> str:
     """Use weights where they are."""
+    if model.weights.bundled:
+        raise UserError(f"{model.title}'s weights are bundled. Name the model that those are for.")
     try:
         model.weights.files(place)
     except UserError as error:
