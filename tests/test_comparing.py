@@ -127,3 +127,12 @@ def test_proxies_hold_every_frame_and_the_sound_in_time(codec, sound_start, tmp_
     with av.open(str(sound_file(film))) as container:
         samples = np.concatenate([block.to_ndarray()[0] for block in container.decode(audio=0)])
     assert np.argmax(np.abs(samples) > 0.2) / 48000 == pytest.approx(BEEP, abs=0.012)
+
+
+def test_a_comparison_of_a_trimmed_film_has_the_frames_that_are_kept(project):
+    times = snapshot(project).film.times(range(3, 7))
+    project.edit("edit", lambda document: document.with_preparation(document.preparation.setting("trim", times)))
+    propagate(project)
+    perform(project, ExportComparison(sides=("source", "result"), layout="pair", frame=None), quiet)
+    frames = read_video(project.list_exports()[0])
+    assert [number_of(np.hsplit(below_labels(frame), 2)[1]) for frame in frames] == [3, 4, 5, 6]

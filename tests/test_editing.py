@@ -190,7 +190,7 @@ def test_a_preview_keeps_to_its_shot_and_to_the_marks(project):
 
 def test_a_part_is_propagated_alone_and_leaves_the_stale_result_of_the_rest(project):
     def propagate_marked():
-        frames, reports = snapshot(project).to_propagate, []
+        frames, reports = snapshot(project).selected, []
         perform(project, Propagate(take=project.read().take, frames=(frames.start, frames.stop)), reports.append)
         return reports[-1]
 

@@ -66,6 +66,16 @@ def test_a_brush_changes_only_what_it_covers_and_erasing_undoes_it(brush, depth)
     assert np.array_equal(painted(base, stroke, DAB.but(brush="erase", size=0.22)), base)
 
 
+def test_a_masked_stroke_keeps_to_the_tone_that_it_mostly_runs_over():
+    base = np.full_like(TRUTH[0], 200)
+    base[:, 40:70] = base[80:] = 90  # a post that the stroke crosses, and the ground
+    stroke = DAB.but(points=[(0, 0.3), (1, 0.3)], size=1, masked=True)
+    taken = (painted(base, stroke) == (0, 255, 0)).all(axis=2)
+    assert taken[:76, :36].all()
+    assert taken[:76, 74:].all()
+    assert np.array_equal(painted(base, stroke)[base[..., 0] == 90], base[base[..., 0] == 90])
+
+
 def test_size_softness_and_opacity():
     black, line = np.zeros_like(TRUTH[0]), DAB.but(points=[(-1, 0.5), (2, 0.5), (0.2, 0.5)], size=40 / 192)
     hard, soft, faint = (painted(black, line.but(**how))[:, 96, 1] for how in ({}, {"softness": 1}, {"opacity": 0.4}))

@@ -57,6 +57,7 @@ class Stroke(Record):
     softness: Share = 0
     opacity: Share = 1
     color: tuple[Share, Share, Share] = (0, 0, 0)
+    masked: bool = False  # it takes only to the tones that its middle runs over
     origin: str | None = None  # the picture that the restore brush takes from; None for the source
 
 

@@ -55,7 +55,7 @@ def deliver_keyframes(now: Snapshot, report: Report) -> Path:
 
 
 def compared_frames(now: Snapshot, task: ExportComparison) -> range:
-    return now.marked or range(len(now.film.source)) if task.frame is None else range(task.frame, task.frame + 1)
+    return now.selected if task.frame is None else range(task.frame, task.frame + 1)
 
 
 def deliver_comparison(now: Snapshot, task: ExportComparison, report: Report) -> Path:

@@ -8,13 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from engines.pixels import Box, Picture, Plane, Size, resize, with_color_of
+from engines.pixels import Box, Picture, Plane, Size, blur, luma, resize, with_color_of
 from sparkui.media.pictures import Levels, from_levels, to_levels
 from sparkui.project.keyframes import Stroke, Version
 from sparkui.render.film import Film
 from sparkui.render.keyframes.framing import as_drawn, read_version
 
 HEAL_REACH = 5  # pixels of the surroundings that a healed pixel is made from
+LIKE_TONE = 0.04  # how far beyond a masked stroke's own tones it still takes fully
 LARGEST_HEAL = 320  # pixels on a side; a larger blemish is filled at this size, as the fill is smooth anyway
 
 
@@ -55,6 +56,8 @@ def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[
     if not cover.any():
         return
     present = from_levels(box.crop(levels))
+    if stroke.masked:
+        cover *= _like_tones(luma(from_levels(box.crop(base))), np.multiply(stroke.points, Size.of(levels)) - box[:2])
     match stroke.brush:
         case "paint":
             target = np.broadcast_to(np.array(stroke.color, np.float32), present.shape)
@@ -91,6 +94,15 @@ def _cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
         np.minimum(near, np.hypot(x - along * across, y - along * down), out=near, casting="same_kind")
     ramp = ((radius + 0.5 - distance) / (stroke.softness * radius + 1)).clip(0, 1)
     return box, (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
+
+
+def _like_tones(brightness: Plane, points: Plane) -> Plane:
+    """1 where it is as bright as most of the way through `points`, so that a broad stroke stops at an outline."""
+    tones, middle = blur(brightness, 1), np.zeros(brightness.shape, np.uint8)
+    cv2.polylines(middle, [np.repeat(points, 2, axis=0).astype(np.int32)], False, 1, thickness=3)
+    along = tones[middle > 0] if middle.any() else tones
+    usual = np.median(along)  # so that it may cross other things on its way
+    return (2 - np.abs(tones - usual) / (LIKE_TONE + 2 * np.median(np.abs(along - usual)))).clip(0, 1)
 
 
 def _healed(picture: Picture, hole: Plane) -> Picture:

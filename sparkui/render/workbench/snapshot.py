@@ -95,7 +95,7 @@ class Snapshot:
         )
 
     @property
-    def to_propagate(self) -> range:
+    def selected(self) -> range:
         """From in to out, as far as those frames are kept. Or else all that are."""
         return (self.marked and overlap(self.marked, self.film.kept)) or self.film.kept
 

@@ -109,7 +109,7 @@ def _comparison(wiring: Wiring) -> None:
     @wiring.shows(heading, still, video)
     def _show(scene: Scene) -> Values:
         one, other = (list_sides(scene.now).get(side, side) for side in scene.place.sides)
-        marked = scene.now.marked
+        marked = scene.now.marked and scene.now.selected
         return {
             heading: f"Compare {one} with {other}",
             still: unless(scene.busy("comparison")),

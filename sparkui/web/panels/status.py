@@ -53,7 +53,7 @@ def status_bar(wiring: Wiring) -> gr.HTML:
 
 def _part(scene: Scene) -> range | None:
     """That Propagate is held to."""
-    return None if scene.now.to_propagate == scene.now.film.kept else scene.now.to_propagate
+    return None if scene.now.selected == scene.now.film.kept else scene.now.selected
 
 
 def _cost(scene: Scene) -> Estimate | None:
@@ -78,6 +78,7 @@ def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
     last, part = f"{scene.now.warning} {job.message if job and is_news else ''}", _part(scene)
     where = f" from frame {part[0]:,} to {part[-1]:,}" if part else ""
     if not cost:
-        return said(f"{last} The result is up to date{where}.")
+        rest = "Clear in and out to render the rest." if scene.chores else ""
+        return said(f"{last} The result is up to date{where}.", rest)
     advice = cost.refusal or f"Press Propagate to carry the keyframes{where or ' through the film'}."
     return said(f"{last} {advice}", str(cost))

@@ -11,8 +11,7 @@ export class Brush {
   /** `options` is the element with the brush's controls. */
   constructor(bench, options) {
     this.bench = bench;
-    const named = (name) => options.querySelector(`[name=${name}]`);
-    this.inputs = Object.fromEntries(["size", "softness", "opacity", "color", "origin"].map((n) => [n, named(n)]));
+    this.inputs = Object.fromEntries([...options.querySelectorAll("[name]")].map((input) => [input.name, input]));
   }
 
   /** In the result's pixels. The slider is logarithmic, for fine control of small brushes. */
@@ -38,6 +37,7 @@ export class Brush {
       softness: inputs.softness.valueAsNumber / 100,
       opacity: inputs.opacity.valueAsNumber / 100,
       color: inputs.color.value.match(/\w\w/g).map((level) => parseInt(level, 16) / 255),
+      masked: inputs.masked.checked,
       origin: (bench.tool === "restore" && inputs.origin.value) || null,
     };
     const sketch = { frame, stroke, color: inputs.color.value, saved: false };
