@@ -9,7 +9,7 @@ from films import numbered_frames, read_video, save_video
 
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.queue import Queue, jobs_of, queue_for, submit
-from sparkui.render.jobs.tasks import Export, Pick, Propagate, RenderPreview
+from sparkui.render.jobs.tasks import Analyze, Export, Pick, Propagate, RenderPreview
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 
@@ -88,3 +88,13 @@ def test_an_export_never_replaces_an_earlier_one(project):
     films = {"film-restored.zip", "film-restored.mkv", "film-restored-2.mkv"}
     assert names == films | {f"{name}.sparkui.json" for name in films}
     assert ZipFile(project.exports / "film-restored.zip").namelist() == [f"{n:06}.png" for n in range(12)]
+
+
+def test_a_film_counts_as_analyzed_only_once_it_has_its_keyframes(project):
+    seen = set()
+
+    def look(_):
+        seen.add((project.read().analyzed, bool(project.read().take.keyframes)))
+
+    perform(project, Analyze(), look)
+    assert seen == {(False, False), (True, True)}

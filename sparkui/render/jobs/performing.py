@@ -9,6 +9,7 @@ from engines.errors import UserError
 from sparkui.files import write_atomically
 from sparkui.media.pictures import from_levels
 from sparkui.media.prepare import FIELDS
+from sparkui.project.document import Document
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
@@ -119,8 +120,8 @@ def _source_has_changed(project: Project, report: Report) -> bool:
 def _analyze(project: Project, film: Film, report: Report) -> str:
     make_proxies(film, report)
     look_for_needs(film, report)
-    picked = "" if project.read().analyzed else _pick(project, film, Pick(rule="auto"), report, asked=False)
     measure_agreement(film, report)
+    picked = "" if project.read().analyzed else _pick(project, film, Pick(rule="auto"), report, asked=False)
     if (seen := project.read().seen) and not seen.sha256:
         known = seen.but(sha256=source_checksum(film, report))
         project.amend(lambda document: document.but(seen=known))
@@ -137,20 +138,33 @@ def _findings(film: Film) -> Iterator[str]:
         yield "Warning: see the Source tab."
 
 
-def _with_found_cuts(project: Project, film: Film, take: Take, report: Report) -> Take:
-    """They join any that the user has made meanwhile, in `take` and in the project."""
-    if project.read().analyzed:
-        return take
-    adding = partial(Take.with_cuts, times=film.find_cuts(report))
-    project.amend(lambda document: document.with_every_take(adding).but(analyzed=True))
-    return adding(take)
+def _found_cuts(project: Project, film: Film, report: Report) -> tuple[Fraction, ...]:
+    """That the project has yet to be given."""
+    return () if project.read().analyzed else film.find_cuts(report)
+
+
+def _analyzed(cuts: Sequence[Fraction], document: Document) -> Document:
+    """They join any that the user has made meanwhile."""
+    return (
+        document
+        if document.analyzed
+        else document.with_every_take(lambda take: take.with_cuts(cuts)).but(analyzed=True)
+    )
 
 
 def _pick(project: Project, film: Film, task: Pick, report: Report, asked: bool) -> str:
-    before = _with_found_cuts(project, film, project.read().take, report)
+    cuts = _found_cuts(project, film, report)
+    before = project.read().take.with_cuts(cuts)
     added = pick(film, before, task.rule, task.seed, report).keyframes.keys() - before.keyframes.keys()
-    save = partial(project.edit, "picking of keyframes") if asked else project.amend
-    save(lambda document: document.but(take=document.take.with_picks(added)))
+
+    def picked(document: Document) -> Document:
+        return document.but(take=document.take.with_picks(added))
+
+    if asked:
+        project.amend(partial(_analyzed, cuts))
+        project.edit("picking of keyframes", picked)
+    else:  # at one stroke, or a render could start between the two, with no keyframes
+        project.amend(lambda document: picked(_analyzed(cuts, document)))
     return f"Picked {some(len(added), 'keyframe')} in {some(len(film.shots(before)), 'shot')}."
 
 
@@ -199,7 +213,8 @@ def _propagate(
     renderer: Renderer | None,
     encoding: Encoding | None = None,
 ) -> Plan:
-    take = _with_found_cuts(project, film, take, report)
+    take = take.with_cuts(cuts := _found_cuts(project, film, report))
+    project.amend(partial(_analyzed, cuts))
     used = {frame for shot in make_plan(film, take).shots for frame in shot.keyframes}
     guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = _restore_waiting(project, film, take, guided, report)
