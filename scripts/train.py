@@ -1,6 +1,7 @@
 """Train the bundled networks from a folder of pictures or clips, on a GPU if there is one. See docs/engines.md."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def main() -> None:
     parser.add_argument("pictures", type=Path, help="a folder of sharp pictures or clips")
     parser.add_argument("output", type=Path, help="the folder for the weights; `engines` replaces the bundled ones")
     parser.add_argument("--only", choices=FILES, help="train this network and keep the others")
+    parser.add_argument("--resume", action="store_true", help="go on from the weights in the output folder")
     parser.add_argument("--minutes", type=float, help=f"for each network, in place of {MINUTES}")
     parser.add_argument("--examples", type=int, default=64, help="how many to score on, and to start from")
     parser.add_argument("--seed", type=int, default=0)
@@ -57,6 +59,8 @@ def main() -> None:
         torch.manual_seed(arguments.seed)
         lesson = plan_lesson(name, arguments.output, GPU_BATCH if device.type == "cuda" else 1)
         (file := arguments.output / FILES[name]).parent.mkdir(parents=True, exist_ok=True)
+        if arguments.resume:
+            lesson = replace(lesson, network=load_weights(lesson.network, file).train(), rate=lesson.rate / 2)
         print(f"Training {file}", flush=True)
         held_out = Pool(examples(partial(lesson.make, unseen), arguments.seed), arguments.examples, device, fixed=True)
         supply = examples(partial(lesson.make, seen), arguments.seed)
