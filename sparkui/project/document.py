@@ -48,7 +48,7 @@ class Document(Record):
     format: str = ".mp4 h264"  # that the app exports: a suffix and a codec
     take: Take = Take()  # what the user is working on
     takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
-    propagated: Take | None = None  # the last take to be rendered whole, shown while `take` is not
+    propagated: Take | None = None  # a take that has been rendered, shown where `take` is not
 
     def with_every_take(self, change: Callable[[Take], Take]) -> Self:
         return self.but(take=change(self.take), takes={name: change(take) for name, take in self.takes.items()})

@@ -1,0 +1,129 @@
+"""Take the pictures for the README and docs/walk-through.md, by doing in Chromium what the walk-through says."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
+
+ASSETS = Path(__file__).parents[1] / "assets"
+CUP = [  # color, size on the brush's slider, and the way across the viewer
+    ("#8a6a50", 7.6, [(0.1, 0.95), (0.1, 0.3), (0.14, 0.1), (0.25, 0.02)]),
+    ("#8a6a50", 7.6, [(0.76, 0.02), (0.84, 0.25), (0.88, 0.6), (0.84, 0.98)]),
+    ("#803028", 7.3, [(0.28, 0.28), (0.22, 0.5), (0.25, 0.75), (0.4, 0.92), (0.6, 0.92), (0.76, 0.75), (0.74, 0.4)]),
+    ("#803028", 7.3, [(0.35, 0.55), (0.42, 0.72), (0.52, 0.66), (0.6, 0.56)]),
+    ("#c09a68", 7, [(0.44, 0.34), (0.53, 0.35)]),
+]
+
+
+def press(page: Page, *names: str) -> None:
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def go_to(page: Page, frame: int) -> None:
+    page.get_by_label("Frame", exact=True).fill(str(frame))
+    page.get_by_label("Frame", exact=True).blur()
+    page.locator(f"[data-frame='{frame}'][data-kind=png][data-current=true]").wait_for()
+
+
+def propagate(page: Page, button: str) -> None:
+    press(page, button)
+    expect(page.locator("#status")).to_contain_text("up to date")
+
+
+def paint(page: Page, color: str, size: float, points: list[tuple[float, float]]) -> None:
+    page.get_by_label("Brush color").fill(color)
+    page.get_by_label("Size").fill(f"{size:g}")
+    box = page.locator(".picture").bounding_box()
+    assert box
+    for number, (across, down) in enumerate(points):
+        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=6)
+        if not number:
+            page.mouse.down()
+    page.mouse.up()
+
+
+def take(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(3000)  # for thumbnails and panels, which announce nothing
+    Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(ASSETS / name, quality=85, optimize=True)
+
+
+def for_the_readme(page: Page, home: Path) -> None:
+    propagate(page, "Propagate")
+    go_to(page, 33)
+    take(page, "screen.jpg")
+    go_to(page, 42)
+    page.get_by_role("tab", name="Export").click()
+    press(page, "Export still")
+    expect(page.locator("#status")).to_contain_text("Exported")
+    (still,) = home.glob("projects/*/exports/*.png")
+    Image.open(still).save(ASSETS / "before-after.jpg", quality=90)
+    still.unlink()
+
+
+def for_the_walk_through(page: Page) -> None:
+    page.get_by_role("tab", name="Source").click()
+    press(page, "Mend these", "Before and after", "Slice")
+    expect(page.locator(".slice span")).to_contain_text("Stripes")
+    take(page, "walk-through/prepare.jpg")
+
+    page.get_by_role("tab", name="Keyframe").click()
+    go_to(page, 88)
+    press(page, "Restore this frame")
+    expect(page.locator("#keyframe-state")).to_contain_text("restored by")
+    press(page, "Color")
+    page.get_by_label("Auto mask").check()
+    go_to(page, 88)
+    for stroke in CUP:
+        paint(page, *stroke)
+    take(page, "walk-through/paint.jpg")
+
+    press(page, "Sweep")
+    page.locator(".picture[data-shown=rendered]").wait_for()
+    take(page, "walk-through/sweep.jpg")
+
+    press(page, "Look", "Shot")
+    propagate(page, "Propagate in to out")
+    press(page, "Coverage")
+    go_to(page, 118)
+    take(page, "walk-through/coverage.jpg")
+
+    press(page, "Clear in and out", "Look", "Side by side")
+    page.get_by_role("tab", name="Export").click()
+    press(page, "Export film")
+    page.get_by_text("They are kept in").evaluate("(path) => path.remove()")
+    take(page, "walk-through/export.jpg")
+
+
+def main() -> None:
+    expect.set_options(timeout=120_000)
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        environment = os.environ | {"SPARKUI_HOME": home}
+        app = psutil.Popen(
+            [sys.executable, ASSETS.with_name("app.py")], stderr=subprocess.PIPE, text=True, env=environment
+        )
+        try:
+            quiet = ["--disable-background-networking", "--disable-component-update"]
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page.set_default_timeout(120_000)
+            page.goto(next(found[0] for line in app.stderr if (found := re.search(r"http://\S+", line))))
+            press(page, "Open the sample")
+            for_the_readme(page, Path(home))
+            for_the_walk_through(page)
+        finally:
+            for process in (*app.children(recursive=True), app):
+                process.kill()
+
+
+if __name__ == "__main__":
+    main()
