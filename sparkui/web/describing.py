@@ -79,7 +79,7 @@ def describe_film(now: Snapshot, jobs: list[Job]) -> dict[str, Any]:
 
 
 def why_blind(engine: AnyEngine) -> str:
-    return "" if engine.guided else f"{engine.title} is blind, so keyframes and guidance do nothing."
+    return "" if engine.guided else f"{engine.title} is blind, and takes no keyframes."
 
 
 def name_version(version: Version) -> str:

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict  # pydantic takes no other before Python
 
 from engines.errors import UserError, describe
 from sparkui.project.records import explaining
+from sparkui.render.export.record import is_record
 from sparkui.render.jobs import queue
 from sparkui.render.jobs.tasks import Export, Format
 from sparkui.render.workbench.opening import open_path
@@ -64,7 +65,9 @@ def add_endpoints(library: Library) -> None:
     def exports(project: str) -> list[str]:
         """The addresses of the project's exports, relative to the app's own, the latest first."""
         found = library.project(project)
-        return [f"{project_url(found)}/exports/{quote(file.name)}" for file in found.list_exports()]
+        return [
+            f"{project_url(found)}/exports/{quote(file.name)}" for file in found.list_exports() if not is_record(file)
+        ]
 
 
 def _endpoint(function: Callable[P, T]) -> None:

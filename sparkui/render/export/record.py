@@ -17,9 +17,15 @@ from sparkui.render.models.weights import installed_weights, is_installed
 from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.progress import Report
 
+ENDING = ".sparkui.json"
+
 
 def record_file(export: Path) -> Path:
-    return export.with_name(f"{export.name}.sparkui.json")
+    return export.with_name(export.name + ENDING)
+
+
+def is_record(file: Path) -> bool:
+    return file.name.endswith(ENDING)
 
 
 def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -> None:

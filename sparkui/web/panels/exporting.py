@@ -14,7 +14,7 @@ from sparkui.render.compare.sides import list_sides
 from sparkui.render.estimate import estimate
 from sparkui.render.export.delivery import compared_frames, encoding_of, film_destination
 from sparkui.render.export.joining import remarks_on
-from sparkui.render.export.record import record_file
+from sparkui.render.export.record import is_record, record_file
 from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.render.progress import some
 from sparkui.web.panels.binding import bind_settings
@@ -126,7 +126,6 @@ def _downloads(wiring: Wiring) -> None:
     def _show(scene: Scene) -> Values:
         project, files = scene.now.project, scene.now.project.list_exports()
         urls = {file: f"{project_url(project)}/exports/{quote(file.name)}" for file in files}
-        records = set(map(record_file, files))
         return {
             heading: "Click to download" if files else "",
             downloads: [
@@ -137,7 +136,7 @@ def _downloads(wiring: Wiring) -> None:
                     "record": urls.get(record_file(file)),
                 }
                 for file, url in urls.items()
-                if file not in records
+                if not is_record(file)
             ],
             folder: f"They are kept in {project.exports}" if files else "",
         }

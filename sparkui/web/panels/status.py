@@ -80,5 +80,6 @@ def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
     if not cost:
         rest = "Clear in and out to render the rest." if scene.chores else ""
         return said(f"{last} The result is up to date{where}.", rest)
-    advice = cost.refusal or f"Press Propagate to carry the keyframes{where or ' through the film'}."
+    purpose = "restore blind" if scene.blind or not scene.take.keyframes else "carry the keyframes"
+    advice = cost.refusal or f"Press Propagate to {purpose}{where or ' through the film'}."
     return said(f"{last} {advice}", str(cost))
