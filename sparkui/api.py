@@ -18,7 +18,6 @@ from sparkui.project.document import Document, Reading
 from sparkui.project.folder import Project, is_project
 from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Settings, Take
-from sparkui.render.checksums import CHANGED, is_another, recognize, with_seen
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.export.joining import check_destination, export, remarks_on
@@ -30,6 +29,7 @@ from sparkui.render.models.upscalers import choose_upscaler, making, resolve_ups
 from sparkui.render.preparing import Asked, with_asked
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
+from sparkui.render.recognizing import CHANGED, is_another, recognize, with_seen
 from sparkui.render.run import render
 
 log = logging.getLogger("sparkui")

@@ -44,7 +44,7 @@ def show(now: Snapshot, side: str, frame: int) -> Shown | None:
     """Where the result is not rendered, the next best thing stands in for it."""
     now.film.time(frame)
     if side in ("source", "unprepared"):
-        film, cursor = (now.film, now.cursor) if side == "source" else now.unprepared
+        film, cursor = (now.film, now.cursor) if side == "source" else now.only_cropped
         if film.before_repairs:
             return Shown(side, partial(cursor.frame, frame), glance=partial(prepared_proxy, film, frame))
         return Shown(side, partial(cursor.frame, frame), proxy_file(film, frame))
@@ -82,7 +82,7 @@ def read_side(now: Snapshot, side: str, frames: range) -> Iterator[Picture | Non
 def film_of(now: Snapshot, side: str) -> Source | None:
     if side == "truth" and (truth := now.truth):
         return truth.source
-    return now.film.source if side == "source" else now.unprepared[0].source if side == "unprepared" else None
+    return now.film.source if side == "source" else now.only_cropped[0].source if side == "unprepared" else None
 
 
 def plan_of(now: Snapshot, side: str) -> Plan | None:

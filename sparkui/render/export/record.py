@@ -11,11 +11,11 @@ from engines.contract import Model
 from engines.registry import ACCESSORIES
 from sparkui.files import checksum, write_atomically
 from sparkui.project.keyframes import Keyframe, Made, Prompted
-from sparkui.render.checksums import source_checksum
 from sparkui.render.models.upscalers import making, resolve_upscaler
 from sparkui.render.models.weights import installed_weights, is_installed
 from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.progress import Report
+from sparkui.render.recognizing import source_checksum
 
 ENDING = ".sparkui.json"
 

@@ -18,6 +18,7 @@ from sparkui.render.cluster import RAY, renderer_for
 from sparkui.render.jobs.performing import perform, tend
 from sparkui.render.jobs.queue import Job, Queue
 from sparkui.render.jobs.tasks import TendWeights, is_render
+from sparkui.render.jobs.upscaling import RESTORING
 from sparkui.render.progress import Progress, Report
 from sparkui.render.renderer import Renderer
 
@@ -25,7 +26,7 @@ SECONDS_BETWEEN_SAVES = 0.25
 SECONDS_TO_STAY = 120
 SECONDS_BETWEEN_LOOKS = 0.05
 TELLING_SHARE, TELLING_SECONDS = 0.08, 30  # before either, the pace is mostly that of loading
-RESUMABLE = ("Restoring keyframes", "Rendering", "Encoding")  # the stages that lose little by making way
+RESUMABLE = (RESTORING, "Rendering", "Encoding")  # the stages that lose little by making way
 
 
 class MakeWay(BaseException):

@@ -106,8 +106,8 @@ class Snapshot:
         return _open_truth(path, revision(path), self.film) if path and path.exists() else None
 
     @property
-    def unprepared(self) -> tuple[Film, Cursor]:
-        """Only cropped, so that it lines up with the prepared source."""
+    def only_cropped(self) -> tuple[Film, Cursor]:
+        """What is shown as unprepared, so that it lines up with the prepared source."""
         chosen = self.document.preparation
         return _prepare(self.film.unprepared, Preparing(on=("crop",) if "crop" in chosen.on else (), crop=chosen.crop))
 

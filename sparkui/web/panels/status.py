@@ -80,6 +80,7 @@ def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
     if not cost:
         rest = "Clear in and out to render the rest." if scene.chores else ""
         return said(f"{last} The result is up to date{where}.", rest)
-    purpose = "restore blind" if scene.blind or not scene.take.keyframes else "carry the keyframes"
+    is_guided = scene.now.plan and any(shot.keyframes for shot in scene.now.plan.shots)
+    purpose = "carry the keyframes" if is_guided else "restore blind"
     advice = cost.refusal or f"Press Propagate to {purpose}{where or ' through the film'}."
     return said(f"{last} {advice}", str(cost))

@@ -43,7 +43,7 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
 
     @router.get("/thumbnails/{frame}.jpeg")
     def thumbnail(project: str, frame: int) -> Response:
-        film = open_project(project).unprepared[0]
+        film = open_project(project).only_cropped[0]
         film.time(frame)
         return jpeg(prepared_proxy(film, frame), THUMBNAIL_SIDE)
 
