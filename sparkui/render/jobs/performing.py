@@ -102,7 +102,8 @@ def _propagate(
     encoding: Encoding | None = None,
 ) -> Plan:
     take = with_found_cuts(project, film, take, report)
-    used = {frame for shot in make_plan(film, take).shots for frame in shot.keyframes}
+    plan = make_plan(film, take)
+    used = {frame for shot in plan.shots for frame in shot.keyframes if plan.covering(frame)}
     guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = restore_waiting(project, film, take, guided, report)
     plan = render(film, take, report, None, renderer, encoding)
