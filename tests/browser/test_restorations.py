@@ -114,6 +114,7 @@ def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, 
     assert faults == []
     app.kill()
     expect(page.locator(".message")).to_contain_text("not answering")
+    expect(page.locator(".message")).to_have_css("background-color", "rgb(153, 27, 27)")
     app.start()
     expect(screen.status).to_contain_text("left unfinished")
     faults.clear()  # of requests that found no app
