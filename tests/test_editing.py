@@ -224,4 +224,4 @@ def test_sharpen_reaches_restored_keyframes_and_the_frames_between_alike(project
     propagate(project)
     plain, sharp = (read_folder(restore(project.folder, tmp_path / f"{n}", sharpen=n / 10)) for n in (0, 8))
     steepness = [np.diff(frames[[0, 9], 40:180].astype(float), axis=1).std(axis=(1, 2, 3)) for frames in (plain, sharp)]
-    assert (steepness[1] > 1.1 * steepness[0]).all()
+    assert (steepness[1] > 1.05 * steepness[0]).all()

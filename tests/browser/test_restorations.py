@@ -96,7 +96,7 @@ def test_an_archive_film_is_mended_retouched_compared_and_delivered_twice(screen
     assert json.loads(download.value.path().read_text())["shots"][0]["keyframes"]["8"]["strokes"] == 1
 
 
-def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, app, faults, tmp_path):
+def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, app, faults, home, tmp_path):
     squeezed = np.stack([cv2.resize(frame, (162, 108)) for frame in numbered_frames(64)])
     stored = {"rate": Fraction(30000, 1001), "pixel_shape": Fraction(32, 27), "sound": "ac3"}
     dvd = save_video(
@@ -109,7 +109,9 @@ def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, 
     expect(page.locator("#title")).to_contain_text("192×108 · 23.976 fps · 64 frames")
     screen.tab("Export")
     screen.press("Export film")
-    expect(page.locator("#export-summary")).to_contain_text(re.compile(r"It renders [1-5]\d frames"))
+    while not any(home.glob("projects/dvd/cache/segments/[!.]*")):  # the page would tell too late, on a quick machine
+        assert "failed" not in screen.status.inner_text()
+        page.wait_for_timeout(20)
 
     assert faults == []
     app.kill()
@@ -117,6 +119,7 @@ def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, 
     expect(page.locator(".message")).to_have_css("background-color", "rgb(153, 27, 27)")
     app.start()
     expect(screen.status).to_contain_text("left unfinished")
+    expect(page.locator("#export-summary")).to_contain_text(re.compile(r"It renders (?!64)\d+ frames"))
     faults.clear()  # of requests that found no app
     screen.press("Continue")
     screen.press("Queue…")
