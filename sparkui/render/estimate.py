@@ -1,6 +1,7 @@
 """What is left to do of a plan, and how much time and disk that will take."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import prod
 from pathlib import Path
 
@@ -74,7 +75,8 @@ def estimate(plan: Plan, chores: list[Chore], encoding: Encoding | None = None) 
             f"The result would take about {decimal(whole, precision=0)}, and the cache's limit is {decimal(limit)}. "
             "Export it, which works in parts; or mark a part with In and Out, or raise the limit."
         )
-    frames = len(set[int]().union(*(overlap(segment.frames, plan.frames) for segment in segments)))
+    runs = [overlap(segment.frames, plan.frames) for segment in segments]
+    frames = sum(map(len, runs)) - sum(len(overlap(*neighbors)) for neighbors in pairwise(runs))
     return Estimate(frames, len(plan.frames), _seconds(plan, chores), size, free_space(plan.film.cache), refusal)
 
 
