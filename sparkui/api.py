@@ -118,7 +118,8 @@ def restore(
     choice, rule = choose_engine(chosen.settings, film.source.size), _as_rule(keyframes)
     if upscaler or upscaler_options:
         _check_upscaler(chosen.settings)
-    if (service := upscaler and resolve_upscaler(chosen.settings.upscaler).service) and re.search(r"[^\d, ]", rule):
+    service = upscaler and resolve_upscaler(chosen.settings.upscaler).service
+    if service and not re.fullmatch(r"[\d, ]+", rule):
         raise UserError(f"Each keyframe would be sent to {service} and paid for. List them, as in --keyframes 0,48.")
     if not choice.engine.guided and (references or keyframes not in (None, "none")):
         raise UserError(

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
-from urllib.parse import quote
 
 import gradio as gr
 from gradio.events import api
@@ -16,7 +15,7 @@ from sparkui.render.jobs import queue
 from sparkui.render.jobs.tasks import Export, Format
 from sparkui.render.workbench.opening import open_path
 from sparkui.web.library import Library, analyze_once, project_id
-from sparkui.web.routes import project_url
+from sparkui.web.routes import export_url
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -65,9 +64,7 @@ def add_endpoints(library: Library) -> None:
     def exports(project: str) -> list[str]:
         """The addresses of the project's exports, relative to the app's own, the latest first."""
         found = library.project(project)
-        return [
-            f"{project_url(found)}/exports/{quote(file.name)}" for file in found.list_exports() if not is_record(file)
-        ]
+        return [export_url(found, file) for file in found.list_exports() if not is_record(file)]
 
 
 def _endpoint(function: Callable[P, T]) -> None:

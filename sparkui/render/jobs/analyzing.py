@@ -9,9 +9,7 @@ from sparkui.project.document import Document
 from sparkui.project.folder import Project
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
-from sparkui.render.jobs.tasks import (
-    Pick,
-)
+from sparkui.render.jobs.tasks import Pick
 from sparkui.render.keyframes.agreement import measure_agreement
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.preparing import known_needs, look_for_needs

@@ -36,7 +36,7 @@ from sparkui.render.recognizing import CHANGED, is_another, recognize, with_seen
 from sparkui.render.renderer import Local, Renderer
 from sparkui.render.result import rendered_runs
 from sparkui.render.run import render
-from sparkui.render.workbench.snapshot import film_as_ordered, snapshot
+from sparkui.render.workbench.snapshot import Snapshot, film_as_ordered, snapshot
 
 
 def tend(task: TendWeights, report: Report) -> str:
@@ -107,12 +107,14 @@ def _propagate(
     guided = [time for time in take.waiting() if film.source.frame_at(time) in used]
     take = restore_waiting(project, film, take, guided, report)
     plan = render(film, take, report, None, renderer, encoding)
-    # After a render of only a part, the take before may have more to show as the stale result.
-    now = snapshot(project)
-    if not film.trim or _frames_rendered(now.plan_of(take)) >= _frames_rendered(now.propagated):
+    if not film.trim or _shows_as_much(snapshot(project), take):
         project.amend(lambda document: document.but(propagated=take))
     return plan
 
 
-def _frames_rendered(plan: Plan | None) -> int:
-    return sum(stop - start for start, stop in rendered_runs(plan))
+def _shows_as_much(now: Snapshot, take: Take) -> bool:
+    """After a render of only a part, the take before may have more to show as the stale result."""
+    new, old = (
+        sum(stop - start for start, stop in rendered_runs(plan)) for plan in (now.plan_of(take), now.propagated)
+    )
+    return new >= old

@@ -10,10 +10,7 @@ from sparkui.project.folder import Project
 from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
-from sparkui.render.jobs.tasks import (
-    RestoreKeyframes,
-    SendFrame,
-)
+from sparkui.render.jobs.tasks import RestoreKeyframes, SendFrame
 from sparkui.render.keyframes.alignment import doubt
 from sparkui.render.keyframes.framing import new_version
 from sparkui.render.keyframes.importing import keep_version

@@ -1,7 +1,6 @@
 """The panel that exports the result, the keyframes or a comparison, and lists exports to download."""
 
 from functools import lru_cache
-from urllib.parse import quote
 
 import gradio as gr
 from rich.filesize import decimal
@@ -19,7 +18,7 @@ from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.render.progress import some
 from sparkui.web.panels.binding import bind_settings
 from sparkui.web.parts import button, links, text
-from sparkui.web.routes import project_url
+from sparkui.web.routes import export_url
 from sparkui.web.wiring import Scene, Values, Wiring, unless
 
 FORMATS = [
@@ -125,7 +124,7 @@ def _downloads(wiring: Wiring) -> None:
     @wiring.shows(heading, downloads, folder)
     def _show(scene: Scene) -> Values:
         project, files = scene.now.project, scene.now.project.list_exports()
-        urls = {file: f"{project_url(project)}/exports/{quote(file.name)}" for file in files}
+        urls = {file: export_url(project, file) for file in files}
         return {
             heading: "Click to download" if files else "",
             downloads: [

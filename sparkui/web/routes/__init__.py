@@ -1,6 +1,7 @@
 """What the page fetches and sends past Gradio."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from fastapi import APIRouter
 from starlette.responses import Response
@@ -28,6 +29,10 @@ class _Scripts(StaticFiles):
 
 def project_url(project: Project) -> str:
     return f"projects/{project_id(project)}"
+
+
+def export_url(project: Project, file: Path) -> str:
+    return f"{project_url(project)}/exports/{quote(file.name)}"
 
 
 def build_routes(library: Library) -> list[BaseRoute]:
