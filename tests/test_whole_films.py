@@ -115,7 +115,10 @@ def test_windows_stay_bounded_and_none_runs_blind(length):
     shot, rule = range(7, 7 + length), default_windows()
     runs = lay_out(shot, sorted(seat(shot, [50], {50}, rule)), rule)
     assert max(len(run.frames) for run in runs) == 33
-    assert all(run.keyframes and {(k - run.frames.start) % 4 for k in run.keyframes} == {0} for run in runs)
+    assert all(
+        run.keyframes[0] == run.frames.start and {(k - run.frames.start) % 4 for k in run.keyframes} == {0}
+        for run in runs
+    )
     assert {earlier.frames.stop - later.frames.start for earlier, later in pairwise(runs)} == {5}
 
 
@@ -124,21 +127,34 @@ def test_every_window_gets_the_users_paint(run, stand_in):
     run(gray(truth), {2: truth[2]})
     assert len(requests) == 3
     for request in requests:
-        (keyframe,) = request.keyframes.values()
-        assert np.ptp(keyframe, axis=2).mean() > 0.3
+        assert np.ptp(request.keyframes[0], axis=2).mean() > 0.3
+
+
+@pytest.mark.parametrize("window", [17, 33, 97])
+def test_every_window_starts_on_a_keyframe_that_the_window_before_has_too(window, run, stand_in):
+    requests, frames = stand_in(), np.full((1000, 2, 2, 3), 100, np.uint8)
+    frames[:, 0, 0] += (np.arange(1000) % 5).astype(np.uint8)[:, None]
+    run(frames, keyframes=range(7, 1000, 20), options={"window": window})
+    assert requests[-1].first + len(requests[-1].frames) == 1000
+    assert all(0 in request.keyframes for request in requests)
+    for earlier, later in pairwise(requests):
+        step = later.first - earlier.first
+        shared = {slot - step: picture for slot, picture in earlier.keyframes.items() if slot >= step}
+        assert shared.keys() == {slot for slot in later.keyframes if slot < 5}
+        assert all(np.array_equal(picture, later.keyframes[slot]) for slot, picture in shared.items())
 
 
 def test_a_keyframe_between_slots_is_carried_to_one(run, stand_in):
     requests, truth = stand_in(), pan(data.astronaut(), 9, scale=4, step=4)
     run(pan(data.astronaut(), 9, step=4), {5: truth[5]}, scale=4)
-    assert list(requests[0].keyframes) == [4]
+    assert list(requests[0].keyframes) == [0, 4]
     assert psnr(requests[0].keyframes[4] * 255, truth[4]) > psnr(truth[5], truth[4]) + 10
 
 
 def test_keyframes_never_share_a_slot_silently(run, stand_in):
     requests, frames, reports = stand_in(), small(12), []
     run(frames, {5: frames[5], 6: frames[6]}, keyframes=[4], progress=reports.append)
-    assert sorted(requests[0].keyframes) == [4, 8]
+    assert sorted(requests[0].keyframes) == [0, 4, 8]
     assert any("keyframes at 4 are too close" in report.note for report in reports)
     with pytest.raises(UserError, match="frames 4 and 6 are too close"):
         run(frames, {frame: frames[frame] for frame in (4, 5, 6)})
@@ -185,7 +201,7 @@ def test_a_preview_gives_the_engine_only_its_frames_and_box(run, stand_in):
     result = run(frames, {0: frames[0]}, preview=range(10, 20), box=(20, 8, 40, 30), progress=reports.append)
     assert np.abs(result.astype(int) - frames[10:20, 8:38, 20:60]).max() <= 1
     (request,) = requests
-    assert (len(request.frames), request.frames[0].shape, list(request.keyframes)) == (12, (30, 40, 3), [0])
+    assert (len(request.frames), request.frames[0].shape, list(request.keyframes)) == (12, (30, 40, 3), [0, 8])
     assert psnr(request.keyframes[0] * 255, frames[8, 8:38, 20:60]) > 30
     assert any("approximate" in report.note for report in reports)
 

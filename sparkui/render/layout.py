@@ -1,6 +1,7 @@
 """Divide a shot into segments, and decide which frames guide each. Arithmetic on frame numbers, nothing else."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,7 +22,10 @@ def lay_out(shot: range, keyframes: Sequence[int], rule: Spans | Windows) -> lis
         return _spans(shot, keyframes, rule)
     starts = range(shot.start, max(shot.stop - rule.overlap, shot.start + 1), rule.length - rule.overlap)
     windows = [range(start, min(start + rule.length, shot.stop)) for start in starts]
-    return [Run(window, _within(window, keyframes) or ((window.start,) if keyframes else ())) for window in windows]
+    # SparkVSR was trained with a keyframe in its first slot whenever it had any. The window before overlaps that
+    # frame and gets the same keyframe, so that the two agree where they fade into each other.
+    guides = sorted({*keyframes, *starts}) if keyframes else []
+    return [Run(window, _within(window, guides)) for window in windows]
 
 
 def seat(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Windows) -> dict[int, int]:
@@ -76,4 +80,4 @@ def _spans(shot: range, keyframes: Sequence[int], rule: Spans) -> list[Run]:
 
 
 def _within(frames: range, keyframes: Sequence[int]) -> tuple[int, ...]:
-    return tuple(frame for frame in keyframes if frame in frames)
+    return tuple(keyframes[bisect_left(keyframes, frames.start) : bisect_left(keyframes, frames.stop)])
