@@ -20,6 +20,8 @@ class Fal:
     address: str = ""
     requests: list[dict] = field(default_factory=list)
     cancelled: int = 0
+    stored: int = 0  # requests that did not ask to be left out of the history
+    loses_replies: bool = False
 
 
 def picture_reply(levels):
@@ -39,6 +41,9 @@ def queueing(answer):
                 return self.reply(401, {"detail": "No user found for Key ID and Secret"})
             assert self.path == "/fal-ai/nano-banana-pro/edit"
             fal.requests.append(arguments)
+            fal.stored += self.headers["X-Fal-Store-IO"] != "0"
+            if fal.loses_replies:
+                return None
             (url,) = arguments["image_urls"]
             answers.append(fal.answer(np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))))))
             base = f"{fal.address}/fal-ai/nano-banana-pro/requests/1"

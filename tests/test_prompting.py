@@ -44,6 +44,7 @@ def send(film, **options):
 def test_a_frame_comes_back_aligned_and_its_color_spreads(fal, film, home):
     result = send(film, upscaler_options={"task": "Colorize it.", "content": "An astronaut, 1995"})
     (request,) = fal.requests
+    assert fal.stored == 0
     assert request["prompt"] == "Colorize it.\nThe frame shows: An astronaut, 1995"
     assert (request["resolution"], request["num_images"], request["sync_mode"]) == ("1K", 1, True)
     inside = np.s_[8:-8, 10:-8]
@@ -103,3 +104,10 @@ def test_a_missing_or_wrong_key_is_named(key, words, fal, film, monkeypatch):
     with pytest.raises(UserError, match=words):
         send(film)
     assert fal.requests == []
+
+
+def test_a_lost_reply_is_never_paid_for_twice(fal, film):
+    fal.loses_replies = True
+    with pytest.raises(UserError, match="may have been charged"):
+        send(film)
+    assert len(fal.requests) == 1

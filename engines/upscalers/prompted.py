@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.request import urlopen
 
 import cv2
@@ -16,8 +16,11 @@ from engines.errors import UserError
 from engines.pixels import Picture, Size
 from engines.upscalers.aligning import align
 
+if TYPE_CHECKING:
+    import httpx
+
 APPLICATION = "fal-ai/nano-banana-pro/edit"
-SECONDS_TO_WAIT = 300
+SECONDS_TO_SEND, SECONDS_TO_WAIT = 120, 300
 TASK = (
     "Restore this frame of an old film at a higher resolution. Remove blur, grain and compression damage. "
     "Keep the framing, every face and every object exactly as and where they are."
@@ -59,7 +62,7 @@ def _ask(arguments: dict[str, Any]) -> dict[str, Any]:
         raise UserError("Nothing was sent, as there is no key for fal.ai. Set FAL_KEY, and start SparkUI again.")
     deadline = time.monotonic() + SECONDS_TO_WAIT
     try:
-        request = fal_client.SyncClient(key).submit(APPLICATION, arguments)
+        request = fal_client.SyncClient(key).get_handle(APPLICATION, _submit(arguments, key))
         try:
             if any(time.monotonic() > deadline for _ in request.iter_events()):
                 raise UserError(f"fal.ai gave no picture in {SECONDS_TO_WAIT} s, so it was cancelled. Try again later.")
@@ -69,14 +72,41 @@ def _ask(arguments: dict[str, Any]) -> dict[str, Any]:
             raise
         return request.get()
     except fal_client.FalClientHTTPError as error:
-        detail: Any = error.message
-        words = " ".join(each.get("msg", "") for each in detail) if isinstance(detail, list) else str(detail)
-        remedy = {401: "Check FAL_KEY", 403: "Check your account", 422: "Change the prompts, or choose another frame"}
-        raise UserError(
-            f"fal.ai refused: {words[:300].rstrip('.')}. {remedy.get(error.status_code, 'Try later')}."
-        ) from None
+        raise _refusal(error.response) from None
     except httpx.HTTPError as error:
-        raise UserError(f"fal.ai could not be reached ({type(error).__name__}). Check the connection.") from None
+        raise UserError(
+            f"The connection to fal.ai failed ({type(error).__name__}) after the frame was sent, so it may have been "
+            "charged for. Check the connection, and your requests at fal.ai, before sending it again."
+        ) from None
+
+
+def _submit(arguments: dict[str, Any], key: str) -> str:
+    """Return the new request's id. The client's own `submit` sends again when a reply is lost, which may pay twice."""
+    import fal_client.client
+    import httpx
+
+    # Without the second header, fal.ai stores the request, and the frame in it.
+    headers = {"Authorization": f"Key {key}", "X-Fal-Store-IO": "0"}
+    address = fal_client.client.QUEUE_URL_FORMAT + APPLICATION
+    try:
+        response = httpx.post(address, json=arguments, headers=headers, timeout=SECONDS_TO_SEND)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise UserError(
+            f"Nothing was sent, as fal.ai could not be reached ({type(error).__name__}). Check the connection."
+        ) from None
+    if not response.is_success:
+        raise _refusal(response)
+    return response.json()["request_id"]
+
+
+def _refusal(response: "httpx.Response") -> UserError:
+    try:
+        detail = response.json()["detail"]
+    except (ValueError, KeyError, TypeError):
+        detail = response.reason_phrase
+    words = " ".join(each.get("msg", "") for each in detail) if isinstance(detail, list) else str(detail)
+    remedy = {401: "Check FAL_KEY", 403: "Check your account", 422: "Change the prompts, or choose another frame"}
+    return UserError(f"fal.ai refused: {words[:300].rstrip('.')}. {remedy.get(response.status_code, 'Try later')}.")
 
 
 def _picture_in(reply: dict[str, Any]) -> Picture:
