@@ -23,7 +23,7 @@ def count(restore: Restore, request: Request) -> float:
 
 def main() -> None:
     checkpoint = random_checkpoint("meta")
-    plan = plan_for(Hardware("cuda", 40 * GB, 64 * GB, "bfloat16", 1e14), SIZE)
+    plan = plan_for(Hardware("cuda", 40 * GB, 64 * GB, "bfloat16", 1e14, 2e13), SIZE)
     engines = ours(checkpoint, replace(plan, device="meta")), baseline(checkpoint, "meta", torch.bfloat16)
     for name, request in loop(FRAMES, SIZE).items():
         own, stock = (count(restore, request) for restore in engines)

@@ -13,11 +13,13 @@ from engines.cogvideox.inference import restore
 from engines.cogvideox.networks import Networks
 from engines.cogvideox.planner import MemoryPlan, canvas_cells, describe
 from engines.cogvideox.variant import SPARKVSR
+from engines.devices import Dtype
 from engines.hardware import GB, USABLE, Hardware
 from engines.pixels import Size
 
 SIZE = Size(1440, 1080)
 MACHINES = ((8, 10), (8, 24), (12, 24), (16, 24), (24, 24))  # the card, and free system memory, in GB
+WITHOUT_BFLOAT16: tuple[tuple[int, int, Dtype], ...] = ((8, 24, "float16"), (11, 24, "float16"))  # RTX 2080 and Ti
 TAKEN = 1 * GB  # of a card, by the desktop and by CUDA itself
 
 
@@ -37,9 +39,10 @@ def _bytes(network: nn.Module) -> int:
 
 def main() -> None:
     cells, failed = canvas_cells(SPARKVSR, Size(SIZE.width // SCALE, SIZE.height // SCALE), SCALE), False
-    for card, host in MACHINES:
+    machines: list[tuple[int, int, Dtype]] = [(card, host, "bfloat16") for card, host in MACHINES]
+    for card, host, dtype in [*machines, *WITHOUT_BFLOAT16]:
         free = card * GB - TAKEN
-        plan = plan_for(Hardware("cuda", free, host * GB, "bfloat16", 6e13), SIZE)
+        plan = plan_for(Hardware("cuda", free, host * GB, dtype, 6e13, 1e13), SIZE)
         peak = trace(plan)
         failed |= peak > USABLE * free
         print(f"{card} GB card, {host} GB host: {describe(plan, cells)}; traced {peak / GB:.1f} GB", flush=True)

@@ -25,6 +25,7 @@ from sparkui.project.document import Document
 from sparkui.project.folder import Project
 from sparkui.render.jobs.queue import jobs_of, submit
 from sparkui.render.jobs.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
+from sparkui.render.models.offer import decline_offer
 from sparkui.render.workbench.opening import open_path
 
 FPS, SEEKS, FEATURE = 24, 30, 130_000
@@ -190,6 +191,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         os.environ |= {"SPARKUI_HOME": scratch, "GRADIO_TEMP_DIR": scratch}
+        decline_offer()
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         expect.set_options(timeout=300_000)

@@ -11,7 +11,8 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from engines.hardware import Dtype, Hardware
+from engines.devices import Dtype
+from engines.hardware import Hardware
 from engines.pixels import Picture, Size
 
 SCALES = (1, 2, 3, 4)
@@ -104,9 +105,9 @@ class Fit:
 @dataclass(frozen=True)
 class RemoteFile:
     name: str  # within the weights' folder
-    sha256: str | None  # or how it begins. None where we have no word of it; the size is still checked
+    sha256: str | None  # or how it begins. None where we have no word of it, and rely on the hub's
     url: str | None = None  # None if it is on the hub
-    repository: str | None = None  # None if that is the download's own
+    repository: tuple[str, str] | None = None  # its name and revision; None if that is the download's own
 
 
 @dataclass(frozen=True)

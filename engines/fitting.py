@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from engines.contract import Setup
+from engines.devices import Dtype
 from engines.errors import UserError
 from engines.folders import read_json
-from engines.hardware import BYTES, EFFICIENCY, GB, USABLE, Dtype
+from engines.hardware import BYTES, EFFICIENCY, GB, USABLE
 from engines.pixels import Size
 from engines.tiling import Tiling, best_tiling
 
@@ -60,7 +61,7 @@ def place(footprint: Footprint, setup: Setup[Any], cells: Size) -> Placement:
             "Close other programs, or use Lite."
         )
     peak = weights + max(fixed, per_cell * max(tile.cells for tile in tiling.cover(cells)))
-    return Placement(hardware.device, dtype, tiling, int(peak), share**2 / (EFFICIENCY * hardware.speed))
+    return Placement(hardware.device, dtype, tiling, int(peak), share**2 / (EFFICIENCY * hardware.speed_in(dtype)))
 
 
 def cells_covering(size: Size, cell: int) -> Size:

@@ -10,6 +10,9 @@ from safetensors import SafetensorError, safe_open
 from engines.errors import UserError
 
 SCHEDULER = "scheduler/scheduler_config.json"
+# By default each tensor that safetensors reads keeps its whole file mapped, and Windows charges every map in full to
+# the page file.
+UNMAPPED = "pread"
 
 
 def network_names(network: str) -> list[str]:
@@ -40,7 +43,7 @@ def read_json(file: Path) -> Any:
 def _check_whole(file: Path) -> None:
     """Opening a file compares its length with its header, and so finds one that is cut short."""
     try:
-        with safe_open(_existing(file), "numpy"):
+        with safe_open(_existing(file), "numpy", backend=UNMAPPED):
             pass
     except SafetensorError as error:
         raise UserError(f"{file} is cut short or damaged.") from error

@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal
 
 import psutil
 
+from engines.devices import Dtype, find_device
 from engines.errors import OutOfMemory
 
-Dtype = Literal["float32", "bfloat16", "float16"]
+FLOAT32: Dtype = "float32"
 GB = 2**30  # as graphics cards are sold
 USABLE = 0.85  # of free memory; the rest is for the allocator's gaps and the libraries' workspaces
+CAPPED = 0.97  # of free memory; the rest is for kernels that are loaded later, outside the allocator
 EFFICIENCY = 0.7  # of the speed of a plain matrix product
 BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float8_e4m3fn": 1}
 
@@ -27,41 +27,46 @@ class Hardware:
     host_memory: int | None  # None where the device's memory is the host's
     dtype: Dtype  # the narrowest that it is fast in
     speed: float  # operations a second
+    float32_speed: float  # for an engine that cannot use `dtype`
 
-
-def best_device() -> str:
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-@cache
-def gpu_memory() -> int:
-    """All of it, free or not. Unlike `measure`, this takes none itself."""
-    import torch
-
-    if best_device() == "mps":
-        return torch.mps.recommended_max_memory()
-    return torch.cuda.get_device_properties().total_memory if best_device() == "cuda" else 0
+    def speed_in(self, dtype: Dtype) -> float:
+        return self.float32_speed if dtype == "float32" else self.speed
 
 
 def measure(dtype: Dtype | None = None) -> Hardware:
     """The speed is measured in `dtype`, or else in the device's own."""
     import torch
 
+    device = find_device()
     gc.collect()  # an engine that has just been let go may still hold memory
-    memory = free = psutil.virtual_memory().available
-    own: Dtype
-    if (device := best_device()) == "cuda":
-        torch.cuda.empty_cache()
-        memory = torch.cuda.mem_get_info()[0]
-        own = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    elif device == "mps":
-        torch.mps.empty_cache()
-        own, memory = "bfloat16", min(free, gpu_memory())
-    else:
-        own = "bfloat16" if _speed("cpu", "bfloat16") > 1.5 * _speed("cpu", "float32") else "float32"
-    return Hardware(device, memory, free if device == "cuda" else None, own, _speed(device, dtype or own))
+    release_cached_memory(device.kind)
+    free, is_apart = psutil.virtual_memory().available, device.kind == "cuda"
+    memory = torch.cuda.mem_get_info()[0] if is_apart else min(free, device.memory)
+    speeds = {each: _speed(device.kind, each) for each in dict.fromkeys([dtype or device.dtype, FLOAT32])}
+    return Hardware(
+        device.kind, memory, free if is_apart else None, device.dtype, speeds[dtype or device.dtype], speeds[FLOAT32]
+    )
+
+
+def release_cached_memory(device: str) -> None:
+    """Give back what torch keeps for reuse. Plans count only live tensors, and the next ones may not fit its gaps."""
+    import torch
+
+    if device in ("cuda", "mps"):
+        getattr(torch, device).empty_cache()
+
+
+def cap_cuda_memory(capped: bool) -> None:
+    """Make an allocation beyond what is free now fail, so that a smaller plan is tried.
+
+    Windows' driver would spill into system memory instead, and the render would crawl. The cap is not the plan's
+    budget, because a smaller plan under a cap that is smaller in proportion would fail in the same way.
+    """
+    import torch
+
+    free, total = torch.cuda.mem_get_info()
+    share = (CAPPED * free + torch.cuda.memory_reserved()) / total
+    torch.cuda.set_per_process_memory_fraction(min(share, 1.0) if capped else 1.0)
 
 
 def peak_memory(device: str) -> int:

@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from engines.devices import cpu_dtype
 from engines.errors import UserError
 from engines.pixels import Picture
 
@@ -72,17 +73,12 @@ def as_tensor(picture: Picture) -> Tensor:
 
 
 def as_picture(batch: Tensor) -> Picture:
-    return batch[0].permute(1, 2, 0).contiguous().numpy()
-
-
-def has_bfloat16() -> bool:
-    """Whether this CPU computes in it. That is twice as fast as float32, and emulating it is many times slower."""
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return batch[0].permute(1, 2, 0).contiguous().cpu().numpy()
 
 
 def quickened(network: ModuleT) -> ModuleT:
     """For networks that give only changes to pictures, or weights for them, so that the pictures keep their depth."""
-    return network.bfloat16() if has_bfloat16() else network
+    return network.to(getattr(torch, cpu_dtype()))
 
 
 def channels_last(network: ModuleT) -> ModuleT:

@@ -9,6 +9,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from engines.errors import UserError
+from engines.folders import UNMAPPED
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ class Tensors:
 def open_tensors(files: Sequence[Path]) -> Tensors:
     places, shapes = {}, {}
     for file in files:
-        with safe_open(file, "pt") as opened:
+        with safe_open(file, "pt", backend=UNMAPPED) as opened:
             for name in opened.keys():  # noqa: SIM118 - it is no dict
                 places[name], shapes[name] = file, opened.get_slice(name).get_shape()
 
     def read(name: str) -> Tensor:
-        with safe_open(places[name], "pt") as opened:
+        with safe_open(places[name], "pt", backend=UNMAPPED) as opened:
             return opened.get_tensor(name)
 
     return Tensors(str(files[0].parent), shapes, read)

@@ -13,6 +13,8 @@ import psutil
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
+from sparkui.render.models.offer import decline_offer
+
 ASSETS = Path(__file__).parents[1] / "assets"
 CUP = [  # color, size on the brush's slider, and the way across the viewer
     ("#8a6a50", 7.6, [(0.1, 0.95), (0.1, 0.3), (0.14, 0.1), (0.25, 0.02)]),
@@ -107,10 +109,9 @@ def for_the_walk_through(page: Page) -> None:
 def main() -> None:
     expect.set_options(timeout=120_000)
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        environment = os.environ | {"SPARKUI_HOME": home}
-        app = psutil.Popen(
-            [sys.executable, ASSETS.with_name("app.py")], stderr=subprocess.PIPE, text=True, env=environment
-        )
+        os.environ["SPARKUI_HOME"] = home
+        decline_offer()
+        app = psutil.Popen([sys.executable, ASSETS.with_name("app.py")], stderr=subprocess.PIPE, text=True)
         try:
             quiet = ["--disable-background-networking", "--disable-component-update"]
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)

@@ -13,6 +13,7 @@ from training.loop import Lesson, train
 from training.pool import Pool, examples
 from training.textures import at_all_sizes, read_pictures
 
+from engines.devices import find_device
 from engines.fusion import Fusion
 from engines.layers import load_weights, quickened, save_weights
 from engines.lite.blind import Blind
@@ -50,7 +51,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     cv2.setNumThreads(0)  # its threads do not survive into the processes that make examples
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device("cuda" if find_device().kind == "cuda" else "cpu")
     photographs = [at_all_sizes(picture) for picture in read_pictures(arguments.pictures)]
     if len(photographs) < 2:
         raise SystemExit(f"{arguments.pictures} holds too little. Name a folder of sharp pictures or clips.")

@@ -8,8 +8,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
+from engines.devices import Dtype
 from engines.errors import UserError
-from engines.hardware import Dtype
 from engines.pixels import Box
 from sparkui.files import home
 from sparkui.media import frame_rate, open_source
@@ -20,17 +20,20 @@ from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Settings, Take
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
+from sparkui.render.doctor import unused_card
 from sparkui.render.export.joining import check_destination, export, remarks_on
 from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
 from sparkui.render.models.engines import choose_engine, resolve_engine
+from sparkui.render.models.offer import OFFER, OFFERED, is_offered
 from sparkui.render.models.upscalers import choose_upscaler, making, resolve_upscaler
 from sparkui.render.preparing import Asked, with_asked
 from sparkui.render.preview import Preview
 from sparkui.render.progress import Report, counted, quiet
 from sparkui.render.recognizing import CHANGED, is_another, recognize, with_seen
 from sparkui.render.run import render
+from sparkui.shell import sparkui_command
 
 log = logging.getLogger("sparkui")
 
@@ -127,8 +130,12 @@ def restore(
         )
     for remark in (choice.summary, *_remarks_on_reading(film, document), *remarks_on(destination, film.source)):
         log.info(remark)
-    if choice.guided and (chosen.settings.upscaler, making(chosen.settings).upscaler) == ("auto", "bundled"):
-        log.info("Using the bundled upscaler. `sparkui models` lists larger ones, which can invent detail.")
+    if choice.guided and is_offered(chosen.settings):
+        log.info(f"{OFFER} To use it from now on, run: {sparkui_command('models', 'get', OFFERED.name)}")
+    elif choice.guided and chosen.settings.upscaler == "auto":
+        log.info(f"Keyframes are made by the {resolve_upscaler('auto').title} upscaler.")
+    if (card := unused_card()) and card.is_fault:
+        log.warning(f"Warning: {card.text} To mend that, see: {sparkui_command('doctor')}")
 
     for frame, file in (references or {}).items():
         chosen = with_reference(film, chosen, frame, Path(file))

@@ -1,5 +1,6 @@
 """The command line."""
 
+import glob
 import logging
 import os
 import re
@@ -15,8 +16,8 @@ import typer
 from rich.console import Console
 from typer import Argument, Option
 
+from engines.devices import Dtype
 from engines.errors import UserError, describe
-from engines.hardware import Dtype
 from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
@@ -27,6 +28,7 @@ from sparkui.project.folder import Project, is_project
 from sparkui.render import storage
 from sparkui.render.cluster import RAY, check_address
 from sparkui.render.compare.scoring import mean_score
+from sparkui.render.doctor import diagnose
 from sparkui.render.models.checking import check_weights
 from sparkui.render.models.engines import list_models, named_engine, named_model
 from sparkui.render.models.upscalers import list_upscalers
@@ -54,6 +56,7 @@ def app(
     port: Annotated[int | None, Option(help="Default: the first free one from 7860.", min=1, max=65535)] = None,
     folder: Annotated[list[Path] | None, Option(help="Confine paths to this folder. Repeatable.")] = None,
     ray: Ray = None,
+    open_browser: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
 ) -> None:
     """Start the web app. On any address but this machine's own, it asks for a login."""
     from sparkui.web.server import serve  # Gradio takes seconds to import
@@ -61,7 +64,7 @@ def app(
     if ray:
         check_address(ray)
         os.environ[RAY] = ray
-    serve(source, host, port, folder or [])
+    serve(source, host, port, folder or [], open_browser)
 
 
 @cli.command()
@@ -176,12 +179,24 @@ def restore(
             written = restoring(source, destination, progress=report)
         typer.echo(f"Wrote {written}")
 
+    sources = [match for source in sources for match in _matching(source)]
     if len(sources) == 1:
         restore_one(sources[0], output)
     elif reference or audio:
         raise UserError("--reference and --audio belong to one film. Restore that film by itself.")
     else:
         restore_each(sources, output, codec, restore_one)
+
+
+@cli.command()
+def doctor() -> None:
+    """Say what is installed, what will be used and why, and how to mend what is wrong."""
+    findings = diagnose()
+    for finding in findings:
+        typer.echo(f"{finding.topic:<10} {'Problem: ' * finding.is_fault}{finding.text}")
+        for command in finding.commands:
+            typer.echo(f"{'':<10} Run: {command}")
+    raise typer.Exit(any(finding.is_fault for finding in findings))
 
 
 @cli.command()
@@ -272,6 +287,16 @@ def main() -> None:
         cli(arguments, prog_name="sparkui")
     except (UserError, OSError) as error:
         sys.exit(describe(error))
+
+
+def _matching(source: Path) -> list[Path]:
+    """Expand * and ?, which Windows' shells leave to the program.
+
+    Typer's own expansion would also rewrite %NAME% in prompts, and take `reel [1].mp4` for a pattern.
+    """
+    if source.exists():
+        return [source]
+    return sorted(map(Path, glob.glob(str(source).replace("[", "[[]")))) or [source]  # noqa: PTH207
 
 
 def _references(texts: list[str]) -> dict[int, Path]:

@@ -16,12 +16,21 @@ from typing import TypeVar
 import numpy as np
 import platformdirs
 import psutil
+import tenacity
 
 from engines.contract import Array, Remember
 
 MANIFEST = "sizes.json"
 
 T = TypeVar("T")
+
+# Windows will not replace, rename or delete a file that is open, and pages and virus scanners keep opening ours.
+_retried = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(PermissionError),
+    wait=tenacity.wait_random(0.005, 0.05),
+    stop=tenacity.stop_after_delay(5),
+    reraise=True,
+)
 
 
 def home() -> Path:
@@ -61,6 +70,28 @@ def revision(path: Path) -> object:
     return status and (status.st_ino, status.st_mtime_ns, status.st_size)
 
 
+@_retried
+def move(path: Path, target: Path) -> None:
+    """Rename `path` to `target`, replacing any file there."""
+    path.replace(target)
+
+
+@_retried
+def remove(path: Path) -> None:
+    """Delete a file or a whole folder, if it exists."""
+    with suppress(FileNotFoundError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+@_retried
+def read_file(file: Path) -> bytes:
+    """The content of a file that another process may be replacing."""
+    return file.read_bytes()
+
+
 @contextmanager
 def scratch_beside(target: Path) -> Iterator[Path]:
     """An unused path in `target`'s folder. Whatever is left there is removed on leaving."""
@@ -69,7 +100,8 @@ def scratch_beside(target: Path) -> Iterator[Path]:
     try:
         yield scratch
     finally:
-        _remove(scratch)
+        with suppress(OSError):  # `sweep` gets it later
+            remove(scratch)
 
 
 def process_name() -> str:
@@ -87,15 +119,17 @@ def sweep(folder: Path) -> None:
     """Remove what killed processes left half written."""
     for scratch in folder.glob(".partial-*-*"):
         if has_ended(scratch.name.split("-")[1]):
-            _remove(scratch)
+            with suppress(OSError):
+                remove(scratch)
 
 
 def discard(path: Path) -> None:
     """At a stroke, so that what is half removed is never taken for whole."""
     with scratch_beside(path) as scratch, suppress(FileNotFoundError):
-        path.rename(scratch)
+        move(path, scratch)
 
 
+@_retried
 def sync(file: Path) -> None:
     """Before a rename, or a power cut could leave the new name on an empty file."""
     with file.open("rb+") as opened:
@@ -112,7 +146,8 @@ def publishing(folder: Path) -> Iterator[Path]:
         for file in scratch.iterdir():
             sync(file)
         try:
-            scratch.rename(folder)
+            if not folder.is_dir():
+                move(scratch, folder)
         except OSError:
             if not folder.is_dir():  # if it is, another run has just made the same
                 raise
@@ -125,7 +160,7 @@ def is_whole(folder: Path) -> bool:
 def read_cached(file: Path, parse: Callable[[bytes], T]) -> T | None:
     """None if it is missing or damaged, for the caller to make it again."""
     try:
-        return parse(file.read_bytes())
+        return parse(read_file(file))
     except (FileNotFoundError, ValueError, EOFError):
         return None
 
@@ -143,7 +178,7 @@ def write_atomically(target: Path, content: bytes) -> None:
     with scratch_beside(target) as scratch:
         scratch.write_bytes(content)
         sync(scratch)
-        scratch.replace(target)
+        move(scratch, target)
 
 
 def store(folder: Path, content: bytes, suffix: str) -> Path:
@@ -167,10 +202,3 @@ def remembering(folder: Path) -> Remember:
 
 def _sizes(folder: Path) -> dict[str, int]:
     return {file.name: file.stat().st_size for file in folder.glob("[!.]*") if file.name != MANIFEST}
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from engines.dcvsr import published as svd
 from engines.hardware import GB, Hardware
 from engines.stablevsr import published as stablevsr
 
-CPU = Hardware("cpu", 8 * GB, None, "float32", 1e11)
+CPU = Hardware("cpu", 8 * GB, None, "float32", 1e11, 1e11)
 PARITY = Path(__file__).parent / "data/parity"
 
 TEXT_ENCODER = {

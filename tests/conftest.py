@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -16,9 +17,10 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARKUI_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("FAL_KEY", raising=False)
     yield tmp_path / "home"
-    for child in psutil.Process().children():  # workers stay for more jobs
-        if child.status() != psutil.STATUS_ZOMBIE and "sparkui.render.jobs.worker" in child.cmdline():
-            child.kill()
+    for child in psutil.Process().children(recursive=True):  # workers stay for more jobs
+        with suppress(psutil.NoSuchProcess):
+            if "sparkui.render.jobs.worker" in child.cmdline():
+                child.kill()
 
 
 @pytest.fixture

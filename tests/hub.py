@@ -10,19 +10,23 @@ from loopback import QuietHandler, listening
 @dataclass
 class Hub:
     files: dict[str, bytes]  # by the address's path
+    checksums: dict[str, str]  # of the files as they were uploaded
     address: str = ""
     fetched: list[tuple[str, int]] = field(default_factory=list)  # each path, and the byte that it was asked from
+    refusals: dict[str, int] = field(default_factory=dict)  # a status, by path
+    tokens: dict[str, str | None] = field(default_factory=dict)  # the last that each path was asked for with
 
 
 @contextmanager
 def serving(files):
-    hub = Hub(files)
+    hub = Hub(files, {path: hashlib.sha256(content).hexdigest() for path, content in files.items()})
 
     class Handler(QuietHandler):
         def do_HEAD(self):
             content = hub.files.get(self.path.removeprefix("/storage"))
-            if content is None:
-                self.send_error(404)
+            hub.tokens[self.path] = self.headers["Authorization"]
+            if content is None or self.path in hub.refusals:
+                self.send_error(hub.refusals.get(self.path, 404))
                 return None
             if self.path.endswith(".safetensors") and not self.path.startswith("/storage"):
                 return self.redirect(content)
@@ -39,6 +43,7 @@ def serving(files):
             """The hub keeps large files elsewhere."""
             self.send_response(302)
             self.send_header("Location", f"{hub.address}/storage{self.path}")
+            self.send_header("X-Linked-ETag", hub.checksums[self.path])
             self.send_header("X-Linked-Size", str(len(content)))
             self.send_header("Content-Length", "0")
             self.end_headers()

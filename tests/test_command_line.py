@@ -125,3 +125,13 @@ def test_overwriting_frames_spares_other_files(video, tmp_path):
         (folder / name).touch()
     restore(video, folder, scale=1, overwrite=True)
     assert sorted(file.stem for file in folder.iterdir()) == [*(f"{n:06}" for n in range(12)), "poster"]
+
+
+def test_wildcards_that_the_shell_left_are_expanded_and_brackets_are_not(video, monkeypatch):
+    for name in ("reel [1] a.mp4", "reel [1] b.mp4", "reel 1 c.mp4"):
+        video.with_name(name).write_bytes(video.read_bytes())
+    monkeypatch.chdir(video.parent)
+    monkeypatch.setattr(sys, "argv", ["sparkui", "restore", "reel [1] *.mp4", "-o", "out", "--engine", "bypass"])
+    with pytest.raises(SystemExit):
+        main()
+    assert sorted(file.name for file in video.parent.glob("out/*.mp4")) == ["reel [1] a.mp4", "reel [1] b.mp4"]

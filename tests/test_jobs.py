@@ -1,5 +1,6 @@
 """The queues and their workers."""
 
+import sys
 import time
 from zipfile import ZipFile
 
@@ -8,8 +9,8 @@ import pytest
 from films import numbered_frames, read_video, save_video
 
 from sparkui.render.jobs.performing import perform
-from sparkui.render.jobs.queue import Queue, jobs_of, queue_for, submit
-from sparkui.render.jobs.tasks import Analyze, Export, Pick, Propagate, RenderPreview
+from sparkui.render.jobs.queue import Order, Queue, jobs_of, queue_for, submit
+from sparkui.render.jobs.tasks import Analyze, Export, Pick, Propagate, RenderPreview, TryModel
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 
@@ -98,3 +99,23 @@ def test_a_film_counts_as_analyzed_only_once_it_has_its_keyframes(project):
 
     perform(project, Analyze(), look)
     assert seen == {(False, False), (True, True)}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, every test's Python is such a launcher")
+def test_a_worker_that_a_launcher_starts_does_its_jobs(project, tmp_path, monkeypatch):
+    (launcher := tmp_path / "python").write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    assert wait_for(project, submit(project, Pick(rule="every:6"))).state == "done"
+
+
+def test_trying_a_model_waits_for_a_render_and_has_a_process_that_ends_with_it(project):
+    queue, render = Queue.of_renders(), exporting(project, scale=1)
+    renderer = queue.worker()
+    queue.add(Order(task=TryModel(action="fit", model="lite")))
+    renderer.wait(120)
+    assert wait_for(project, render).state == "done"
+    if trier := queue.worker():
+        trier.wait(120)
+    assert [job.message for job in queue.jobs()] == ["Exported film-restored.mp4.", "Lite runs on any CPU."]
+    assert queue.worker() is None

@@ -73,7 +73,7 @@ def test_odd_sizes(size, scale):
 
 
 def test_strips_give_what_the_whole_picture_would(monkeypatch):
-    monkeypatch.setattr("engines.layers.has_bfloat16", lambda: False)
+    monkeypatch.setattr("engines.layers.cpu_dtype", lambda: "float32")
     frames = worn([resize(frame, Size(40, 431)) for frame in scan(3)])
     whole = np.array([restore(frames, 2), upscale(frames, 2)])
     monkeypatch.setattr(network, "STRIP_PIXELS", 1)

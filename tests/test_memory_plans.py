@@ -16,7 +16,7 @@ CELLS = Size(90, 68)
 
 
 def machine(memory, host=32, device="cuda", dtype="bfloat16"):
-    return Hardware(device, int(memory * GB), int(host * GB) if device == "cuda" else None, dtype, 5e13)
+    return Hardware(device, int(memory * GB), int(host * GB) if device == "cuda" else None, dtype, 5e13, 1e13)
 
 
 def planned(found, source=(360, 270), raw=False, **options):

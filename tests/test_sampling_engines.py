@@ -103,7 +103,7 @@ def test_another_engines_weights_are_refused(run, folders):
 @pytest.mark.parametrize("name", OPTIONS)
 def test_less_memory_gives_smaller_tiles_and_then_a_refusal(name):
     def fit(memory):
-        engine, card = ENGINES[name], Hardware("cuda", memory * GB, 32 * GB, "bfloat16", 1e14)
+        engine, card = ENGINES[name], Hardware("cuda", memory * GB, 32 * GB, "bfloat16", 1e14, 2e13)
         return engine.fit(Setup(Path("absent"), engine.options(), Size(360, 270), 4, hardware=card))
 
     assert (fit(80).summary != fit(11 if name == "dcvsr" else 2.5).summary, fit(80).key) == (True, "bfloat16")

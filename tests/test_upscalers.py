@@ -139,7 +139,7 @@ def test_a_downloaded_model_becomes_the_default(run, tmp_path, monkeypatch, capl
     content, name = save_model(tmp_path / "published.pth", compact()).read_bytes(), "realesrgan-compact"
     with caplog.at_level("INFO"):
         bundled = run()
-    assert "lists larger ones" in caplog.text
+    assert "adds no detail" in caplog.text
     with pytest.raises(UserError, match=f"models get {name}"):
         run(upscaler=name)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

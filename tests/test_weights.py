@@ -1,6 +1,8 @@
 import hashlib
 import shutil
+import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,10 +16,13 @@ from typer.testing import CliRunner
 from engines.cogvideox.published import PROMPT, SPARKVSR_DOWNLOAD
 from engines.contract import Download, RemoteFile
 from engines.registry import ENGINES
+from engines.tensors import open_tensors
 from sparkui import UserError, restore
 from sparkui.cli import cli
+from sparkui.render.models.download import download
 from sparkui.render.models.engines import named_model
 from sparkui.render.models.weights import adopt_weights, get_weights, is_installed
+from sparkui.render.progress import quiet
 
 VAE = "vae/diffusion_pytorch_model.safetensors"
 AT_REVISION = "/authors/model/resolve/pinned/"
@@ -111,11 +116,60 @@ def test_a_full_disk_is_found_before_downloading(hub, monkeypatch):
     assert hub.fetched == []
 
 
-@pytest.mark.parametrize("path", [AT_REVISION + VAE, "/elsewhere"])
-def test_a_missing_address_is_a_clear_error(path, hub):
-    del hub.files[path]
-    with pytest.raises(UserError, match=r"download stopped.*404"):
+@pytest.mark.parametrize(
+    ("path", "status", "remedy"),
+    [
+        (AT_REVISION + VAE, 401, "Set HF_TOKEN"),
+        (AT_REVISION + VAE, 403, "Accept the terms on the page of authors/model"),
+        (AT_REVISION + VAE, 404, "no longer in authors/model"),
+        (AT_REVISION + VAE, 429, "Wait some minutes"),
+        ("/elsewhere", 403, "refuses the download. Or fetch http"),
+        ("/elsewhere", 404, "moved it.* Or fetch http"),
+    ],
+)
+def test_each_refusal_has_its_remedy(path, status, remedy, hub):
+    hub.refusals[path] = status
+    with pytest.raises(UserError, match=f"answered {status}.*{remedy}"):
         models("get", "sparkvsr")
+
+
+def test_a_file_from_elsewhere_blocks_no_other_and_can_be_put_in_by_hand(hub):
+    content = hub.files.pop("/elsewhere")
+    with pytest.raises(UserError) as refusal:
+        models("get", "sparkvsr")
+    assert len(hub.fetched) == len(hub.files)
+    Path(str(refusal.value).partition("save it as ")[2].removesuffix(".")).write_bytes(content)
+    assert is_installed(ENGINES["sparkvsr"])
+
+
+def test_a_file_from_elsewhere_shows_its_progress_and_goes_on_from_where_it_was(hub, home):
+    (partial := home / f"models/sparkvsr/{PROMPT.name}.partial").parent.mkdir(parents=True)
+    partial.write_bytes(hub.files["/elsewhere"][:1000])
+    reports = []
+    get_weights(ENGINES["sparkvsr"], reports.append)
+    assert hub.fetched[-1] == ("/elsewhere", 1000)
+    assert reports[-1].done == reports[-1].total == len(hub.files["/elsewhere"]) - 1000
+
+
+def test_the_users_token_goes_to_the_hub_alone(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    models("get", "sparkvsr")
+    assert hub.tokens.pop("/elsewhere") is None
+    assert set(hub.tokens.values()) == {"Bearer hf_secret"}
+
+
+def test_a_file_that_we_have_no_checksum_for_is_held_to_the_hubs(hub, tmp_path):
+    hub.files[AT_REVISION + VAE] = hub.files[AT_REVISION + VAE][::-1]
+    with pytest.raises(UserError, match="wrong checksum"):
+        download(Download("authors/model", "pinned", (RemoteFile(VAE, None),)), tmp_path / "weights", quiet)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_reading_tensors_leaves_no_shard_mapped(tmp_path):
+    save_file({str(number): torch.zeros(1000) for number in range(20)}, file := tmp_path / "shard.safetensors")
+    tensors = open_tensors([file])
+    held = [tensors.read(name) for name in tensors.shapes]
+    assert (len(held), Path("/proc/self/maps").read_text().count(file.name)) == (20, 0)
 
 
 def test_dove_is_pointed_to_and_its_folder_accepted(tmp_path):

@@ -7,13 +7,15 @@ sees. Only if weights or frames do not fit at all are the weights cut to 8 bits,
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Literal
 
 from engines.cogvideox.costs import Costs, count_tokens, read_costs
 from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, CogVideoXOptions, Variant
 from engines.contract import Fit, Setup, Windows
+from engines.devices import Dtype
 from engines.errors import UserError
-from engines.hardware import BYTES, EFFICIENCY, GB, USABLE, Dtype, Hardware
+from engines.hardware import BYTES, EFFICIENCY, GB, USABLE, Hardware
 from engines.pixels import Size
 from engines.tiling import Tiling, best_tiling
 
@@ -62,11 +64,18 @@ def _placement(plan: MemoryPlan) -> str:
     return f"{plan.device.upper()} in {plan.dtype}, {weights}"
 
 
+def compute_dtype(fastest: Dtype) -> Dtype:
+    """CogVideoX 1.5 was trained in bfloat16, and overflows to NaN in float16."""
+    return "float32" if fastest == "float16" else fastest
+
+
 def plan_memory(variant: Variant, setup: Setup[CogVideoXOptions]) -> MemoryPlan:
     hardware, costs, options = setup.hardware, read_costs(setup.weights), setup.options
     assert hardware, "planning needs the hardware to have been measured"
     memory = min(hardware.memory, int(options.memory * GB) or hardware.memory)
-    dtype = setup.dtype or hardware.dtype
+    dtype = setup.dtype or compute_dtype(hardware.dtype)
+    if options.compile and hardware.device == "cuda" and not find_spec("triton"):
+        raise UserError("Compiling for the GPU needs Triton, which torch installs only on Linux. Turn Compile off.")
     problem = _Problem(costs, hardware, memory, canvas_cells(variant, setup.size, setup.scale), dtype)
     if setup.raw:
         return problem.as_published()
@@ -137,7 +146,7 @@ class _Problem:
         tokens = count_tokens(window, transformer.area(self.cells) / passes)
         operations = passes * self.costs.transformer.operations(tokens)
         operations += sum(cost.operations * tiling.area(self.cells) * window for cost, tiling in vae)
-        seconds = operations / (EFFICIENCY * self.hardware.speed)
+        seconds = operations / (EFFICIENCY * self.hardware.speed_in(self.dtype))
         seconds += passes * self._transformer_bytes(storage) / OFFLOAD_BYTES_A_SECOND if offload else 0
         peak = int(self._weight_bytes(storage, offload) + working)
         return MemoryPlan(

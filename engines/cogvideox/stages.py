@@ -15,6 +15,7 @@ from engines.cogvideox.networks import Networks
 from engines.cogvideox.variant import CELL, FRAME_GROUP, FRAMES_PER_LATENT, LATENT_CHANNELS, PATCH
 from engines.contract import Array
 from engines.errors import UserError
+from engines.hardware import release_cached_memory
 from engines.pixels import Picture, Size
 from engines.tensors import to_host
 from engines.tiling import Tile, Tiling
@@ -35,7 +36,7 @@ def encode(networks: Networks, frames: Sequence[Picture], cells: Size, multiple:
         return vae.encode(networks.vae, (prepare(frame, tile) for frame in frames))
 
     shape = (len(frames) // FRAMES_PER_LATENT + 1, *cells.times(PATCH)[::-1], LATENT_CHANNELS)
-    return _tiled(shape, cells, networks.plan.encoder, work) * networks.vae.config.scaling_factor
+    return _tiled(shape, cells, networks.plan.encoder, networks.plan.device, work) * networks.vae.config.scaling_factor
 
 
 @torch.no_grad()
@@ -46,7 +47,7 @@ def step(networks: Networks, latents: Array, cells: Size) -> Array:
         part = torch.from_numpy(latents[:, *tile.slices(PATCH)]).to(networks.plan.device)
         yield transformer.step(networks.transformer, prompt, networks.signal, part)
 
-    return _tiled((*latents.shape[:3], LATENT_CHANNELS), cells, networks.plan.transformer, work)
+    return _tiled((*latents.shape[:3], LATENT_CHANNELS), cells, networks.plan.transformer, networks.plan.device, work)
 
 
 @torch.no_grad()
@@ -57,13 +58,15 @@ def decode(networks: Networks, latents: Array, cells: Size) -> Array:
         return (group.mul_(0.5).add_(0.5) for group in vae.decode(networks.vae, frames))
 
     shape = ((len(latents) - 1) * FRAMES_PER_LATENT + 1, *cells.times(CELL)[::-1], 3)
-    video = _tiled(shape, cells, networks.plan.decoder, work)
+    video = _tiled(shape, cells, networks.plan.decoder, networks.plan.device, work)
     return torch.from_numpy(video).clamp_(0, 1).numpy()  # on all cores, unlike numpy
 
 
 # Left alone, cuDNN rounds float32 to ten bits, and a program that embeds us may have it pick kernels by timing them.
 @torch.backends.cudnn.flags(enabled=True, benchmark=False, allow_tf32=False)
-def _tiled(shape: tuple[int, ...], cells: Size, tiling: Tiling, work: Callable[[Tile], Iterable[Tensor]]) -> Array:
+def _tiled(
+    shape: tuple[int, ...], cells: Size, tiling: Tiling, device: str, work: Callable[[Tile], Iterable[Tensor]]
+) -> Array:
     """`work` gives a tile's result a few frames at a time, and they are feathered into one array."""
     # numpy's zeros are not written until they are used, and by then the device is busy.
     whole, unit = torch.from_numpy(np.zeros(shape, np.float32)), shape[1] // cells.height
@@ -77,6 +80,7 @@ def _tiled(shape: tuple[int, ...], cells: Size, tiling: Tiling, work: Callable[[
                 )
             whole[start : start + len(part), *tile.slices(unit)].addcmul_(part, weights)
             start += len(part)
+        release_cached_memory(device)
     return whole.numpy()
 
 

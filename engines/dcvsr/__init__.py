@@ -13,10 +13,10 @@ def _load(setup: Setup[DcVsrOptions]) -> Restore:
 
 _DOWNLOAD = Download(
     "stabilityai/stable-video-diffusion-img2vid",
-    revision="main",
+    revision="9cf024d5bfa8f56622af86c884f26a52f6676f2e",
     files=(
         *(RemoteFile(name, None) for name in SVD_FILES),
-        *(RemoteFile(name, None, repository="Janghyeok/dc-vsr") for name in network_names("unet_ema")),
+        *(RemoteFile(name, None, repository=("Janghyeok/dc-vsr", "main")) for name in network_names("unet_ema")),
     ),
 )
 DCVSR = Engine(

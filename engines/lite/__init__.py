@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from engines.contract import Engine, Options, Request, Restore, Setup, Spans, Weights
+from engines.devices import find_device
 from engines.errors import UserError
 from engines.motion import Motion
 from engines.pixels import Picture
@@ -23,13 +24,22 @@ class LiteOptions(Options):
         description="How much a frame may differ from a keyframe and still follow it. Lower it if you see ghosts.",
     )
     sharpen: Sharpen = 0
+    gpu: bool = Field(
+        default=False,
+        title="Use the GPU",
+        description="Run the blind network on an NVIDIA card. Its gain has not been measured.",
+        repr=False,
+    )
 
 
 def _load(setup: Setup[LiteOptions]) -> Restore:
     from engines.layers import load_weights, quickened
     from engines.lite.blind import Blind
 
-    network = quickened(load_weights(Blind(), setup.weights))
+    if setup.options.gpu and find_device().kind != "cuda":
+        raise UserError("Lite's option gpu needs an NVIDIA card. Turn it off, or see `sparkui doctor`.")
+    network = load_weights(Blind(), setup.weights)
+    network = network.cuda() if setup.options.gpu else quickened(network)
 
     def restore(request: Request) -> Iterator[Picture]:
         motion, softness = Motion(request.frames), softness_to_undo(request.frames, setup.options.sharpen)

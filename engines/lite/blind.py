@@ -74,11 +74,13 @@ class Blind(nn.Module):
 
     @torch.inference_mode()
     def enlarge(self, frames: Sequence[Picture], motion: Motion, scale: int, softness: float) -> Iterator[Picture]:
+        device = self.back.stem.weight.device
+
         def frame(index: int) -> Tensor:
-            return as_input(as_tensor(frames[index]), torch.tensor([softness]))
+            return as_input(as_tensor(frames[index]).to(device), torch.tensor([softness], device=device))
 
         def flow(index: int, neighbor: int) -> Tensor:
-            return torch.from_numpy(stretch(motion.step(index, neighbor), Size.of(frames[0])))[None]
+            return torch.from_numpy(stretch(motion.step(index, neighbor), Size.of(frames[0])))[None].to(device)
 
         for picture, features in zip(frames, self(len(frames), frame, flow), strict=True):
             yield self.heads.enlarge(picture, features, scale)

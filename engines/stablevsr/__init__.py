@@ -21,7 +21,11 @@ STABLEVSR = Engine(
         licence="undeclared, on a base under CreativeML Open RAIL++-M",
         remedy=Weights.downloading("stablevsr"),
         files=checkpoint_files,
-        download=Download("claudiom4sir/StableVSR", "main", tuple(RemoteFile(name, None) for name in FILES)),
+        download=Download(
+            "claudiom4sir/StableVSR",
+            revision="fddd0e3921c22a5dcc6468c56c44abe6564bacc2",
+            files=tuple(RemoteFile(name, None) for name in FILES),
+        ),
     ),
     accessories=lambda options: [RAFT] if options.flow == "raft" else [],
     options=StableVsrOptions,

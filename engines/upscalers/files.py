@@ -6,6 +6,7 @@ from typing import Any
 
 from engines.contract import Download, Options, RemoteFile, Upscale, Upscaler, Weights
 from engines.errors import UserError
+from engines.folders import UNMAPPED
 from engines.pixels import Picture
 
 SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
@@ -27,7 +28,7 @@ def read_weights(file: Path) -> dict[str, Any]:
 
     try:
         if file.suffix.lower() == ".safetensors":
-            return load_file(file)
+            return load_file(file, backend=UNMAPPED)
         return torch.load(file, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, KeyError, IndexError) as error:
         raise UserError(

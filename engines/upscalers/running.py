@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from engines.hardware import best_device
+from engines.devices import find_device
+from engines.hardware import release_cached_memory
 from engines.pixels import Picture, Size, resize
 from engines.tiling import Tiling
 
@@ -17,15 +18,14 @@ OVERLAP = 32  # source pixels
 @contextmanager
 def on_device(network: nn.Module) -> Iterator[str]:
     """Only for as long as one picture takes, because an engine has planned to use the memory."""
-    device = best_device()
+    device = find_device().kind
     try:
         network.to(device)
         with torch.no_grad():
             yield device
     finally:
         network.cpu()
-        if device != "cpu":
-            getattr(torch, device).empty_cache()
+        release_cached_memory(device)
 
 
 def enlarge_in_tiles(

@@ -9,7 +9,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from engines.layers import channels_last, has_bfloat16
+from engines.devices import cpu_dtype
+from engines.layers import channels_last
 from training.optimizer import Optimizer
 from training.pool import Example, Pool
 from training.textures import Photograph
@@ -33,7 +34,7 @@ def train(lesson: Lesson, supply: Iterator[Sequence[Tensor]], held_out: Pool, se
     pool, optimizer = Pool(supply, held_out.capacity, device), Optimizer(channels_last(lesson.network.to(device)))
 
     def judge(examples: Pool) -> tuple[Tensor, Tensor]:
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" or has_bfloat16()):
+        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" or cpu_dtype() == "bfloat16"):
             return lesson.judge(examples)
 
     began, steps = time.monotonic(), 0

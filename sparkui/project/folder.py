@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from engines.errors import UserError
-from sparkui.files import digest, home, write_atomically
+from sparkui.files import digest, home, read_file, write_atomically
 from sparkui.project.document import VERSION, Document
 from sparkui.project.history import History
 from sparkui.project.takes import Take
@@ -70,7 +70,7 @@ class Project:
 
     def read_history(self) -> History:
         try:
-            return History.model_validate_json(self.history_file.read_bytes())
+            return History.model_validate_json(read_file(self.history_file))
         except (FileNotFoundError, ValueError):  # losing it loses no work
             return History()
 
@@ -128,7 +128,7 @@ def new_project(title: str) -> Project:
 def list_projects() -> list[Project]:
     """The last opened first, wherever they are, and then the rest of the projects folder."""
     notes = sorted(_recent_folder().glob("[!.]*"), key=lambda note: note.stat().st_mtime_ns, reverse=True)
-    folders = [*(Path(os.fsdecode(note.read_bytes())) for note in notes), *sorted(_projects_folder().glob("*"))]
+    folders = [*(Path(os.fsdecode(read_file(note))) for note in notes), *sorted(_projects_folder().glob("*"))]
     return [Project(folder) for folder in dict.fromkeys(folders) if is_project(folder)]
 
 
@@ -138,7 +138,7 @@ def note_opened(project: Project) -> None:
 
 def _parse(file: Path) -> Document | None:
     try:
-        content = json.loads(file.read_bytes())
+        content = json.loads(read_file(file))
         if (version := content["version"]) > VERSION:
             raise UserError(f"{file} has format {version}, from a newer SparkUI; this one reads {VERSION}. Upgrade it.")
         return Document.model_validate(content)

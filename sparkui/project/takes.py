@@ -11,8 +11,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator
 
 from engines.contract import SCALES, Tunable
+from engines.devices import Dtype
 from engines.errors import UserError
-from engines.hardware import Dtype
 from sparkui.project.keyframes import Keyframe, Made, Share, Version
 from sparkui.project.records import Record
 

@@ -18,8 +18,9 @@ from unittest.mock import patch
 import cv2
 
 from engines.contract import Request, forget
+from engines.devices import Dtype
 from engines.errors import UserError
-from engines.hardware import Dtype, Hardware
+from engines.hardware import Hardware
 from sparkui.files import digest, home
 from sparkui.render.models.engines import Choice, choose_engine
 from sparkui.render.plan import Plan, Segment, Treatment
@@ -78,7 +79,11 @@ class Cluster:
     def measure(self, dtype: Dtype | None) -> Hardware:
         """All plan for the smallest, so that they give the same pixels."""
         found = [self._result(each) for each in [worker.measure.remote(dtype) for worker in self._crew()]]
-        return replace(min(found, key=lambda each: each.memory), speed=sum(each.speed for each in found))
+        return replace(
+            min(found, key=lambda each: each.memory),
+            speed=sum(each.speed for each in found),
+            float32_speed=sum(each.float32_speed for each in found),
+        )
 
     def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
         free, waiting, flights = self._crew() * AHEAD, iter(segments), dict[Any, _Flight]()

@@ -10,7 +10,8 @@ from typing import Protocol
 
 from engines import hardware
 from engines.contract import Restore
-from engines.hardware import Dtype, Hardware
+from engines.devices import Dtype
+from engines.hardware import Hardware
 from engines.pixels import Picture
 from sparkui.render.plan import Plan, Segment, Treatment
 from sparkui.render.segments import encode_segment, make_request, restore_segment, store_segment
@@ -39,6 +40,7 @@ class Local:
 
     def __init__(self) -> None:
         self._loaded: dict[bool, tuple[object, Restore]] = {}
+        self._is_capped = False
 
     def holds(self, treatment: Treatment) -> bool:
         return treatment.is_large in self._loaded and self._loaded[treatment.is_large][0] == treatment.loading
@@ -47,6 +49,8 @@ class Local:
         if self._loaded:
             self._loaded.clear()
             gc.collect()
+        if self._is_capped:
+            self._cap(False)
 
     def measure(self, dtype: Dtype | None) -> Hardware:
         return hardware.measure(dtype)
@@ -55,8 +59,14 @@ class Local:
         if not self.holds(treatment):
             if treatment.is_large:
                 self.release()  # one's networks must be gone before another's load
+                if (planned := treatment.choice.setup.hardware) and planned.device == "cuda":
+                    self._cap(True)
             self._loaded[treatment.is_large] = treatment.loading, treatment.choice.engine.load(treatment.choice.setup)
         return self._loaded[treatment.is_large][1]
+
+    def _cap(self, capped: bool) -> None:
+        hardware.cap_cuda_memory(capped)
+        self._is_capped = capped
 
     def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
         """Frames are finished and written on another thread, while the engine goes on to the next segment."""

@@ -15,7 +15,7 @@ from filelock import FileLock
 from rich.filesize import decimal
 
 from engines.errors import UserError
-from sparkui.files import discard, has_ended, home, process_name, read_cached, sweep, write_atomically
+from sparkui.files import discard, has_ended, home, process_name, read_cached, remove, sweep, write_atomically
 from sparkui.project.folder import list_projects
 
 DISK_GB = 10**9  # as disks are sold
@@ -72,7 +72,7 @@ def claim(cache: Path, paths: Iterable[Path], name: str = "") -> None:
         if names:
             write_atomically(file, json.dumps(names).encode())
         else:
-            file.unlink(missing_ok=True)
+            remove(file)
 
 
 def note_use(paths: Iterable[Path]) -> None:
@@ -92,8 +92,9 @@ def make_room(cache: Path) -> None:
         excess = total - min(read_limit(), DISK_SHARE * (total + free_space(cache)))
         for item in items:
             if excess > 0 and item.path.name not in claimed:
-                discard(item.path)
-                excess -= item.size
+                with suppress(PermissionError):  # another program has it open, which is no reason to stop a render
+                    discard(item.path)
+                    excess -= item.size
 
 
 def clear(caches: Iterable[Path]) -> int:
@@ -107,7 +108,7 @@ def clear(caches: Iterable[Path]) -> int:
             if all(file.name.startswith(UNFINISHED) for file in claims):  # no job is running on this film
                 claimed.clear()
                 for file in claims:
-                    file.unlink()
+                    remove(file)
             for item in [item for item in list_items([cache]) if item.path.name not in claimed]:
                 discard(item.path)
                 removed += item.size
@@ -123,7 +124,7 @@ def _claimed(cache: Path) -> set[str]:
     names: set[str] = set()
     for file in (cache / "claims").glob("[!.]*"):
         if has_ended(file.name):
-            file.unlink(missing_ok=True)
+            remove(file)
         else:
             names.update(read_cached(file, json.loads) or ())
     return names

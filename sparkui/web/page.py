@@ -8,9 +8,11 @@ from sparkui.render.film import Missing
 from sparkui.web.describing import summarize_take
 from sparkui.web.endpoints import add_endpoints
 from sparkui.web.library import Library, analyze_once
+from sparkui.web.panels.doctor import doctor_panel
 from sparkui.web.panels.exporting import export_panel
 from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.models import models_panel
+from sparkui.web.panels.offer import offer_panel
 from sparkui.web.panels.opening import opening_panel, wanted_by
 from sparkui.web.panels.queue import queue_panel
 from sparkui.web.panels.settings import settings_panel
@@ -38,6 +40,7 @@ def build_page(library: Library) -> gr.Blocks:
             summary = text(elem_id="summary", elem_classes="hint")
             queue_button = button("Queue…", scale=0, min_width=90)
             models_button = button("Models…", scale=0, min_width=100)
+            doctor_button = button("Doctor…", scale=0, min_width=90)
         viewer = make_viewer()
         wiring = Wiring(library, viewer)
         with gr.Tabs(elem_id="side", selected="Keyframe"):
@@ -49,6 +52,8 @@ def build_page(library: Library) -> gr.Blocks:
         opening, trouble, relink = opening_panel(library, open_button, page)
         models_panel(library, models_button)
         queue_panel(queue_button)
+        doctor_panel(doctor_button, page)
+        offer_panel(wiring)
         add_endpoints(library)
 
         @wiring.shows(title, summary)

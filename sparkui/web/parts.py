@@ -55,9 +55,9 @@ def fault(message: str) -> dict[str, object]:
 def progress(job: Job) -> dict[str, object]:
     if job.state == "waiting" or not (job.progress and job.progress.total):
         queued = Queue.of_renders().saved() if job.state == "waiting" and is_render(job.kind) else []
-        running = (each.project for each in queued if each.state == "running" and each.id != job.id)
-        ahead = next((project.name for project in running if project), "")
-        return {"running": True, "percent": 0, "text": f"Waiting for a render of {ahead}" if ahead else "Starting"}
+        ahead = next((each for each in queued if each.state == "running" and each.id != job.id), None)
+        what = f"a render of {ahead.project.name}" if ahead and ahead.project else "a check of a model"
+        return {"running": True, "percent": 0, "text": f"Waiting for {what}" if ahead else "Starting"}
     percent = 100 * job.progress.done // job.progress.total
     parts, note = [f"{job.progress.stage} {job.progress.detail}".strip(), f"{percent}%"], job.progress.note
     if job.seconds_left is None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import webbrowser
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
@@ -21,7 +22,9 @@ from sparkui.web.routes.replies import refusal
 log = logging.getLogger("sparkui")
 
 
-def serve(source: Path | None, host: str, port: int | None, folders: Sequence[Path] = ()) -> None:
+def serve(
+    source: Path | None, host: str, port: int | None, folders: Sequence[Path] = (), open_browser: bool = False
+) -> None:
     """Run until interrupted."""
     login, started = choose_login(host), Event()
     for folder in (folder for folder in folders if not folder.is_dir()):
@@ -59,6 +62,8 @@ def serve(source: Path | None, host: str, port: int | None, folders: Sequence[Pa
     if login and not os.environ.get(LOGIN):
         log.info("Log in as {} with the password {} - or set {} to choose your own.".format(*login.split(":"), LOGIN))
     log.info(f"SparkUI is at {address} - open that in a browser. Press Ctrl+C to stop.")
+    if open_browser:
+        webbrowser.open(address)
     page.block_thread()
 
 

@@ -12,7 +12,8 @@ from gradio.components import Component
 from engines.errors import UserError, describe
 from sparkui.project.takes import Take
 from sparkui.render.estimate import Chore, pending
-from sparkui.render.jobs.queue import Job, jobs_of, submit
+from sparkui.render.jobs.holding import submit_or_hold
+from sparkui.render.jobs.queue import Job, jobs_of
 from sparkui.render.jobs.tasks import ProjectTask
 from sparkui.render.models.engines import resolve_engine
 from sparkui.render.workbench.snapshot import Snapshot
@@ -65,7 +66,7 @@ class Scene:
         return "Shots and keyframes are being found. Wait for that, or cancel it." if picking else ""
 
     def submit(self, task: ProjectTask, seconds: float | None = None) -> None:
-        submit(self.now.project, task, seconds)
+        submit_or_hold(self.now, task, seconds)
 
 
 Action = Callable[[Scene], str | None]

@@ -8,6 +8,7 @@ from serving import Server
 
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import Analyze
+from sparkui.render.models.offer import decline_offer
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 
@@ -29,7 +30,12 @@ def browser():
 
 
 @pytest.fixture
-def app(tmp_path):
+def offer_answered():
+    decline_offer()
+
+
+@pytest.fixture
+def app(tmp_path, offer_answered):
     with Server(tmp_path) as app:
         yield app
 

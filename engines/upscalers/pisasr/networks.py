@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from engines.devices import find_device
 from engines.errors import UserError
-from engines.hardware import best_device
 from engines.pretrained import embed_empty_prompt, load_pretrained
 from engines.upscalers.files import read_weights
 from engines.upscalers.pisasr.layout import LORA, base_folder
@@ -59,7 +59,8 @@ def load_networks(folder: Path) -> Networks:
             raise KeyError(min(saved["state_dict_unet"]))
     except (KeyError, AttributeError, RuntimeError) as error:
         raise UserError(f"{folder / LORA} does not fit {base}, at {error}. Download both again.") from error
-    return Networks(unet, vae, prompt, semantic).to(torch.float32 if best_device() == "cpu" else torch.float16)
+    is_wide = find_device().kind == "cpu" or find_device().dtype == "float32"
+    return Networks(unet, vae, prompt, semantic).to(torch.float32 if is_wide else torch.float16)
 
 
 def _take_lora(saved: dict[str, Any], family: str) -> Lora:

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
-from sparkui.files import scratch_beside, write_atomically
+from sparkui.files import move, remove, scratch_beside, write_atomically
 from sparkui.media.formats import CODECS, SEQUENCES
 from sparkui.media.pictures import encode, to_levels
 from sparkui.media.writing import write_video
@@ -38,19 +38,19 @@ def deliver_film(project: Project, plan: Plan, format: str, report: Report) -> P
         return destination.path
     with scratch_beside(destination.path) as frames, scratch_beside(destination.path) as archive:
         export(plan, replace(destination, path=frames), report)
-        record_file(frames).replace(record_file(destination.path))
+        move(record_file(frames), record_file(destination.path))
         with ZipFile(archive, "w") as packed:
             for frame in sorted(frames.iterdir()):
                 packed.write(frame, frame.name)
-                frame.unlink()
-        archive.replace(destination.path)
+                remove(frame)
+        move(archive, destination.path)
     return destination.path
 
 
 def deliver_keyframes(now: Snapshot, report: Report) -> Path:
     with scratch_beside(file := _unused(now.project, "keyframes", ".zip")) as archive:
         write_zip(now, archive, report)
-        archive.replace(file)
+        move(archive, file)
     return file
 
 
@@ -65,7 +65,7 @@ def deliver_comparison(now: Snapshot, task: ExportComparison, report: Report) ->
         file = _unused(now.project, "comparison", ".mp4")
         with scratch_beside(file) as scratch:
             write_video(scratch, pictures, comparison_size(now, task.layout), source.timing_of(frames), CODECS["h264"])
-            scratch.replace(file)
+            move(scratch, file)
     else:
         file = _unused(now.project, f"comparison-at{task.frame}", ".png")
         write_atomically(file, encode(to_levels(next(pictures), source.deep)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engines.errors import UserError
-from sparkui.files import scratch_beside, sweep, sync
+from sparkui.files import move, remove, scratch_beside, sweep, sync
 from sparkui.media.formats import CODECS, CONTAINERS, SEQUENCES, Codec
 from sparkui.media.source import Source
 from sparkui.media.tracks import track_changes
@@ -82,7 +82,7 @@ def export(plan: Plan, destination: Destination, report: Report) -> None:
         if path.is_dir():
             _replace_frames(path, scratch)
         else:
-            scratch.replace(path)
+            move(scratch, path)
     write_record(plan, path, remarks_on(destination, source), report)
     note_use(part.path for part in parts)
     claim_parts(plan, encoding, [])
@@ -108,6 +108,6 @@ def _frames_in(folder: Path) -> list[Path]:
 
 def _replace_frames(folder: Path, written: Path) -> None:
     for file in _frames_in(folder):
-        file.unlink()
+        remove(file)
     for file in _frames_in(written):
-        file.rename(folder / file.name)
+        move(file, folder / file.name)

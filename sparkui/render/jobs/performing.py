@@ -16,6 +16,8 @@ from sparkui.render.jobs.tasks import (
     Export,
     ExportComparison,
     ExportKeyframes,
+    GetWeights,
+    ModelTask,
     Pick,
     ProjectTask,
     Propagate,
@@ -23,7 +25,6 @@ from sparkui.render.jobs.tasks import (
     RestoreKeyframes,
     ScoreSides,
     SendFrame,
-    TendWeights,
 )
 from sparkui.render.jobs.upscaling import restore_keyframes, restore_waiting, send
 from sparkui.render.models.checking import check_weights
@@ -39,10 +40,12 @@ from sparkui.render.run import render
 from sparkui.render.workbench.snapshot import Snapshot, film_as_ordered, snapshot
 
 
-def tend(task: TendWeights, report: Report) -> str:
+def perform_on_model(task: ModelTask, report: Report) -> str:
+    if isinstance(task, GetWeights):
+        return get_weights(named_model(task.model), report)
     if task.action == "fit":
         return describe_fit(named_engine(task.model))
-    return (get_weights if task.action == "get" else check_weights)(named_model(task.model), report)
+    return check_weights(named_model(task.model), report)
 
 
 def perform(
@@ -51,6 +54,8 @@ def perform(
     """Without an order, the source is read as the project says now."""
     if (changed := _source_has_changed(project, report)) and not isinstance(task, Analyze):
         raise UserError(CHANGED)
+    if order and order.download:
+        get_weights(named_model(order.download), report)
     film = film_as_ordered(project, order.reading, order.preparation) if order else snapshot(project).film
     match task:
         case Analyze():

@@ -1,11 +1,12 @@
 """Jobs: tasks that wait in a queue on disk, for its one worker process.
 
 All that needs an engine or an upscaler goes in the one queue for renders, whatever its project. Each project has
-another for its lighter work, and so have the models. No page or server holds any of this, so any of them can watch or
+another for its lighter work, and so have downloads. No page or server holds any of this, so any of them can watch or
 cancel a job that another began.
 """
 
 import os
+import secrets
 import subprocess
 import sys
 import time
@@ -18,7 +19,7 @@ from typing import Literal
 import psutil
 from filelock import FileLock
 
-from sparkui.files import home, read_cached, write_atomically
+from sparkui.files import home, read_cached, remove, write_atomically
 from sparkui.project.document import Reading
 from sparkui.project.folder import Project
 from sparkui.project.preparing import Preparing
@@ -35,6 +36,7 @@ class Order(Record):
     """A task, and how the source was read when the user asked for it."""
 
     task: Task
+    download: str | None = None  # a model that the user agreed to download before the task
     reading: Reading = Reading()
     preparation: Preparing = Preparing()
 
@@ -63,8 +65,9 @@ class Job(Record):
 
 
 class _Worker(Record):
-    pid: int
+    pid: int  # in a Windows virtual environment, that of a launcher whose child does the work
     started: float  # tells it from a later process with the same pid
+    token: str = ""  # by which the worker knows itself
 
 
 @dataclass(frozen=True)
@@ -144,14 +147,19 @@ class Queue:
                     return process
         return None
 
+    def is_served_by(self, token: str) -> bool:
+        known = read_cached(self._worker_file, _Worker.model_validate_json)
+        return bool(known and known.token == token)
+
     def retire_worker(self) -> None:
-        self._worker_file.unlink(missing_ok=True)
+        remove(self._worker_file)
 
     def hand_over(self) -> None:
-        """From the present worker to a new one."""
+        """Retire the present worker, and start a new one if any job is left."""
         with self.lock():
             self.retire_worker()
-            self._wake()
+            if any(job.active for job in self.saved()):
+                self._wake()
 
     def lock(self) -> FileLock:
         return FileLock(self.folder / ".lock")
@@ -166,21 +174,21 @@ class Queue:
     def _wake(self) -> None:
         if self.worker():
             return
+        token = secrets.token_hex(8)
         worker = psutil.Popen(
-            [sys.executable, "-m", "sparkui.render.jobs.worker", str(self.folder)],
+            [sys.executable, "-m", "sparkui.render.jobs.worker", str(self.folder), token, str(os.getpid())],
             cwd=Path(__file__).parents[3],  # so that it runs this very code, installed or not
             # Threads that spin while they wait take the cores from the page, and from the writing of frames.
             env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
             stdin=subprocess.DEVNULL,
         )
         Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends
-        write_atomically(
-            self._worker_file, _Worker(pid=worker.pid, started=worker.create_time()).model_dump_json().encode()
-        )
+        known = _Worker(pid=worker.pid, started=worker.create_time(), token=token)
+        write_atomically(self._worker_file, known.model_dump_json().encode())
 
     def _forget(self, job: Job) -> None:
         for file in self.folder.glob(f"{job.id}.*"):
-            file.unlink()
+            remove(file)
 
     def _order_file(self, job: Job) -> Path:
         return self.folder / f"{job.id}.order"
@@ -190,10 +198,10 @@ class Queue:
         return self.folder / "worker"
 
 
-def submit(project: Project, task: ProjectTask, seconds: float | None = None) -> Job:
-    """`seconds` is how long it is expected to take."""
+def submit(project: Project, task: ProjectTask, seconds: float | None = None, download: str | None = None) -> Job:
+    """`seconds` is how long it is expected to take. `download` names a model to fetch first."""
     document = project.read()
-    order = Order(task=task, reading=document.reading, preparation=document.preparation)
+    order = Order(task=task, download=download, reading=document.reading, preparation=document.preparation)
     return queue_for(project, task.kind).add(order, project.folder.resolve(), seconds)
 
 
@@ -214,7 +222,7 @@ def _left(job: Job) -> Job:
     """Only a long render is worth offering again."""
     if not job.active:
         return job
-    if is_render(job.kind) and not job.urgent:
+    if is_render(job.kind) and job.project and not job.urgent:
         return job.but(state="interrupted", message=INTERRUPTED)
     return job.but(state="failed", message="It was interrupted. Start it again.", ended=int(job.id) / 1e9)
 
@@ -227,4 +235,4 @@ def _stop(worker: psutil.Process) -> None:
         for process in family:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        psutil.wait_procs([worker], timeout=SECONDS_TO_TIDY)
+        psutil.wait_procs(family, timeout=SECONDS_TO_TIDY)

@@ -12,7 +12,6 @@ from sparkui.render.compare.labelled import Layout
 
 Format = Literal[".mp4 h264", ".mp4 h265", ".mov prores", ".mkv ffv1", ".zip png", ".zip tiff", ".zip dpx"]
 MOST_URGENT_KEYFRAMES = 8
-Tending = Literal["fit", "get", "check"]
 
 
 class Analyze(Record):
@@ -76,20 +75,28 @@ class ExportComparison(Record):
     frame: int | None  # for a still; None for a video from in to out
 
 
-class TendWeights(Record):
+class GetWeights(Record):
     kind: Literal["weights"] = "weights"
-    action: Tending
+    model: str
+
+
+class TryModel(Record):
+    """Say whether a model fits this machine, or check that it works."""
+
+    kind: Literal["trial"] = "trial"
+    action: Literal["fit", "check"]
     model: str
 
 
 Delivery = Export | ExportKeyframes | ExportComparison
 ProjectTask = Analyze | Pick | RestoreKeyframes | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
-Task = Annotated[ProjectTask | TendWeights, Field(discriminator="kind")]
+ModelTask = GetWeights | TryModel
+Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
 
 
 def is_render(kind: str) -> bool:
     """Tasks of that kind need an engine or an upscaler, and so the GPU."""
-    return kind in ("restore", "propagate", "preview", "export", "keyframes")
+    return kind in ("restore", "propagate", "preview", "export", "keyframes", "trial")
 
 
 def is_urgent(task: Task) -> bool:

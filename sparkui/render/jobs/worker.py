@@ -1,4 +1,4 @@
-"""The process that does a queue's jobs: `python -m sparkui.render.jobs.worker FOLDER`.
+"""The process that does a queue's jobs: `python -m sparkui.render.jobs.worker FOLDER TOKEN SERVER_PID`.
 
 It stays for a while after each, with its engine loaded, so that the next preview starts at once.
 """
@@ -12,12 +12,14 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project
 from sparkui.render.cluster import RAY, renderer_for
-from sparkui.render.jobs.performing import perform, tend
+from sparkui.render.jobs.performing import perform, perform_on_model
 from sparkui.render.jobs.queue import Job, Queue
-from sparkui.render.jobs.tasks import TendWeights, is_render
+from sparkui.render.jobs.tasks import ModelTask, is_render
 from sparkui.render.jobs.upscaling import RESTORING
 from sparkui.render.progress import Progress, Report
 from sparkui.render.renderer import Renderer
@@ -33,28 +35,35 @@ class MakeWay(BaseException):
     """An urgent job is waiting. The running one goes back into the queue, and later goes on from the cache."""
 
 
-def serve(queue: Queue, renderer: Callable[[], Renderer]) -> None:
-    parent, idle_since = os.getppid(), time.monotonic()
+def serve(queue: Queue, token: str, server: int, renderer: Callable[[], Renderer]) -> None:
+    """Do the queue's jobs. Once there are none, stop after a while, or at once if the `server` process has ended."""
+    idle_since, is_fresh = time.monotonic(), True
     while queue.folder.exists():  # the lock would make it again
         with queue.lock():  # whoever starts a worker holds this until that is noted
-            if not ((worker := queue.worker()) and worker.pid == os.getpid()):
+            if not queue.is_served_by(token):
                 return
             if job := min((job for job in queue.saved() if job.active), key=lambda job: not job.urgent, default=None):
                 queue.save(job := job.but(state="running"))
-            elif time.monotonic() - idle_since > SECONDS_TO_STAY or os.getppid() != parent:
+            elif time.monotonic() - idle_since > SECONDS_TO_STAY or not psutil.pid_exists(server):
                 queue.retire_worker()
                 return
-        if job:
-            try:
-                queue.save(_work(queue, job, renderer))
-            except Exception as error:
-                message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
-                queue.save(job.ending("failed", message))
-                queue.hand_over()  # this process may be unfit for more, as after an error in CUDA
-                raise
-            idle_since = time.monotonic()
-        else:
+        if not job:
             _wait_for_news(queue)
+            continue
+        # A trial measures the GPU's memory and fills it, so it gets a process of its own that ends with it.
+        is_alone = job.kind == "trial"
+        try:
+            if is_fresh or not is_alone:
+                queue.save(_work(queue, job, renderer))
+        except Exception as error:
+            message = f"SparkUI failed with {error!r}. Finished work is kept, and the terminal has the details."
+            queue.save(job.ending("failed", message))
+            queue.hand_over()  # this process may be unfit for more, as after an error in CUDA
+            raise
+        if is_alone:
+            queue.hand_over()
+            return
+        idle_since, is_fresh = time.monotonic(), False
 
 
 def _wait_for_news(queue: Queue) -> None:
@@ -72,8 +81,8 @@ def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
     try:
         if not order:
             raise UserError("What was asked for has been lost from the disk. Ask for it again.")
-        if isinstance(order.task, TendWeights):
-            return job.ending("done", tend(order.task, report))
+        if isinstance(order.task, ModelTask):
+            return job.ending("done", perform_on_model(order.task, report))
         assert job.project
         used = renderer() if is_render(job.kind) else None
         return job.ending("done", perform(Project(job.project), order.task, report, used, order))
@@ -97,10 +106,10 @@ def _saving_progress(queue: Queue, job: Job) -> Report:
         left = spent / done * (progress.total - progress.done) if is_telling else None
         stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
         if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
-            with suppress(PermissionError):  # Windows will not replace a file that a page is reading just then
-                queue.save(job.but(progress=progress, seconds_left=left))
+            queue.save(job.but(progress=progress, seconds_left=left))
             saved = now
-            if not job.urgent and progress.stage in RESUMABLE and any(j.urgent and j.active for j in queue.saved()):
+            may_yield = job.project and not job.urgent and progress.stage in RESUMABLE
+            if may_yield and any(other.urgent and other.active for other in queue.saved()):
                 raise MakeWay
 
     return report
@@ -110,4 +119,6 @@ if __name__ == "__main__":
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())  # unwinding removes whatever is half written
     with ExitStack() as stack:
-        serve(Queue(Path(sys.argv[1])), cache(lambda: stack.enter_context(renderer_for(os.environ.get(RAY)))))
+        folder, token, server = sys.argv[1:]
+        renderer = cache(lambda: stack.enter_context(renderer_for(os.environ.get(RAY))))
+        serve(Queue(Path(folder)), token, int(server), renderer)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engines.coverage import FARTHEST, RUNGS, Agreement, cells_of, find_agreement, reduced
 from engines.pixels import Plane
-from sparkui.files import scratch_beside, sync
+from sparkui.files import move, scratch_beside, sync
 from sparkui.media.source import Source
 from sparkui.render.film import Film
 from sparkui.render.progress import Report, counted
@@ -35,7 +35,7 @@ def measure_agreement(film: Film, report: Report) -> Agreement:
                     counted(_by_frame(film.unprepared.source), "Following the motion", len(film.source), report)
                 )
             sync(scratch)
-            scratch.replace(_file(film))
+            move(scratch, _file(film))
     return read_agreement(film)
 
 

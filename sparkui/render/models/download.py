@@ -1,21 +1,46 @@
 """Download weights, going on from where an earlier attempt stopped, and check them."""
 
 import hashlib
+import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from rich.filesize import decimal
 from tqdm import tqdm
 
 from engines.contract import Download, RemoteFile
 from engines.errors import UserError
+from sparkui.files import move, remove
 from sparkui.render.progress import Progress, Report
 
 SPARE_BYTES = 10**8  # for the files outside the hub, which are small
+
+
+@dataclass(frozen=True)
+class _Transfer:
+    file: RemoteFile
+    target: Path
+    url: str
+    repository: str | None  # None outside the hub
+    size: int | None = None  # known beforehand only on the hub
+
+    @property
+    def partial(self) -> Path:
+        return self.target.with_name(f"{self.target.name}.partial")
+
+    @property
+    def received(self) -> int:
+        """The bytes to go on from. A file that can be checked in no way begins again."""
+        length = self.partial.stat().st_size if self.partial.exists() else 0
+        return length if (length <= self.size if self.size else self.file.sha256) else 0
 
 
 def download(wanted: Download, folder: Path, report: Report) -> None:
@@ -23,26 +48,20 @@ def download(wanted: Download, folder: Path, report: Report) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     wrong = altered_files(wanted, folder, report)
     missing = [file for file in wanted.files if file in wrong or not (folder / file.name).exists()]
-    urls = {
-        file: file.url or hf_hub_url(file.repository or wanted.repository, file.name, revision=wanted.revision)
-        for file in missing
-    }
-    try:
-        sizes = {file: None if file.url else get_hf_file_metadata(urls[file], token=False).size for file in missing}
-        total = sum(size - _length(_partial(folder, file)) for file, size in sizes.items() if size)
-        if (free := shutil.disk_usage(folder).free) < total + SPARE_BYTES:
-            raise UserError(
-                f"The download needs {decimal(total + SPARE_BYTES)} in {folder}, where {decimal(free)} is free. "
-                "Make room, or set SPARKUI_HOME to a folder on a larger disk."
-            )
-        bar = _reporting_bar(total, report)
-        for file in missing:
-            _fetch(urls[file], sizes[file], file, folder, bar)
-    except httpx2.HTTPError as error:
+    on_hub = [_look_up(file, wanted, folder) for file in missing if not file.url]
+    total = sum(transfer.size - transfer.received for transfer in on_hub if transfer.size)
+    if (free := shutil.disk_usage(folder).free) < total + SPARE_BYTES:
         raise UserError(
-            f"The download stopped: {str(error).splitlines()[0] if str(error) else type(error).__name__}. "
-            "Check the connection and start it again; it goes on from where it was."
-        ) from error
+            f"The download needs {decimal(total + SPARE_BYTES)} in {folder}, where {decimal(free)} is free. "
+            "Make room, or set SPARKUI_HOME to a folder on a larger disk."
+        )
+    bar = _reporting_bar(total, report)
+    for transfer in on_hub:
+        _fetch(transfer, bar)
+    # Last, because these hosts refuse more often, and their small files can be fetched by hand.
+    for file in missing:
+        if file.url:
+            _fetch(_Transfer(file, folder / file.name, file.url, None), _reporting_bar(0, report))
 
 
 def altered_files(wanted: Download, folder: Path, report: Report) -> list[RemoteFile]:
@@ -57,41 +76,94 @@ def altered_files(wanted: Download, folder: Path, report: Report) -> list[Remote
     return altered
 
 
-def _fetch(url: str, size: int | None, file: RemoteFile, folder: Path, bar: Any) -> None:
-    partial = _partial(folder, file)
+def _look_up(file: RemoteFile, wanted: Download, folder: Path) -> _Transfer:
+    """Ask the hub for a file's size, its commit and, if we have none, its checksum."""
+    repository, revision = file.repository or (wanted.repository, wanted.revision)
+    transfer = _Transfer(file, folder / file.name, hf_hub_url(repository, file.name, revision=revision), repository)
+    with _explaining(transfer):
+        found = get_hf_file_metadata(transfer.url)
+    sha256 = file.sha256 or (found.etag if re.fullmatch(r"[0-9a-f]{64}", found.etag or "") else None)
+    url = hf_hub_url(repository, file.name, revision=found.commit_hash or revision)
+    return replace(transfer, file=replace(file, sha256=sha256), url=url, size=found.size)
+
+
+def _fetch(transfer: _Transfer, bar: type[tqdm]) -> None:  # type: ignore[type-arg]
+    partial, file, start = transfer.partial, transfer.file, transfer.received
     partial.parent.mkdir(parents=True, exist_ok=True)
-    start = _length(partial) if size and _length(partial) <= size else 0
-    # hf_hub_download would throw an unfinished file away, and these are 5 GB each.
-    with partial.open("ab") as opened:
-        opened.seek(opened.truncate(start))
-        http_get(url, opened, resume_size=start, expected_size=size, tqdm_class=bar)
+    # The user's token goes to the hub alone. The client drops it when the hub redirects to its storage.
+    headers = build_hf_headers() if transfer.repository else None
+    if transfer.size or not (start and _is_as_published(partial, file)):
+        # hf_hub_download would throw an unfinished file away, and these are 5 GB each.
+        with _explaining(transfer), partial.open("ab") as opened:
+            opened.seek(opened.truncate(start))
+            http_get(
+                transfer.url, opened, resume_size=start, headers=headers, expected_size=transfer.size, tqdm_class=bar
+            )
     if not _is_as_published(partial, file):
-        partial.unlink()
-        raise UserError(f"{file.name} arrived with the wrong checksum, and was discarded. Start the download again.")
-    partial.replace(folder / file.name)
+        remove(partial)
+        raise UserError(
+            f"{file.name} arrived with the wrong checksum, and was discarded. "
+            f"Start the download again.{_by_hand(transfer)}"
+        )
+    move(partial, transfer.target)
 
 
-def _reporting_bar(total: int, report: Report) -> type:
-    done = 0
+@contextmanager
+def _explaining(transfer: _Transfer) -> Iterator[None]:
+    host = urlsplit(transfer.url).hostname
+    try:
+        yield
+    except httpx2.HTTPError as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status == httpx2.codes.RANGE_NOT_SATISFIABLE:
+            remove(transfer.partial)
+        cause = f"answered {status}" if status else f"could not be reached ({type(error).__name__})"
+        raise UserError(
+            f"The download of {transfer.file.name} stopped, as {host} {cause}. "
+            f"{_remedy(status, transfer.repository)}{_by_hand(transfer)}"
+        ) from error
+
+
+def _remedy(status: int | None, repository: str | None) -> str:
+    match status:
+        case None:
+            return "Check the connection and start it again; it goes on from where it was."
+        case 401 if repository:
+            return f"{repository} needs a valid login. Set HF_TOKEN or run `hf auth login`, and start it again."
+        case 403 if repository:
+            return f"Accept the terms on the page of {repository} with the account of your HF_TOKEN, and try again."
+        case 404 if repository:
+            return f"It is no longer in {repository}. Update SparkUI, or use a copy with `sparkui models get --from`."
+        case 401 | 403:
+            return "That host, or a firewall on the way, refuses the download."
+        case 404:
+            return "Its makers have moved it. Update SparkUI."
+        case 429:
+            return "Too many requests were made. Wait some minutes and start it again; it goes on from where it was."
+    return "Start it again later; it goes on from where it was."
+
+
+def _by_hand(transfer: _Transfer) -> str:
+    return "" if transfer.repository else f" Or fetch {transfer.url} yourself, and save it as {transfer.target}."
+
+
+def _reporting_bar(known_total: int, report: Report) -> type[tqdm]:  # type: ignore[type-arg]
+    """A bar for `http_get` that counts on from file to file. With no `known_total`, it takes its one file's size."""
+    done, whole = 0, known_total
 
     class Bar(tqdm):  # type: ignore[type-arg]
-        def __init__(self, **_: object) -> None:
+        def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
+            nonlocal whole
             super().__init__(disable=True)
+            whole = known_total or (total or 0) - initial
+            self.update(0)
 
         def update(self, n: float | None = 1) -> None:
             nonlocal done
             done += int(n or 0)
-            report(Progress("Downloading", min(done, total), total, decimal(total)))
+            report(Progress("Downloading", max(min(done, whole), 0), max(whole, 0), decimal(max(whole, 0))))
 
     return Bar
-
-
-def _partial(folder: Path, file: RemoteFile) -> Path:
-    return folder / f"{file.name}.partial"
-
-
-def _length(file: Path) -> int:
-    return file.stat().st_size if file.exists() else 0
 
 
 def _is_as_published(file: Path, published: RemoteFile) -> bool:

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from engines.bypass import BYPASS
 from engines.contract import AnyEngine, Model, Options, Setup, Tunable
+from engines.devices import find_device
 from engines.errors import UserError
-from engines.hardware import GB, best_device, gpu_memory
+from engines.hardware import GB
 from engines.pixels import Size
 from engines.registry import ACCESSORIES, ENGINES, UPSCALERS
 from sparkui.files import checksum, digest, fingerprint, home, remembering
@@ -71,8 +72,10 @@ def resolve_engine(name: str) -> tuple[AnyEngine, str]:
         return engine, f"Using {engine.title}."
     if not is_installed(ENGINES["sparkvsr"]):
         return ENGINES["lite"], "Using Lite, because SparkVSR's weights are not installed."
-    if gpu_memory() < (SPARKVSR_MPS_BYTES if best_device() == "mps" else SPARKVSR_GPU_BYTES):
-        return ENGINES["lite"], "Using Lite, because there is no GPU that can hold SparkVSR."
+    if (device := find_device()).kind == "cpu":
+        return ENGINES["lite"], "Using Lite, because there is no GPU that torch can use."
+    if device.memory < (SPARKVSR_MPS_BYTES if device.kind == "mps" else SPARKVSR_GPU_BYTES):
+        return ENGINES["lite"], f"Using Lite, because {device.name} has too little memory for SparkVSR."
     return ENGINES["sparkvsr"], "Using SparkVSR, because its weights are installed and the GPU can hold it."
 
 

@@ -12,7 +12,7 @@ from engines.contract import AnyEngine, Engine, Model, Setup
 from engines.errors import UserError
 from engines.pixels import Size
 from engines.upscalers.files import SUFFIXES
-from sparkui.files import home, scratch_beside, write_atomically
+from sparkui.files import home, move, remove, scratch_beside, write_atomically
 from sparkui.render.progress import Report, duration
 
 TYPICAL_SOURCE, TYPICAL_SCALE = Size(360, 270), 4
@@ -87,7 +87,7 @@ def get_weights(model: Model, report: Report) -> str:
             download(model.weights.download, folder, report)
     except Timeout as error:
         raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
-    _pointer(model).unlink(missing_ok=True)
+    remove(_pointer(model))
     os.utime(models_folder())  # tells open pages to plan again
     for accessory in model.accessories(model.options()) if isinstance(model, Engine) else ():
         if not is_installed(accessory):
@@ -115,7 +115,7 @@ def add_upscaler_file(file: Path) -> str:
     if (target := models_folder() / file.name).exists():
         raise UserError(f"{target} exists already. Rename one of them.")
     with scratch_beside(target) as scratch:
-        shutil.copyfile(file, scratch).replace(target)
+        move(shutil.copyfile(file, scratch), target)
     return f"{file.stem} is now among the upscalers."
 
 

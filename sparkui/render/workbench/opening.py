@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engines.errors import UserError
-from sparkui.files import fingerprint, scratch_beside
+from sparkui.files import fingerprint, move, scratch_beside
 from sparkui.media import open_source
 from sparkui.media.pictures import read_levels
 from sparkui.project.document import Document
@@ -84,7 +84,7 @@ def _project_of(film: Path) -> Project | None:
 def _copy_into(project: Project, file: Path, folder: str) -> str:
     location = f"{folder}/{file.name}"
     with scratch_beside(project.folder / location) as scratch:
-        shutil.copyfile(file, scratch).replace(project.folder / location)
+        move(shutil.copyfile(file, scratch), project.folder / location)
     return location
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engines.pixels import Picture, resize
-from sparkui.files import digest, scratch_beside
+from sparkui.files import digest, move, scratch_beside
 from sparkui.media.pictures import encode_proxy, read_picture, to_levels
 from sparkui.media.repairs import repairer
 from sparkui.media.sound import write_listening_copy
@@ -44,13 +44,13 @@ def make_proxies(film: Film, report: Report) -> None:
         report(Progress("Reading the sound", 0, 1))
         with scratch_beside(sound_file(film)) as scratch:
             write_listening_copy(scratch, source.companion)
-            scratch.replace(sound_file(film))
+            move(scratch, sound_file(film))
 
     def keeping() -> Iterator[Picture]:
         for frame, picture in enumerate(film.survey.noting(source.read(range(len(source))))):
             with scratch_beside(file := proxy_file(film, frame)) as scratch:
                 scratch.write_bytes(encode_proxy(to_levels(picture, deep=False), PROXY_SIDE))
-                scratch.replace(file)
+                move(scratch, file)
             yield picture
 
     if not has_proxies(film):

@@ -1,13 +1,14 @@
-"""The dialog for the models' weights. Its jobs belong to no project, so a download holds up no render."""
+"""The dialog for the models' weights. Downloads hold up no render. Checks need the GPU, and wait for theirs."""
 
 from functools import partial
+from typing import Literal
 
 import gradio as gr
 
 from engines.errors import UserError, describe
 from engines.registry import ENGINES
 from sparkui.render.jobs.queue import Job, Order, Queue
-from sparkui.render.jobs.tasks import Tending, TendWeights
+from sparkui.render.jobs.tasks import GetWeights, TryModel
 from sparkui.render.models.engines import list_models, named_model
 from sparkui.render.models.weights import (
     add_upscaler_file,
@@ -21,7 +22,8 @@ from sparkui.web.panels.dialogs import keep_fresh
 from sparkui.web.parts import button, fault, notice, progress, said, text
 from sparkui.web.wiring import PRIVATE, Values
 
-LABELS: dict[Tending, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
+Action = Literal["fit", "get", "check"]
+LABELS: dict[Action, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
 
 
 def models_panel(library: Library, opener: gr.Button) -> None:
@@ -47,9 +49,12 @@ def models_panel(library: Library, opener: gr.Button) -> None:
         added = notice("upscaler-file-notice")
         close = button("Close", elem_classes="close")
 
-    def start(action: Tending, name: str) -> object:
+    def start(action: Action, name: str) -> object:
         try:
-            Queue.beside(models_folder()).add(Order(task=TendWeights(action=action, model=name)))
+            if action == "get":
+                Queue.beside(models_folder()).add(Order(task=GetWeights(model=name)))
+            else:
+                Queue.of_renders().add(Order(task=TryModel(action=action, model=name)))
         except (UserError, OSError) as error:
             return fault(describe(error))
         return {}
@@ -64,7 +69,7 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             return fault(describe(error))
 
     def redraw(name: str) -> Values:
-        model, job = named_model(name), _latest()
+        model, (_, job) = named_model(name), _latest()
         busy = bool(job and job.active)
         why_not = {
             "fit": name not in ENGINES and "It runs in tiles, so there is no plan to show.",
@@ -87,10 +92,14 @@ def models_panel(library: Library, opener: gr.Button) -> None:
     keep_fresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
 
 
-def _latest() -> Job | None:
-    return next(reversed(Queue.beside(models_folder()).jobs()), None)
+def _latest() -> tuple[Queue, Job] | tuple[None, None]:
+    """The last job that this dialog began, with its queue."""
+    queues = Queue.beside(models_folder()), Queue.of_renders()
+    jobs = [(queue, job) for queue in queues for job in queue.jobs() if not job.project]
+    return max(jobs, key=lambda each: each[1].id) if jobs else (None, None)
 
 
 def _stop() -> None:
-    if job := _latest():
-        Queue.beside(models_folder()).cancel(job.id)
+    queue, job = _latest()
+    if queue and job:
+        queue.cancel(job.id)

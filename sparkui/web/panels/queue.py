@@ -50,7 +50,7 @@ def queue_panel(opener: gr.Button) -> None:
         return attempt(lambda: (queue.go_on if event.action == "Continue" else queue.cancel)(str(event.job)))
 
     def redraw() -> Values:
-        jobs = [job for job in Queue.of_renders().jobs() if not job.urgent]
+        jobs = [job for job in Queue.of_renders().jobs() if job.project and not job.urgent]
         open_jobs = [job for job in jobs if not job.ended]
         ended = sorted((job for job in jobs if job.ended), key=lambda job: -job.ended)[:MOST_ENDED]
         left = sum(job.seconds_left or 0 for job in jobs if job.active)

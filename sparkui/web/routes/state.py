@@ -14,6 +14,7 @@ from sparkui.project.records import Record
 from sparkui.project.takes import Guidance
 from sparkui.render.compare.scorebook import read_scores, score_files
 from sparkui.render.estimate import pending
+from sparkui.render.jobs.holding import is_holding
 from sparkui.render.jobs.queue import jobs_of, submit
 from sparkui.render.jobs.tasks import RenderPreview
 from sparkui.render.keyframes.agreement import has_agreement
@@ -49,7 +50,7 @@ def add_state(router: APIRouter, open_project: Open) -> None:
     def describe_changed(project: str, known: str = "") -> dict[str, Any] | None:
         jobs = jobs_of(open_project(project).project)  # first, so that no job is done before its work shows
         now = open_project(project)
-        latest = digest(pictures_revision(now), jobs)
+        latest = digest(pictures_revision(now), jobs, is_holding(now.project))
         return None if latest == known else {"revision": latest, **describe_film(now, jobs)}
 
     @router.get("/state")
