@@ -28,31 +28,28 @@ def set_up(dev: bool) -> bool:
     """Return whether anything had to be installed. `dev` adds the test tools."""
     listed = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt"))
     wanted = hashlib.sha256(listed + os.fsencode(ROOT)).hexdigest()  # a moved checkout must be installed again
-    stamps = [VENV / "installed-app", VENV / "installed-dev"][: 1 + dev]
-    unfinished = VENV / "installing"
-    is_current = all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps)
-    if is_current and Path(program("python")).exists() and not unfinished.exists():
+    stamps = [VENV / "installed-app", VENV / "installed-dev"]
+    if Path(program("python")).exists() and stamps[dev].exists() and stamps[dev].read_text() == wanted:
         return False
 
-    _say("Setting SparkUI up in .venv. The first time takes some minutes, and up to 7 GB.")
     _make_environment()
+    _say("Setting SparkUI up in .venv. The first time takes some minutes, and up to 7 GB.")
+    for stamp in stamps:
+        stamp.unlink(missing_ok=True)
+    _forget_half_installed()
     environment = _uv_environment()
     install = [program("python"), "-m", "uv", "pip", "install", "--python", program("python")]
     # Or on an older system uv would try to compile the newest OpenCV, where an earlier one has a wheel.
     install += ["--only-binary=opencv-python-headless"]
     install += _torch_options(install, environment)
-    if unfinished.exists():  # a package may be half unpacked; all that was downloaded is in uv's cache
-        install.append("--reinstall")
-    unfinished.touch()
     _run(
         [*install, "--editable", ".[dev]" if dev else "."],
         "The libraries could not be installed. Put right what is said above, and run the same command to go on. "
         "If a library has no build for this Python yet, delete .venv and use an earlier Python.",
         environment,
     )
-    for stamp in stamps:
+    for stamp in stamps[: 1 + dev]:
         stamp.write_text(wanted)
-    unfinished.unlink()
     return True
 
 
@@ -73,7 +70,7 @@ def _torch_options(install: list[str], environment: dict[str, str]) -> list[str]
         return []
     _say(f"Asking PyTorch's own index for its {build} build.")
     option, hasty = f"--torch-backend={build}", {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "20"}
-    trial = [*install, option, "--dry-run", "--quiet", "--reinstall-package=torch", "--requirements=requirements.txt"]
+    trial = [*install, option, "--dry-run", "--quiet", "--requirements=requirements.txt"]
     outcome = subprocess.run(trial, cwd=ROOT, env={**environment, **hasty}, capture_output=True)
     if not outcome.returncode:
         return [option]
@@ -96,6 +93,14 @@ def _make_environment() -> None:
         [program("python"), "-m", "pip", "install", "--disable-pip-version-check", "--force-reinstall", UV],
         "The installer uv could not be downloaded. Check the connection, and run the same command again.",
     )
+
+
+def _forget_half_installed() -> None:
+    """uv takes a package for installed once its metadata is there, but writes INSTALLER only after all its files."""
+    for pattern in ("lib/*/site-packages/*.dist-info", "Lib/site-packages/*.dist-info"):
+        for metadata in VENV.glob(pattern):
+            if not (metadata / "INSTALLER").exists():
+                shutil.rmtree(metadata)
 
 
 def _check_platform() -> None:

@@ -79,18 +79,20 @@ def test_it_installs_again_only_when_more_is_needed(machine, tmp_path):
     assert [installing.set_up(dev) for dev in (False, False, True, True, False)] == [True, False, True, False, False]
     (tmp_path / "requirements.txt").write_text("numpy")
     assert installing.set_up(dev=False)
-    assert machine.options("--reinstall") == []
 
 
 @pytest.mark.parametrize(("outcome", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (2, SystemExit)])
-def test_an_installation_that_stopped_is_done_again_whole(outcome, raised, machine):
+def test_an_installation_that_stopped_goes_on_with_what_was_half_unpacked(outcome, raised, machine):
     installing.set_up(dev=False)
     machine.outcome = outcome
     with pytest.raises(raised):
         installing.set_up(dev=True)
-    machine.outcome = 0
+    machine.outcome, packages = 0, installing.VENV / "lib/python3/site-packages"
+    for file in ("torch-2.dist-info/METADATA", "numpy-2.dist-info/INSTALLER"):
+        (packages / file).parent.mkdir(parents=True)
+        (packages / file).touch()
     assert installing.set_up(dev=False)
-    assert machine.options("--reinstall") == ["--reinstall"]
+    assert [folder.name for folder in packages.iterdir()] == ["numpy-2.dist-info"]
     assert not installing.set_up(dev=False)
 
 
