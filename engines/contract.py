@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engines.devices import Dtype
 from engines.hardware import Hardware
-from engines.pixels import Picture, Size
+from engines.pixels import Picture, Plane, Size
 
 SCALES = (1, 2, 3, 4)
 
@@ -51,6 +51,7 @@ class Request:
     first: int = 0  # the first frame's number in the film
     # A slow engine tells it how many sampling steps are done, and of how many. It may raise, to stop the engine.
     stepped: Callable[[float, int], None] = lambda _done, _steps: None
+    spared: Plane | None = None  # at the frames' size: 1 where guidance above 1 is to count as 1
 
 
 Restore = Callable[[Request], Iterator[Picture]]
@@ -156,7 +157,7 @@ class Engine(Generic[OptionsT]):
     load: Callable[[Setup[OptionsT]], Restore]
     revision: int  # raise it when the same request would give other pixels, to retire cached results
     fit: Callable[[Setup[OptionsT]], Fit] | None = None  # plans memory; raises UserError if no plan will do
-    linear: bool = False  # the result is blind + guidance × (guided - blind), so two pictures give every guidance
+    linear: bool = False  # up to guidance 1 the result is a mix of those at 0 and 1, so two pictures give all
     accessories: Callable[[OptionsT], Sequence[Accessory]] = lambda _: ()
     # Options whose right values are not known, with their alternatives. Each is "auto" until the renderer fills it in.
     unknowns: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)

@@ -1,5 +1,6 @@
 """The errors that are meant for users."""
 
+import re
 from collections.abc import Sequence
 
 MOST_LISTED = 6
@@ -23,9 +24,25 @@ def listed(things: Sequence[object]) -> str:
     return ", ".join(map(str, things[:MOST_LISTED])) + more
 
 
+def listed_runs(numbers: Sequence[int], gap: int = 1) -> str:
+    """Sorted numbers as "3-5, 9". Those that are at most `gap` apart make one run."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number - runs[-1][1] <= gap:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return listed([first if first == last else f"{first}-{last}" for first, last in runs])
+
+
+def printable(text: object) -> str:
+    """With a mark in place of each byte of a file's name that is not valid text, as on old discs and shares."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", str(text))
+
+
 def describe(error: UserError | OSError) -> str:
     """The system's errors, such as a full disk, are the user's to put right too."""
     if isinstance(error, UserError):
-        return str(error)
+        return printable(error)
     where = f": {error.filename}" if error.filename else ""
-    return f"{error.strerror or error}{where}. Put that right and try again; finished work is kept."
+    return printable(f"{error.strerror or error}{where}. Put that right and try again; finished work is kept.")

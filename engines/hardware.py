@@ -7,16 +7,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import cv2
 import psutil
 
 from engines.devices import Dtype, find_device
-from engines.errors import OutOfMemory
+from engines.errors import OutOfMemory, UserError
 
 FLOAT32: Dtype = "float32"
 GB = 2**30  # as graphics cards are sold
 USABLE = 0.85  # of free memory; the rest is for the allocator's gaps and the libraries' workspaces
 CAPPED = 0.97  # of free memory; the rest is for kernels that are loaded later, outside the allocator
 EFFICIENCY = 0.7  # of the speed of a plain matrix product
+OUT_OF_MEMORY = (
+    "out of memory",
+    "DefaultCPUAllocator",
+    "ALLOC_FAILED",
+    "Insufficient memory",
+    "bad_alloc",
+    "can't start new thread",
+)
 BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "float8_e4m3fn": 1}
 
 
@@ -88,11 +97,23 @@ def noticing_out_of_memory() -> Iterator[None]:
         yield
     except MemoryError as error:
         raise OutOfMemory from error
-    except RuntimeError as error:
-        # Only CUDA's allocator has an exception of its own. MPS, the CPU and CUDA's libraries say it in words.
-        if any(words in str(error) for words in ("out of memory", "DefaultCPUAllocator", "ALLOC_FAILED")):
+    except (RuntimeError, cv2.error) as error:
+        # Only CUDA's allocator has an exception of its own. The other allocators and libraries say it in words.
+        if any(words in str(error) for words in OUT_OF_MEMORY):
             raise OutOfMemory from error
         raise
+
+
+@contextmanager
+def explaining_out_of_memory() -> Iterator[None]:
+    """For work that has no smaller plan to try."""
+    try:
+        with noticing_out_of_memory():
+            yield
+    except OutOfMemory as error:
+        raise UserError(
+            "Memory ran out. Close other programs, or lower the scale or crop the film. Finished work is kept."
+        ) from error
 
 
 def _speed(device: str, dtype: Dtype) -> float:

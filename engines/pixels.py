@@ -106,9 +106,13 @@ def keep_gray(picture: Picture, source: Picture) -> Picture:
     """
     present = cv2.cvtColor(source, cv2.COLOR_RGB2YCrCb)
     brightness, *chroma = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
+    is_within = True
     for channel, plane in enumerate(chroma, start=1):
         # Rounded to 16 bits, or the noise of the arithmetic would now and then tip one channel of a gray pixel.
         low, high = (round(extreme * 2**16) / 2**16 for extreme in cv2.minMaxLoc(present[..., channel])[:2])
         margin = (high - low) / 4  # sharpening rightly deepens the color of small things
+        is_within = is_within and low - margin < plane.min() and plane.max() < high + margin
         plane.clip(low - margin, high + margin, out=plane)
+    if is_within:  # the way back is not exact at 16 bits
+        return picture
     return cv2.cvtColor(cv2.merge([brightness, *chroma]), cv2.COLOR_YCrCb2RGB)

@@ -8,10 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-import cv2
-
 from engines.contract import Request
 from engines.evidence import Sighting
+from engines.guidance import apply_guidance
 from engines.motion import LONGEST_SIDE, Motion
 from engines.pixels import Picture, Size, resize
 
@@ -25,7 +24,7 @@ def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tole
     for index, (frame, under, nearest) in enumerate(zip(request.frames, beneath, seen, strict=True)):
         guided = keyframes[index] if index in keyframes else blend(frame, under, nearest, tolerance)
         whole = request.guidance == 1 or not keyframes
-        yield guided if whole else cv2.addWeighted(under, 1 - request.guidance, guided, request.guidance, 0)
+        yield guided if whole else apply_guidance(under, guided, request.guidance, request.scale)
 
 
 def sightings(frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture]) -> Iterator[list[Sighting]]:
@@ -48,8 +47,13 @@ def sightings(frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int,
 
 def carry(keyframe: Picture, frames: Sequence[Picture], beneath: Picture) -> Picture:
     """The keyframe of the first of `frames` as it would look on the last, over `beneath` where it is lost."""
+    return blend(frames[-1], beneath, [sighting_across(keyframe, frames)])
+
+
+def sighting_across(keyframe: Picture, frames: Sequence[Picture]) -> Sighting:
+    """The keyframe of the first of `frames`, as seen from the last."""
     (flow,) = deque(Motion(frames).track(0, range(1, len(frames))), maxlen=1)
-    return blend(frames[-1], beneath, [Sighting(keyframe, frames[0], flow, len(frames) - 1)])
+    return Sighting(keyframe, frames[0], flow, len(frames) - 1)
 
 
 def blend(frame: Picture, beneath: Picture, seen: Sequence[Sighting], tolerance: float = 1) -> Picture:

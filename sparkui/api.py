@@ -10,18 +10,20 @@ from typing import Literal
 
 from engines.devices import Dtype
 from engines.errors import UserError
+from engines.hardware import explaining_out_of_memory
 from engines.pixels import Box
 from sparkui.files import home
-from sparkui.media import frame_rate, open_source
+from sparkui.media import frame_rate, offset_seconds, open_source
 from sparkui.media.prepare import FIELDS, Fields
 from sparkui.project.document import Document, Reading
-from sparkui.project.folder import Project, is_project
+from sparkui.project.folder import Project, is_project, stored_name
 from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Settings, Take
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.compare.scoring import Score, check_comparable, score_frames
 from sparkui.render.doctor import unused_card
-from sparkui.render.export.joining import check_destination, export, remarks_on
+from sparkui.render.export.destination import check_destination
+from sparkui.render.export.joining import export, rehearse
 from sparkui.render.film import Film, default_scale
 from sparkui.render.keyframes.for_one_run import with_prompted, with_reference
 from sparkui.render.keyframes.picking import pick
@@ -38,6 +40,7 @@ from sparkui.shell import sparkui_command
 log = logging.getLogger("sparkui")
 
 
+@explaining_out_of_memory()
 def restore(
     source: str | Path,
     output: str | Path,
@@ -86,8 +89,8 @@ def restore(
     reading = Reading().but(
         fields=None if fields == "auto" else fields,
         fps=None if fps is None else frame_rate(fps),
-        sound=audio and str(audio),
-        sound_offset=str(audio_offset),
+        sound=audio and stored_name(audio),
+        sound_offset=offset_seconds(audio_offset),
     )
     film, document = _open(path, reading, progress)
     if raw and (prepare or crop or trim):
@@ -96,7 +99,8 @@ def restore(
     film = film.prepared(document.preparation)
     if not is_project(path):
         document = document.but(take=Take().with_settings(scale=default_scale(film.source)))
-    destination = check_destination(output, film.source.path, codec, overwrite)
+    named = [Path(each) for each in (audio, model, upscaler, *(references or {}).values()) if each]
+    destination = check_destination(output, _inputs(film, document, named), codec, overwrite)
 
     given = {
         "engine": engine,
@@ -128,8 +132,10 @@ def restore(
         raise UserError(
             f"{choice.engine.title} is blind and takes no keyframes. Leave them out, or use Lite or SparkVSR."
         )
-    for remark in (choice.summary, *_remarks_on_reading(film, document), *remarks_on(destination, film.source)):
-        log.info(remark)
+    film.times(frames := film.kept if preview is None else preview)
+    remarks = rehearse(destination.encoding, film.source.timing_of(frames), progress)
+    for remark in (choice.summary, *_remarks_on_reading(film, document), *remarks):
+        log.log(logging.WARNING if remark.startswith("Warning") else logging.INFO, remark)
     if choice.guided and is_offered(chosen.settings):
         log.info(f"{OFFER} To use it from now on, run: {sparkui_command('models', 'get', OFFERED.name)}")
     elif choice.guided and chosen.settings.upscaler == "auto":
@@ -152,10 +158,12 @@ def restore(
     narrowing = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
     with renderer_for(ray) as renderer:
         plan = render(film, chosen, progress, narrowing, renderer, destination.encoding)
-    export(plan, destination, progress)
+    for warning in export(plan, destination, remarks, progress):
+        log.warning(warning)
     return destination.path
 
 
+@explaining_out_of_memory()
 def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) -> list[Score]:
     """Each frame's PSNR, SSIM and flicker. Both are videos, pictures or folders of pictures, of the same frames."""
     scored, true = open_source(Path(result)), open_source(Path(truth))
@@ -163,6 +171,13 @@ def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) ->
     frames = range(len(true))
     scores = score_frames(scored.read(frames), true.read(frames))
     return [each for each in counted(scores, "Scoring", len(frames), progress) if each]
+
+
+def _inputs(film: Film, document: Document, named: list[Path]) -> list[Path]:
+    """Everything of the user's that a command reads, starting with its source."""
+    source, of_project = film.source, (document.truth, document.reading.sound)
+    located = (Project(film.folder).locate(name) for name in of_project if name)
+    return [source.path, *(file.path for file in source.files), *located, *named]
 
 
 def _preparing(
@@ -211,11 +226,10 @@ def _open(path: Path, reading: Reading, report: Report) -> tuple[Film, Document]
         for words in filter(None, [warning, is_another(document.seen, seen) and f"Warning: {CHANGED}"]):
             log.warning(words)
         return replace(film, source=replace(film.source, fingerprint=seen.name)), with_seen(document, seen)
-    source = open_source(
-        path, reading.fps, reading.fields, Path(reading.sound) if reading.sound else None, reading.sound_offset
-    )
+    sound = Project(Path()).locate(reading.sound) if reading.sound else None
+    source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset)
     cache = home() / "cache" / source.fingerprint
-    return Film(source, cache, cache), Document(source=str(path))
+    return Film(source, cache, cache), Document(source=stored_name(path))
 
 
 def _as_rule(keyframes: str | Iterable[int] | None) -> str:

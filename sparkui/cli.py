@@ -17,22 +17,23 @@ from rich.console import Console
 from typer import Argument, Option
 
 from engines.devices import Dtype
-from engines.errors import UserError, describe
+from engines.errors import UserError, describe, printable
 from engines.pixels import Box
 from engines.registry import ENGINES, UPSCALERS
 from sparkui import api
 from sparkui.batch import restore_each
-from sparkui.files import home
+from sparkui.files import home, users_path
 from sparkui.media.formats import CODECS, SEQUENCES
 from sparkui.project.folder import Project, is_project
 from sparkui.render import storage
 from sparkui.render.cluster import RAY, check_address
 from sparkui.render.compare.scoring import mean_score
 from sparkui.render.doctor import diagnose
+from sparkui.render.models.adding import adopt_tried_weights, forget_model
 from sparkui.render.models.checking import check_weights
 from sparkui.render.models.engines import list_models, named_engine, named_model
 from sparkui.render.models.upscalers import list_upscalers
-from sparkui.render.models.weights import adopt_weights, describe_fit, describe_weights, get_weights, models_folder
+from sparkui.render.models.weights import describe_fit, describe_weights, get_weights, models_folder
 from sparkui.render.progress import Progress, Report
 from sparkui.render.workbench import opening
 
@@ -177,7 +178,7 @@ def restore(
     def restore_one(source: Path, destination: str) -> None:
         with _progress_bars() as report:
             written = restoring(source, destination, progress=report)
-        typer.echo(f"Wrote {written}")
+        typer.echo(f"Wrote {printable(written)}")
 
     sources = [match for source in sources for match in _matching(source)]
     if len(sources) == 1:
@@ -204,8 +205,9 @@ def relink(project: Path, film: Path) -> None:
     """Tell a project where its film is now."""
     if not is_project(project):
         raise UserError(f"{project} is not a project. Name the folder that holds its project.json.")
-    opening.relink(Project(project), film)
-    typer.echo(f"Relinked to {film}")
+    if warning := opening.relink(Project(project), film, anyway=True):
+        api.log.warning(warning)
+    typer.echo(f"Relinked to {printable(film)}")
 
 
 @cli.command()
@@ -265,8 +267,14 @@ def get(
     model = named_model(name)
     typer.echo(f"Size: {model.weights.size}. Licence: {model.weights.licence}.")
     with _progress_bars() as report:
-        outcome = adopt_weights(model, place) if place else get_weights(model, report)
+        outcome = adopt_tried_weights(model, place) if place else get_weights(model, report)
     typer.echo(outcome)
+
+
+@models.command()
+def forget(name: str) -> None:
+    """Stop using a model file that you added, or weights that you named with --from. Neither is deleted."""
+    typer.echo(forget_model(name))
 
 
 @models.command()
@@ -306,7 +314,7 @@ def _references(texts: list[str]) -> dict[int, Path]:
             raise UserError(f"--reference {frame}={file} does not start with a frame number. Write it as 48={file}.")
         if int(frame) in references:
             raise UserError(f"Frame {frame} has two references. Keep one.")
-        references[int(frame)] = Path(file).expanduser()  # shells leave a ~ after = alone
+        references[int(frame)] = users_path(file)  # shells leave a ~ after = alone
     return references
 
 

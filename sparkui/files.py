@@ -8,8 +8,10 @@ import platform
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial, reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,7 +22,7 @@ import tenacity
 
 from engines.contract import Array, Remember
 
-MANIFEST = "sizes.json"
+MANIFEST = "manifest.json"
 
 T = TypeVar("T")
 
@@ -35,6 +37,11 @@ _retried = tenacity.retry(
 
 def home() -> Path:
     return Path(os.environ.get("SPARKUI_HOME") or platformdirs.user_data_dir("sparkui", appauthor=False)).resolve()
+
+
+def users_path(typed: str) -> Path:
+    """With ~ expanded where it names a user. Otherwise it is part of the name, as in a shell."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111 - Path's own raises for an unknown user
 
 
 def digest(*parts: object) -> str:
@@ -142,7 +149,8 @@ def publishing(folder: Path) -> Iterator[Path]:
     with scratch_beside(folder) as scratch:
         scratch.mkdir()
         yield scratch
-        (scratch / MANIFEST).write_text(json.dumps(_sizes(scratch)))
+        listing = {"sizes": _sizes(scratch), "checksums": _checksums(scratch)}
+        (scratch / MANIFEST).write_text(json.dumps(listing))
         for file in scratch.iterdir():
             sync(file)
         try:
@@ -153,8 +161,12 @@ def publishing(folder: Path) -> Iterator[Path]:
                 raise
 
 
-def is_whole(folder: Path) -> bool:
-    return folder.is_dir() and read_cached(folder / MANIFEST, json.loads) == _sizes(folder)
+def is_whole(folder: Path, thorough: bool = False) -> bool:
+    """By the sizes of its files, or if `thorough`, by reading them."""
+    listing = read_cached(folder / MANIFEST, json.loads) if folder.is_dir() else None
+    if not listing or listing["sizes"] != _sizes(folder):
+        return False
+    return not thorough or listing["checksums"] == _checksums(folder)
 
 
 def read_cached(file: Path, parse: Callable[[bytes], T]) -> T | None:
@@ -166,11 +178,17 @@ def read_cached(file: Path, parse: Callable[[bytes], T]) -> T | None:
 
 
 def read_array(file: Path) -> Array | None:
-    return read_cached(file, lambda content: np.load(io.BytesIO(content)))
+    def parse(content: bytes) -> Array | None:
+        is_sound = len(content) > 4 and zlib.crc32(memoryview(content)[:-4]) == int.from_bytes(content[-4:])
+        return np.load(io.BytesIO(content)) if is_sound else None
+
+    return read_cached(file, parse)
 
 
 def write_array(file: Path, array: Array) -> None:
+    """As .npy, followed by its checksum."""
     np.save(content := io.BytesIO(), array)
+    content.write(zlib.crc32(content.getvalue()).to_bytes(4))
     write_atomically(file, content.getvalue())
 
 
@@ -202,3 +220,11 @@ def remembering(folder: Path) -> Remember:
 
 def _sizes(folder: Path) -> dict[str, int]:
     return {file.name: file.stat().st_size for file in folder.glob("[!.]*") if file.name != MANIFEST}
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    def crc(file: Path) -> int:
+        with file.open("rb") as opened:
+            return reduce(lambda total, block: zlib.crc32(block, total), iter(partial(opened.read, 2**20), b""), 0)
+
+    return {name: crc(folder / name) for name in _sizes(folder)}

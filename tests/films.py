@@ -9,6 +9,8 @@ from av.video.reformatter import Interpolation
 from PIL import Image
 from skimage import data
 
+from sparkui import restore
+
 WIDTH, HEIGHT = 96, 64
 PATCH = (200, 60, 30)
 BEEP = 0.25  # seconds after the first frame
@@ -58,7 +60,10 @@ def pulled_down(frames, phase=0):
 
 
 def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", times=None, sound=None, **settings):
-    """`times` are in seconds. `settings` may give rate, matrix, tagged, transfer, pixel_shape, degrees, sound_start."""
+    """`times` are in seconds.
+
+    `settings` are rate, matrix, tagged, transfer, pixel_shape, degrees, mirrored, timecode, sound_start, sound_rate.
+    """
     rate = Fraction(settings.get("rate", 25))
     times = times or [number / rate for number in range(len(frames))]
     with av.open(str(file), "w") as output:
@@ -72,8 +77,10 @@ def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", ti
         if "pixel_shape" in settings:
             stream.codec_context.sample_aspect_ratio = settings["pixel_shape"]
         if "degrees" in settings:
-            stream.set_display_rotation(settings["degrees"])
-        packets = _beep(output, sound, times[0], settings.get("sound_start", times[0]), times[-1]) if sound else []
+            stream.set_display_rotation(settings["degrees"], hflip=settings.get("mirrored", False))
+        if "timecode" in settings:
+            stream.metadata["timecode"] = settings["timecode"]
+        packets = _beep(output, sound, times, settings) if sound else []
         for levels, time in zip(frames, times, strict=True):
             frame = av.VideoFrame.from_ndarray(levels, format="rgb24" if levels.dtype == np.uint8 else "rgb48le")
             frame = frame.reformat(format=pixels, dst_colorspace=settings.get("matrix"), interpolation=EXACT)
@@ -83,13 +90,25 @@ def save_video(file, frames, codec="libx264", options=None, pixels="yuv420p", ti
     return file
 
 
-def _beep(output, codec, first_frame, start, end):
-    stream = output.add_stream(codec, 48000, layout="mono")
-    since = np.arange(int((end - start) * 48000)) / 48000 + float(start - first_frame) - BEEP
+def _beep(output, codec, times, settings):
+    start, rate = settings.get("sound_start", times[0]), settings.get("sound_rate", 48000)
+    stream = output.add_stream(codec, rate, layout="mono")
+    since = np.arange(int((times[-1] - start) * rate)) / rate + float(start - times[0]) - BEEP
     wave = 0.8 * np.sin(6283 * since) * ((since > 0) & (since < 0.1))
     samples = av.AudioFrame.from_ndarray(wave[None].astype(np.float32), "flt", "mono")
-    samples.sample_rate, samples.time_base, samples.pts = 48000, Fraction(1, 48000), int(start * 48000)
+    samples.sample_rate, samples.time_base, samples.pts = rate, Fraction(1, rate), int(start * rate)
     return stream.encode(samples) + stream.encode(None)
+
+
+def joined(file, parts):
+    """Byte for byte, as on a tape."""
+    file.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return file
+
+
+def copy(source, name, **options):
+    """Export a film beside itself, with nothing done to its pictures."""
+    return restore(source, source.with_name(name), engine="bypass", scale=1, **options)
 
 
 def save_folder(folder, frames):
@@ -118,15 +137,21 @@ def frame_times(file):
         return [frame.time for frame in container.decode(video=0)]
 
 
+def beep_times(file, counting=False):
+    """When each loud sound starts. With `counting`, a player goes by the samples before it, and not by its stamp."""
+    loud, counted = [], None
+    with av.open(str(file)) as container:
+        for frame in container.decode(audio=0):
+            start = counted if counting and counted is not None else frame.time
+            for block in av.AudioResampler("flt", "mono").resample(frame):
+                loud += list(start + np.flatnonzero(np.abs(block.to_ndarray()[0]) > 0.3) / frame.rate)
+            counted = start + frame.samples / frame.rate
+    return [now for before, now in zip([-9, *loud], loud, strict=False) if now - before > 0.1]
+
+
 def beep_delay(file):
     """Seconds from the first frame to the first loud sound."""
-    with av.open(str(file)) as container:
-        as_float = av.AudioResampler("flt", "mono")
-        for block in (block for frame in container.decode(audio=0) for block in as_float.resample(frame)):
-            loud = np.flatnonzero(np.abs(block.to_ndarray()[0]) > 0.3)
-            if loud.size:
-                return block.time + loud[0] / block.sample_rate - frame_times(file)[0]
-    return None
+    return next((time - frame_times(file)[0] for time in beep_times(file)), None)
 
 
 def sound_packets(file):

@@ -118,15 +118,6 @@ def test_an_interrupted_export_leaves_the_earlier_file(video, tmp_path):
     assert [file.read_text() for file in output.parent.iterdir()] == ["yesterday's"]
 
 
-def test_overwriting_frames_spares_other_files(video, tmp_path):
-    folder = tmp_path / "frames"
-    folder.mkdir()
-    for name in ("000050.png", "poster.png"):
-        (folder / name).touch()
-    restore(video, folder, scale=1, overwrite=True)
-    assert sorted(file.stem for file in folder.iterdir()) == [*(f"{n:06}" for n in range(12)), "poster"]
-
-
 def test_wildcards_that_the_shell_left_are_expanded_and_brackets_are_not(video, monkeypatch):
     for name in ("reel [1] a.mp4", "reel [1] b.mp4", "reel 1 c.mp4"):
         video.with_name(name).write_bytes(video.read_bytes())

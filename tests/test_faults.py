@@ -8,16 +8,12 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from films import BEEP, beep_delay, frame_times, number_of, numbered_frames, read_video, save_folder, save_video
+from films import BEEP, beep_delay, copy, frame_times, number_of, numbered_frames, read_video, save_folder, save_video
 
 from sparkui import UserError, restore
 from sparkui.media import limits, open_source
 from sparkui.render.workbench.opening import open_path
 from sparkui.render.workbench.snapshot import snapshot
-
-
-def copy(source, name, **options):
-    return restore(source, source.with_name(name), engine="bypass", scale=1, **options)
 
 
 def test_a_damaged_stretch_is_named_and_the_rest_stays_in_sync(tmp_path, caplog):

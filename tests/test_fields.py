@@ -59,7 +59,7 @@ def test_pulldown_is_undone(phase, flag, tmp_path):
     moments = moments_in(source)
     assert len(moments) == len(pulled_down(MOMENTS, phase)) * 4 // 5
     assert set(np.diff(moments[2 : len(moments) // 4 * 4])) == {1}  # a broken cycle at either end may repeat a frame
-    assert np.diff(source.seconds) == pytest.approx(1001 / 24000, abs=0.001)
+    assert np.diff(np.array(source.times, float)) == pytest.approx(1001 / 24000, abs=0.001)
 
 
 def test_25_fps_is_never_decimated(tmp_path):

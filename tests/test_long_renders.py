@@ -9,7 +9,6 @@ import sys
 import time
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -176,7 +175,9 @@ def test_a_frame_that_has_rotted_is_rendered_again_and_no_other(run, rendered, f
 def test_a_render_that_is_killed_at_random_moments_ends_as_one_that_is_not(whole, film, home, tmp_path):
     output, choose = tmp_path / "killed.mkv", random.Random(0)
     command = [
-        Path(sys.executable).with_name("sparkui"),
+        sys.executable,
+        "-m",
+        "app",
         "restore",
         film,
         "-o",
@@ -202,7 +203,7 @@ def test_several_films_go_into_a_folder_past_a_bad_one(video, tmp_path):
     (bad := tmp_path / "notes.avi").write_text("Reel 3 is missing.")
     still = save_picture(tmp_path / "still.png", numbered_frames(1)[0])
     command = [
-        Path(sys.executable).with_name("sparkui"),
+        *(sys.executable, "-m", "app"),
         "restore",
         "--engine=bypass",
         "--codec=prores",

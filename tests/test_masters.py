@@ -114,7 +114,10 @@ def test_subtitles_and_chapters_are_kept(names, video, tmp_path):
 
 def test_what_a_container_cannot_hold_is_named_before_rendering(video, tmp_path, caplog):
     def when_rendering(progress):
-        assert "dvd_subtitle subtitles will be left out" in caplog.text or progress.stage == "Finding shots"
+        assert "dvd_subtitle subtitles will be left out" in caplog.text or progress.stage in (
+            "Finding shots",
+            "Checking the sound",
+        )
 
     file = with_extras(video, tmp_path / "dvd.mkv", "dvd_subtitle", bytes(16))
     with caplog.at_level("INFO"), av.open(str(copy(file, "out.mp4", progress=when_rendering))) as container:

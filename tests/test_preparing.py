@@ -15,8 +15,9 @@ from sparkui.render.compare.sides import list_sides, show
 from sparkui.render.estimate import pending
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import Analyze, Propagate
-from sparkui.render.keyframes.retouching import add_stroke, working_picture
+from sparkui.render.keyframes.retouching import add_stroke
 from sparkui.render.keyframes.round_trip import import_pictures
+from sparkui.render.keyframes.working import working_picture
 from sparkui.render.preparing import known_needs
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
@@ -119,9 +120,10 @@ def test_a_picture_and_a_stroke_stay_in_place_when_the_crop_changes(reel, tmp_pa
 def test_a_picture_from_within_a_crop_is_surrounded_by_the_source_when_that_is_lifted(reel, tmp_path):
     plain = picture(reel)
     prepare(reel, "crop", CROP)
-    import_pictures(snapshot(reel), [save_picture(tmp_path / "uncropped.png", TRUTH[5])], 5)
+    truth = np.roll(TRUTH[5], 4, 0)  # where the weave has this frame
+    import_pictures(snapshot(reel), [save_picture(tmp_path / "uncropped.png", truth)], 5)
     prepare(reel, "crop", None)
-    plain[16:112, 32:160] = TRUTH[5, 16:112, 32:160]
+    plain[16:112, 32:160] = truth[16:112, 32:160]
     assert np.array_equal(picture(reel), plain)
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -101,10 +102,10 @@ def test_a_refused_film_leaves_no_project(tmp_path):
 
 
 def test_a_newer_document_is_refused_by_name_and_left_alone(project):
-    project.file.write_text('{"version": 2}')
-    with pytest.raises(UserError, match=r"project\.json has format 2, from a newer SparkUI"):
+    project.file.write_text('{"version": 3}')
+    with pytest.raises(UserError, match=r"project\.json has format 3, from a newer SparkUI"):
         project.edit_take("edit", Take.only_own)
-    assert project.file.read_text() == '{"version": 2}'
+    assert project.file.read_text() == '{"version": 3}'
 
 
 @pytest.mark.parametrize("content", ["", '{"vers', '{"version": 1, "source": 3}', "[]"])
@@ -133,6 +134,29 @@ def test_a_moved_source_is_relinked_and_keeps_what_was_rendered(project, video, 
     relink(project, moved)
     assert "Warning" not in perform(project, Analyze(), quiet)
     assert pending(snapshot(project).propagated) == []
+
+
+def test_another_film_is_relinked_only_when_confirmed_and_its_crop_follows(project, video, tmp_path):
+    perform(project, Analyze(), quiet)
+    project.edit("crop", lambda was: was.with_preparation(was.preparation.setting("crop", (16, 8, 72, 48))))
+    smaller = save_video(tmp_path / "smaller.mp4", numbered_frames(12)[:, ::2, ::2].copy())
+    with pytest.raises(UserError, match="not the film that this project was made from"):
+        relink(project, smaller)
+    assert project.source == video
+    assert "Warning" in relink(project, smaller, anyway=True)
+    assert project.read().preparation.crop == (8, 4, 36, 24)
+    assert "Propagated" in perform(project, Propagate(take=project.read().take), quiet)
+
+
+def test_a_smaller_film_in_the_sources_place_opens_in_spite_of_a_crop(project, video):
+    project.edit("crop", lambda was: was.with_preparation(was.preparation.setting("crop", (16, 8, 72, 48))))
+    save_video(video, numbered_frames(12)[:, ::2, ::2].copy())
+    assert snapshot(project).film.source.size == (48, 32)
+
+
+def test_a_typo_in_a_document_is_named(project):
+    project.file.write_text(project.file.read_text().replace('"guidance"', '"guidence"'))
+    assert "at take.settings.guidence, there is no such field" in snapshot(project).warning
 
 
 def test_a_changed_source_is_noticed(project, video, tmp_path, caplog):
@@ -192,3 +216,17 @@ def test_a_project_of_format_1_opens_whole(tmp_path, caplog):
     assert "Warning" not in caplog.text
     project.undo()
     assert project.read().take == project.read().propagated
+
+
+def test_a_painted_project_of_format_1_gives_the_pictures_that_it_gave(tmp_path):
+    """`expected.png` is what the release that saved it exported: a row for the present take, and one for the kept."""
+    project = open_path(shutil.copytree(Path(__file__).parent / "data/format-1-painted", tmp_path / "old"))
+    expected = np.split(np.asarray(Image.open(project.folder / "expected.png")), 2)
+    project.edit("frame rate", lambda document: document.with_rate(Fraction(18), Fraction(16)))
+    assert json.loads(project.file.read_bytes())["version"] == 2
+    for take, pictures in zip((None, "Strokes"), expected, strict=True):
+        assert psnr(np.hstack(read_folder(restore(project.folder, tmp_path / f"{take}", take=take))), pictures) > 45
+    for rate in (18, 24):
+        project.undo()
+        now = snapshot(project)
+        assert (now.film.source.rate, list(now.keyframes), len(now.keyframes[8].versions)) == (rate, [1, 4, 6, 8], 3)

@@ -1,5 +1,7 @@
 """Keyframes from a paid service, against a stand-in for it."""
 
+import shutil
+
 import cv2
 import fal_client.client
 import numpy as np
@@ -12,7 +14,7 @@ from engines.upscalers import prompted
 from sparkui import UserError, restore
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import ExportKeyframes, Propagate, RestoreKeyframes, SendFrame
-from sparkui.render.keyframes.retouching import working_picture
+from sparkui.render.keyframes.working import working_picture
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 from sparkui.render.workbench.snapshot import snapshot
@@ -51,6 +53,7 @@ def test_a_frame_comes_back_aligned_and_its_color_spreads(fal, film, home):
     assert psnr(result[2][inside], TRUTH[2][inside]) > 33 > 22 > psnr(cv2.resize(EDITED, (384, 256)), TRUTH[2])
     assert colorfulness(result[4]) > 0.8 * colorfulness(TRUTH[4])
 
+    shutil.rmtree(home / "cache")
     send(film, upscaler_options={"task": "Colorize it.", "content": "An astronaut, 1995"}, guidance=0.5)
     assert len(fal.requests) == 1
     assert not any(KEY.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())

@@ -15,8 +15,9 @@ from sparkui.project.keyframes import Stroke
 from sparkui.render.jobs.performing import perform
 from sparkui.render.jobs.tasks import ExportKeyframes, Propagate, RestoreKeyframes
 from sparkui.render.keyframes.brushes import apply_stroke
-from sparkui.render.keyframes.retouching import add_stroke, keyframe_from_result, working_picture
+from sparkui.render.keyframes.retouching import add_stroke, keyframe_from_result
 from sparkui.render.keyframes.round_trip import import_pictures
+from sparkui.render.keyframes.working import working_picture
 from sparkui.render.progress import quiet
 from sparkui.render.workbench.opening import open_path
 from sparkui.render.workbench.snapshot import snapshot
@@ -217,7 +218,6 @@ def test_a_deep_picture_of_another_size_is_kept_exactly(project, tmp_path):
         (TRUTH[5], None),
         ((TRUTH[5] ** 0.5 * 15).astype(np.uint8), None),
         (cv2.circle(TRUTH[5].copy(), (90, 60), 25, (0, 255, 0), -1), None),
-        (np.roll(TRUTH[5], (4, -2), axis=(0, 1)), "shifted 2 px left and 4 px down"),
         (TRUTH[7], "more like frame 7 than frame 5"),
         (TRUTH[25], "more like frame 25 than frame 5"),
         (pan(data.coffee(), 1, scale=2)[0], "does not look like frame 5"),
@@ -227,3 +227,11 @@ def test_a_misplaced_picture_is_warned_of(given, words, project, tmp_path):
     project.edit_take("edit", lambda take: take.with_picks([snapshot(project).film.time(25)]))
     said = bring(project, save_picture(tmp_path / "given.png", given))
     assert words in said if words else said == "Imported frame 5."
+
+
+@pytest.mark.parametrize(("down", "across", "words"), [(4, -2, "2 px left and 4 px down"), (-7, 0, "7 px up")])
+def test_a_picture_that_is_only_shifted_is_moved_back(down, across, words, project, tmp_path):
+    said = bring(project, save_picture(tmp_path / "given.png", np.roll(TRUTH[5], (down, across), axis=(0, 1))))
+    assert f"was shifted {words}, and has been moved back" in said
+    assert np.array_equal(picture(project, 5)[8:-8, 8:-8], TRUTH[5][8:-8, 8:-8])
+    assert psnr(picture(project, 5), TRUTH[5]) > 32

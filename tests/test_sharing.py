@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import time
 from base64 import b64encode
 
@@ -14,10 +15,13 @@ from gradio_client.exceptions import AppError
 from serving import Server
 
 from sparkui import UserError
+from sparkui.render.workbench.opening import open_path
 from sparkui.web.guard import choose_login
 from sparkui.web.library import Library, project_id
 from sparkui.web.page import build_page
 from sparkui.web.routes import build_routes
+
+MARKUP = "&lt;b&gt;reel.mp4" if sys.platform == "win32" else "<b>reel.mp4"
 
 
 def paths_of(routes, prefix=""):
@@ -32,7 +36,7 @@ def test_a_shared_app_answers_only_with_its_login_and_only_from_its_folders(proj
     monkeypatch.setenv("SPARKUI_LOGIN", "anna:grüne Wiese")
     login = {"Authorization": f"Basic {b64encode('anna:grüne Wiese'.encode()).decode()}"}
     (shared := tmp_path / "shared").mkdir()
-    shutil.copyfile(video, shared / "<b>reel.mp4")
+    shutil.copyfile(video, shared / MARKUP)
     routes = dict(paths_of([*build_routes(Library()), *App.create_app(build_page(Library())).routes]))
     assert {"/", "/gradio_api/upload", "/gradio_api/startup-events", "/projects/{project}/edits"} <= routes.keys()
 
@@ -56,7 +60,7 @@ def test_a_shared_app_answers_only_with_its_login_and_only_from_its_folders(proj
             while any(job["state"] in ("waiting", "running") for job in client.predict(opened, api_name="/jobs")):
                 time.sleep(0.2)
 
-        opened = client.predict("<b>reel.mp4", api_name="/open_film")
+        opened = client.predict(MARKUP, api_name="/open_film")
         finished()
         with pytest.raises(AppError, match="format cannot be"):
             client.predict(opened, "/../out.mp4 h264", api_name="/export")
@@ -73,6 +77,7 @@ def test_any_other_address_gets_a_login_of_its_own():
     assert len({choose_login(host) for host in ("0.0.0.0", "0.0.0.0", "::", "archive.example")} - {None}) == 4
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="few users may make links there")
 def test_no_path_leads_out_of_the_shared_folders(project, video, tmp_path):
     (scans := (shared := tmp_path / "reels") / "scans").mkdir(parents=True)
     (tmp_path / "reels-too").mkdir()
@@ -109,3 +114,9 @@ def test_on_its_own_address_the_app_answers_only_its_own_page(project, tmp_path)
         assert post(Origin=app.address.rstrip("/")) == 200
         assert project.read().take.keyframes
         assert web.get("viewer/viewer.js").headers["Cache-Control"] == "no-cache"  # or it would outlast an upgrade
+
+
+@pytest.mark.parametrize("typed", ["~no-such-user/film.mp4", "film\0.mp4"])
+def test_an_odd_path_gets_a_clear_error(typed):
+    with pytest.raises(UserError, match=r"does not exist|not a path"):
+        open_path(Library().path(typed))

@@ -25,8 +25,9 @@ from engines.upscalers.pisasr.layout import PisaOptions
 from engines.upscalers.pisasr.networks import load_networks
 from sparkui import UserError, restore
 from sparkui.cli import cli
+from sparkui.render.models.adding import add_upscaler_file
 from sparkui.render.models.upscalers import choose_upscaler, list_upscalers, resolve_upscaler
-from sparkui.render.models.weights import add_upscaler_file, adopt_weights
+from sparkui.render.models.weights import adopt_weights
 
 FRAME = pan(data.coffee(), 1)[0, :37, :51]
 PICTURE = FRAME.astype(np.float32) / 255

@@ -252,3 +252,14 @@ def test_a_blank_result_stops_the_render(run, monkeypatch, tmp_path):
     with pytest.raises(UserError, match="blank picture"):
         run(pan(data.coffee(), 3))
     assert not (tmp_path / "out").exists()
+
+
+def test_guidance_above_one_spares_what_a_keyframe_repairs(run, monkeypatch):
+    frames, latents, decode = pan(data.coffee(), 1) // 2, [], inference.decode
+    healed = frames[0].copy()
+    frames[0, 28:36, 20:28] = 255
+    monkeypatch.setattr(inference, "decode", lambda *given: latents.append(given[1]) or decode(*given))
+    for guidance in (1, 2):
+        run(frames, {0: healed}, guidance=guidance)
+    change = np.abs(latents[1] - latents[0]).max(axis=(0, 3))
+    assert change[3:5, 2:4].max() < 1e-6 < 0.01 < change[:, 6:].min()

@@ -11,11 +11,11 @@ import numpy as np
 from engines.cogvideox.networks import Networks
 from engines.cogvideox.planner import canvas_cells
 from engines.cogvideox.stages import decode, encode, step
-from engines.cogvideox.variant import FRAMES_PER_LATENT, Variant
+from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, PATCH, Variant
 from engines.contract import Array, Request
 from engines.errors import UserError
 from engines.hardware import noticing_out_of_memory
-from engines.pixels import Picture, Size
+from engines.pixels import Picture, Plane, Size, resize
 
 FLAT = 1 / 255
 PATTERNED = 0.05
@@ -61,7 +61,15 @@ def _restored_latents(networks: Networks, variant: Variant, request: Request, ce
     guided = request.remember(f"guided {sorted(names.items())}", partial(restore_with, list(names)))
     if math.isclose(request.guidance, 1, abs_tol=1e-3):
         return guided
-    return guided + (request.guidance - 1) * (guided - blind())
+    free = 1 if request.spared is None else 1 - _at_latents(request.spared, request.scale, cells)
+    return guided + (request.guidance - 1) * free * (guided - blind())
+
+
+def _at_latents(plane: Plane, scale: int, cells: Size) -> Plane:
+    """A plane of the source's size, padded like its frame, with a channel."""
+    (width, height), enlarged = cells.times(CELL), resize(plane, Size.of(plane).times(scale)).clip(0, 1)
+    padded = np.pad(enlarged, ((0, height - enlarged.shape[0]), (0, width - enlarged.shape[1])), "edge")
+    return resize(padded, cells.times(PATCH))[..., None]
 
 
 def _contrast(picture: Picture) -> float:

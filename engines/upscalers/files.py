@@ -37,11 +37,18 @@ def read_weights(file: Path) -> dict[str, Any]:
         ) from error
 
 
-def _load(file: Path) -> Upscale:
-    import spandrel
+def try_file(file: Path) -> None:
+    """Raise UserError unless it holds a model that gives a picture. It runs on the CPU, beside any render."""
     import torch
 
-    from engines.upscalers.running import enlarge_in_tiles
+    model = _read_model(file)
+    with torch.no_grad():
+        if not model(torch.full((1, model.input_channels, 32, 32), 0.5)).isfinite().all():
+            raise UserError(f"{file.name} gives NaN in place of a picture. Download it again, or choose another.")
+
+
+def _read_model(file: Path) -> Any:
+    import spandrel
 
     tensors = read_weights(file)
     try:
@@ -51,7 +58,16 @@ def _load(file: Path) -> Upscale:
     channels = {model.input_channels, model.output_channels}
     if model.purpose not in ("SR", "Restoration") or channels not in ({1}, {3}):
         raise UserError(f"{file.name} is not for enlarging whole gray or RGB pictures. Choose another model.")
-    assert isinstance(model, spandrel.ImageModelDescriptor)
+    return model
+
+
+def _load(file: Path) -> Upscale:
+    import spandrel
+    import torch
+
+    from engines.upscalers.running import enlarge_in_tiles
+
+    model = _read_model(file)
 
     def run(tile: torch.Tensor) -> torch.Tensor:
         return torch.cat([model(part) for part in torch.split(tile, model.input_channels, dim=1)], dim=1)

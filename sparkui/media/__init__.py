@@ -11,6 +11,8 @@ from sparkui.media.prepare import Fields
 from sparkui.media.source import Source
 from sparkui.media.video import open_video
 
+LONGEST_OFFSET = 24 * 3600
+
 
 def open_source(
     path: Path,
@@ -18,6 +20,7 @@ def open_source(
     fields: Fields | None = None,
     sound: Path | None = None,
     sound_offset: Fraction = Fraction(0),
+    anchor_fps: Fraction | None = None,
 ) -> Source:
     """Open a video, a picture, or a folder of numbered pictures. With no `fields`, they are found."""
     if not path.exists():
@@ -25,7 +28,7 @@ def open_source(
     if is_pictures(path):
         if fields not in (None, "progressive"):
             raise UserError(f"{path} is read as whole pictures. Leave out --fields, which is for video.")
-        return open_pictures(path, fps, sound, sound_offset)
+        return open_pictures(path, fps, sound, sound_offset, anchor_fps)
     if fps or sound:
         option = "--fps" if fps else "--audio"
         raise UserError(f"{path} has its own timing and sound. Leave out {option}, which is for folders of pictures.")
@@ -41,3 +44,10 @@ def frame_rate(given: Fraction | float | str) -> Fraction:
         if 0 < (rate := Fraction(str(given)).limit_denominator(1001)) <= 1000:
             return rate
     raise UserError(f"{given} is not a frame rate. Give one such as 18, 23.976 or 24000/1001.")
+
+
+def offset_seconds(given: Fraction | float | str) -> Fraction:
+    with suppress(ValueError, ZeroDivisionError):
+        if abs(seconds := Fraction(str(given))) <= LONGEST_OFFSET:
+            return seconds
+    raise UserError(f"The sound's offset cannot be {given}. Give it in seconds, up to a day either way.")

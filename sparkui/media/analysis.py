@@ -25,7 +25,7 @@ FLAT = 0.01  # a block with less contrast has no pattern to compare
 class Analysis:
     cuts: list[int]  # the first frame of each shot but the first
     sharpness: list[float]
-    damaged: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()  # on what reading all of the film has shown
 
 
 def analyze(frames: Iterable[Picture]) -> Analysis:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import av
 
-from sparkui.media.prepare import Fields
+from sparkui.media.prepare import FIELDS, Fields
 from sparkui.media.seeking import Frames
 
 NTSC = Fraction(30000, 1001)
 SAMPLES, SAMPLE_LENGTH = 4, 15  # runs of frames, across the film
+MOST_SAMPLES = 200  # in looking for changes along it
+LEAST_MOTION = 1  # the mean change of brightness, in 8-bit levels
 CYCLE, KEPT = 5, 4  # of 3:2 pulldown
 LEAST_EVIDENCE = 8  # frames
 PARITY = {"top": "tff", "bottom": "bff"}
@@ -24,28 +26,77 @@ class Finding(NamedTuple):
     order: Fields  # top or bottom, which pulldown has too
 
 
+class _Sample(NamedTuple):
+    """What idet makes of each frame in a run."""
+
+    orders: Counter[str]
+    repeats: Counter[str]
+    moves: bool  # between every two frames
+
+
 def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Finding) -> Finding:
     """From the pictures. Flags are often wrong both ways, so they count only where the pictures leave doubt."""
-    if flagged.fields == "progressive" and round(rate) not in (25, 30):  # the rates of television
+    if not _may_have_fields(rate, flagged):
         return flagged
     orders, repeats = Counter[str](), Counter[str]()
     starts = sorted({max(length - SAMPLE_LENGTH, 0) * (2 * part + 1) // (2 * SAMPLES) for part in range(SAMPLES)})
     for start in starts if length > 2 * SAMPLE_LENGTH else starts[:1]:
-        judged = list(_filtered(islice(frames(start), SAMPLE_LENGTH), rate, [("idet", "")]))
-        for frame in judged[1:-1]:  # the ends lack a neighbor
-            orders[frame.metadata["lavfi.idet.single.current_frame"]] += 1
-            repeats[frame.metadata["lavfi.idet.repeated.current_frame"]] += 1
+        sample = _sample(frames, start, rate)
+        orders, repeats = orders + sample.orders, repeats + sample.repeats
     combed, contrary = sorted((orders["tff"], orders["bff"]), reverse=True)
     seen: Fields = "top" if orders["tff"] >= orders["bff"] else "bottom"
     order = seen if combed >= max(3 * contrary, LEAST_EVIDENCE) else flagged.order
-    # Pulldown repeats one top and one bottom field in five frames. Only NTSC has it, so 25 fps never loses a frame.
-    if abs(rate - NTSC) < 0.1 and min(repeats["top"], repeats["bottom"]) >= max(repeats.total() / 10, 2):
+    if _is_pulldown(repeats, rate):
         return Finding("telecine", order)
     if flagged.fields == "progressive":
         interlaced = combed >= max(0.8 * orders.total(), 10 * contrary, LEAST_EVIDENCE)
     else:
         interlaced = orders["progressive"] <= max(combed, orders.total() / 2)
     return Finding(order if interlaced else "progressive", order)
+
+
+def cadence_changes(frames: Frames, length: int, rate: Fraction, flagged: Finding, handled: Fields) -> dict[int, str]:
+    """The frame near which each cadence begins, with its name. Empty if there is no change that does harm."""
+    if not _may_have_fields(rate, flagged):
+        return {}
+    changes: dict[int, Fields] = {}
+    for start in range(0, length - SAMPLE_LENGTH + 1, max(2 * SAMPLE_LENGTH, length // MOST_SAMPLES)):
+        kind = _sure_cadence(_sample(frames, start, rate), rate)
+        is_harmless = kind == "progressive" and handled in PARITY  # and slow motion often passes for it
+        if kind and not is_harmless and kind != next(reversed(changes.values()), None):
+            changes[start] = kind
+    return {start: FIELDS[kind] for start, kind in changes.items()} if len(changes) > 1 else {}
+
+
+def _may_have_fields(rate: Fraction, flagged: Finding) -> bool:
+    return flagged.fields != "progressive" or round(rate) in (25, 30)  # the rates of television
+
+
+def _sample(frames: Frames, start: int, rate: Fraction) -> _Sample:
+    judged = list(_filtered(islice(frames(start), SAMPLE_LENGTH), rate, [("idet", "")]))[
+        1:-1
+    ]  # the ends lack a neighbor
+    small = [frame.to_ndarray(width=64, height=48, format="gray").astype(int) for frame in judged]
+    return _Sample(
+        Counter(frame.metadata["lavfi.idet.single.current_frame"] for frame in judged),
+        Counter(frame.metadata["lavfi.idet.repeated.current_frame"] for frame in judged),
+        all(abs(one - other).mean() > LEAST_MOTION for one, other in pairwise(small)),
+    )
+
+
+def _is_pulldown(repeats: Counter[str], rate: Fraction) -> bool:
+    """It repeats one top and one bottom field in five frames. Only NTSC has it, so 25 fps never loses a frame."""
+    return abs(rate - NTSC) < 0.1 and min(repeats["top"], repeats["bottom"]) >= max(repeats.total() / 10, 2)
+
+
+def _sure_cadence(sample: _Sample, rate: Fraction) -> Fields | None:
+    """None where one run of frames leaves doubt, as a still scene does."""
+    if _is_pulldown(sample.repeats, rate):
+        return "telecine"
+    if not sample.moves or sample.repeats["neither"] < sample.repeats.total():
+        return None
+    kinds: dict[str, Fields] = {"tff": "top", "bff": "bottom", "progressive": "progressive"}
+    return next((kind for name, kind in kinds.items() if sample.orders[name] >= 0.9 * sample.orders.total()), None)
 
 
 def frame_times(times: Sequence[Fraction], rate: Fraction, fields: Fields) -> tuple[Fraction, ...]:

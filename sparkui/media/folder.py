@@ -1,104 +1,120 @@
 """A folder of numbered pictures, or one picture, as a source."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
-from math import gcd
 from pathlib import Path
 
 import av
-import numpy as np
+from pydantic import TypeAdapter
 
-from engines.errors import UserError, listed
+from engines.errors import UserError
 from engines.pixels import Picture, Size
-from sparkui.files import fingerprint
-from sparkui.media.color import is_deep, to_picture
-from sparkui.media.containers import open_container, open_stream
-from sparkui.media.limits import check_length, check_size
-from sparkui.media.pictures import from_levels, is_picture, read_users_levels
+from sparkui.files import fingerprint, home, read_cached, write_atomically
+from sparkui.media.containers import open_container
+from sparkui.media.limits import check_length
+from sparkui.media.pictures import from_levels, is_picture
 from sparkui.media.prepare import Preparation
+from sparkui.media.sequence import Sequence, arrange
 from sparkui.media.source import Companion, Source
+from sparkui.media.stills import Header, read_header, read_still
+from sparkui.media.watching import Changed, Watched
 
 DEFAULT_FPS = Fraction(24)
-LONGEST_GAP = 1000  # frames; numbers that leap further are labels, such as dates, and do not count frames
+FEWEST_TO_REMEMBER = 1000  # files; fewer headers are read at once
+
+_HEADERS = TypeAdapter(list[Header])
 
 
-def open_pictures(path: Path, fps: Fraction | None, sound: Path | None, sound_offset: Fraction) -> Source:
-    """The sound starts `sound_offset` seconds after the first frame."""
-    files = _numbered_pictures(path) if path.is_dir() else [path]
-    first, deep = _read(files[0])
-    size, rate, places = Size.of(first), fps or DEFAULT_FPS, _places(files)
-    times, damaged = tuple(place / rate for place in places), set[Fraction]()
+def open_pictures(
+    path: Path, fps: Fraction | None, sound: Path | None, sound_offset: Fraction, anchor_fps: Fraction | None
+) -> Source:
+    """The sound starts `sound_offset` seconds after the first frame. Anchors count at any `anchor_fps`."""
+    sequence = arrange(_pictures_in(path)) if path.is_dir() else Sequence([path], [0], [])
+    watched, name = [Watched.of(file) for file in sequence.files], fingerprint(sequence.files)
+    headers = _headers(sequence.files, name)
+    pages = [(file, page) for file, header in zip(watched, headers, strict=True) for page in header.pages]
+    check_length(path, len(pages))
+    places, rate = sequence.places if len(pages) == len(watched) else range(len(pages)), fps or DEFAULT_FPS
+    times, damaged, changed = tuple(place / rate for place in places), set[Fraction](), set[Path]()
+
+    def read(index: int) -> Picture:
+        file, page = pages[index]
+        try:
+            try:
+                return from_levels(read_still(file.path, page).levels)
+            finally:
+                file.check()
+        except Changed:
+            changed.add(file.path)
+            raise
 
     def readable(index: int) -> Picture:
-        try:
-            return _read(files[index])[0]
-        except UserError:
-            damaged.add(times[index])
-            return next(readable(earlier) for earlier in reversed(range(index)) if times[earlier] not in damaged)
+        """A picture that will not decode gives way to the last that does."""
+        for earlier in range(index, 0, -1):
+            if times[earlier] not in damaged:
+                try:
+                    return read(earlier)
+                except Changed:
+                    raise
+                except UserError:
+                    damaged.add(times[earlier])
+        return read(0)
+
+    size = Size.of(read(0))
 
     def decode(start: int) -> Iterator[Picture]:
-        for index in range(start, len(files)):
+        for index in range(start, len(pages)):
             if Size.of(picture := readable(index)) != size:
-                raise UserError(
-                    f"{files[index]} is {Size.of(picture)}, but {files[0].name} is {size}. Resize it or move it out."
-                )
+                file, first = pages[index][0].path, sequence.files[0]
+                raise UserError(f"{file} is {Size.of(picture)}, but {first.name} is {size}. Resize it or move it out.")
             yield picture
 
-    gaps = [files[index].name for index, (one, other) in enumerate(pairwise(places)) if other - one > 1]
     return Source(
         path=path,
-        fingerprint=fingerprint(files),
+        files=tuple(watched),
+        fingerprint=name,
         times=times,
+        anchors=tuple(place / anchor_fps for place in places) if anchor_fps else times,
         rate=rate,
-        deep=deep,
+        deep=any(header.deep for header in headers),
         preparation=Preparation(size),
         decode=decode,
-        companion=Companion(_checked_sound(sound), -sound_offset, has_sound=True) if sound else None,
-        notes=(f"Pictures are missing after {listed(gaps)}. Each is held until the next, to keep time.",)
-        if gaps
-        else (),
+        companion=Companion(_checked_sound(sound), -sound_offset, True, times[-1] + 1 / rate) if sound else None,
+        notes=tuple(sequence.notes),
         damaged=damaged,
+        changed=changed,
     )
 
 
-def _read(file: Path) -> tuple[Picture, bool]:
-    """And whether it is deep."""
-    if file.suffix.lower() != ".dpx":
-        levels = read_users_levels(file)
-        return from_levels(levels), levels.dtype == np.uint16
-    try:
-        with open_stream(file) as (container, stream):
-            check_size(file, Size(stream.width, stream.height))
-            frame = next(container.decode(stream))
-    except (av.FFmpegError, StopIteration) as error:
-        raise UserError(f"{file} is damaged, or is not a DPX picture. Copy or export it again.") from error
-    return to_picture(frame), is_deep(frame)
-
-
-def _numbered_pictures(folder: Path) -> list[Path]:
+def _pictures_in(folder: Path) -> list[Path]:
     files = [file for file in folder.iterdir() if is_picture(file) and not file.name.startswith(".")]
     if not files:
         raise UserError(f"{folder} holds no DPX, TIFF, PNG or JPEG pictures. Name a video, or a folder of them.")
     check_length(folder, len(files))
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name.lower()))
+    return files
 
 
-def _places(files: list[Path]) -> list[int]:
-    """In frames from the first, by the last number in each name. If those do not rise, the pictures just follow on."""
-    numbers = [int(found[-1]) if (found := re.findall(r"\d+", file.stem)) else 0 for file in files]
-    steps = [later - earlier for earlier, later in pairwise(numbers)]
-    if not steps or min(steps) <= 0 or min(steps) != (unit := gcd(*steps)) or max(steps) > unit * LONGEST_GAP:
-        return list(range(len(files)))
-    return [(number - numbers[0]) // unit for number in numbers]
+def _headers(files: list[Path], name: str) -> list[Header]:
+    """`name` is the files' fingerprint. A damaged picture counts as one shallow frame."""
+
+    def header(file: Path) -> Header:
+        with suppress(UserError):
+            return read_header(file)
+        return Header(False, (0,))
+
+    kept = home() / "cache/headers" / name
+    if not (headers := read_cached(kept, _HEADERS.validate_json)):
+        headers = [header(file) for file in files]
+        if len(files) >= FEWEST_TO_REMEMBER:
+            write_atomically(kept, _HEADERS.dump_json(headers))
+    return headers
 
 
-def _checked_sound(file: Path) -> Path:
+def _checked_sound(file: Path) -> Watched:
     if not file.is_file():
         raise UserError(f"{file} does not exist. Check the name and the folder.")
     with suppress(av.FFmpegError), open_container(file) as container:
         if container.streams.audio:
-            return file
+            return Watched.of(file)
     raise UserError(f"{file} holds no sound that can be read. Save it as WAV or FLAC.")

@@ -24,11 +24,13 @@ class Codec:
 
 @dataclass(frozen=True)
 class Container:
+    muxer: str
     codecs: tuple[str, ...]  # the first is the default
     copied: frozenset[str]  # the codecs of sound and subtitles that it holds and players play
     sound_encoder: str  # for the other sound
     text_encoder: str  # for the other subtitles, unless they are pictures
     options: Mapping[str, str]
+    holds_gaps: bool = False  # in sound; in the others, players place each sample by counting those before it
 
 
 _CODECS = (
@@ -47,11 +49,22 @@ _PCM = {f"pcm_{kind}" for kind in ("u8", "s16le", "s16be", "s24le", "s24be", "s3
 _SOUND_IN_MKV = {"aac", "ac3", "alac", "dts", "eac3", "flac", "mp2", "mp3", "opus", "truehd", "vorbis", *_PCM}
 _SUBTITLES_IN_MKV = {"ass", "dvb_subtitle", "dvd_subtitle", "hdmv_pgs_subtitle", "subrip", "webvtt"}
 CONTAINERS = {
-    ".mp4": Container(("h264", "h265"), _IN_MP4, "aac", "mov_text", {"movflags": "+faststart"}),
+    ".mp4": Container("mp4", ("h264", "h265"), _IN_MP4, "aac", "mov_text", {"movflags": "+faststart"}),
     ".mov": Container(
-        ("prores", "h264", "h265"), frozenset({"aac", "ac3", "alac", "mov_text", *_PCM}), "pcm_s24le", "mov_text", {}
+        "mov",
+        ("prores", "h264", "h265"),
+        frozenset({"aac", "ac3", "alac", "mov_text", *_PCM}),
+        "pcm_s24le",
+        "mov_text",
+        {},
     ),
     ".mkv": Container(
-        ("ffv1", "h264", "h265", "prores"), frozenset(_SOUND_IN_MKV | _SUBTITLES_IN_MKV), "flac", "subrip", {}
+        "matroska",
+        ("ffv1", "h264", "h265", "prores"),
+        frozenset(_SOUND_IN_MKV | _SUBTITLES_IN_MKV),
+        "flac",
+        "subrip",
+        {},
+        holds_gaps=True,
     ),
 }

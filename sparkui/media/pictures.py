@@ -6,11 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import PngImagePlugin
 
 from engines.errors import UserError
-from engines.pixels import Picture, Plane, Size, resize
-from sparkui.media.limits import MOST_PIXELS, check_size
+from engines.pixels import Picture, Size, resize
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".dpx")
 
@@ -34,15 +33,13 @@ def to_levels(picture: Picture, deep: bool) -> Levels:
 
 
 def read_levels(file: Path) -> Levels:
-    """Upright RGB at the file's own depth."""
+    """RGB at the file's own depth, from a file that SparkUI wrote. `stills` reads users' pictures."""
     if not file.is_file():
         raise UserError(f"{file} does not exist. Check the name and the folder.")
     content = np.fromfile(file, np.uint8)
     levels = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH) if content.size else None
     if levels is None:
         raise UserError(f"{file} is not a picture that can be read. Save it as PNG, TIFF or JPEG.")
-    if levels.dtype not in (np.uint8, np.uint16):
-        raise UserError(f"{file} holds {levels.dtype} values. Save it with 8 or 16 bits a channel.")
     return levels
 
 
@@ -51,34 +48,13 @@ def read_picture(file: Path) -> Picture:
 
 
 def is_whole_png(file: Path) -> bool:
-    """By its closing chunk, which a file that is cut short lacks."""
-    with file.open("rb") as opened:
-        opened.seek(max(file.stat().st_size - 8, 0))
-        return opened.read(4) == b"IEND"
-
-
-def read_users_levels(file: Path) -> Levels:
-    """Its size is checked before it is decoded."""
+    """By the checksums of its chunks."""
     try:
-        with Image.open(file) as image:
-            check_size(file, Size(*image.size))
-    except Image.DecompressionBombError as error:
-        raise UserError(f"{file} is over the limit of {MOST_PIXELS // 10**6} megapixels. Reduce it first.") from error
-    except (UnidentifiedImageError, FileNotFoundError):
-        pass  # OpenCV reads some that Pillow does not, and says what is wrong with the rest
-    return read_levels(file)
-
-
-def read_with_opacity(file: Path) -> tuple[Levels, Plane | None]:
-    """None for an opaque picture."""
-    levels = read_users_levels(file)
-    # OpenCV gives either the alpha or the EXIF rotation, and multiplies an 8-bit TIFF's colors by their alpha.
-    with file.open("rb") as opened, Image.open(opened) as image:
-        if not image.has_transparency_data:
-            return levels, None
-        channels = np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
-    opacity = from_levels(channels[..., 3]) if channels[..., 3].min() < 255 else None
-    return levels if levels.dtype == np.uint16 else channels[..., :3].copy(), opacity
+        with PngImagePlugin.PngImageFile(file) as image:
+            image.verify()
+    except (OSError, SyntaxError, ValueError):
+        return False
+    return True
 
 
 def encode(levels: Levels, suffix: str = ".png") -> bytes:

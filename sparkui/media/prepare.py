@@ -1,12 +1,9 @@
 """Preparation: the stage between reading a frame and anything else seeing it."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal
 
-import numpy as np
-
-from engines.pixels import Box, Picture, Size, resize
+from engines.pixels import Box, Size
 
 Fields = Literal["progressive", "top", "bottom", "telecine"]
 FIELDS: dict[Fields, str] = {
@@ -36,15 +33,3 @@ class Preparation:
     fields: Fields = "progressive"  # these are undone as frames are decoded
     repairs: Repairs = Repairs()
     box: Box | None = None  # of a preview, within the crop
-
-    @staticmethod
-    def to_display(stored: Size, pixel_shape: Fraction, degrees: int, fields: Fields) -> "Preparation":
-        # Stretch the short way and never squeeze, so that no detail is lost.
-        wider, taller = (pixel_shape, Fraction(1)) if pixel_shape > 1 else (Fraction(1), 1 / pixel_shape)
-        size = Size(round(stored.width * wider), round(stored.height * taller))
-        turns = round(degrees / 90) % 4
-        return Preparation(Size(size.height, size.width) if turns % 2 else size, turns, fields)
-
-    def upright(self, picture: Picture) -> Picture:
-        """And with square pixels."""
-        return resize(np.ascontiguousarray(np.rot90(picture, self.quarter_turns)), self.size)

@@ -1,139 +1,230 @@
 """Frame-exact access to a video file, through an index of its timestamps."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, groupby, islice, pairwise, takewhile
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
 import av
 from av.container import InputContainer
 
 from engines.errors import UserError
+from sparkui.media.clock import Clock, Stamped, find_clock
 from sparkui.media.containers import open_stream
 from sparkui.media.limits import check_length
 
 FRAMES_TO_VERIFY = 16
 SEEKS_TO_TRY = 3
+LEAPS_ALLOWED = 0x200  # AVFMT_TS_DISCONT, among a format's flags
+RANKS = 1024  # a key is a stamp times this, plus its rank among the packets that repeat that stamp
 
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 Frames = Callable[[int], Iterator[av.VideoFrame]]
 """From the given frame to the last."""
 
 
+class Decoded(NamedTuple):
+    frame: av.VideoFrame  # its `pts` is its key
+    pixel_shape: Fraction | None  # as the codec gives it, which PyAV's frames do not carry
+
+
+class Entry(NamedTuple):
+    """A packet that decoding can start from."""
+
+    checksum: int
+    position: int
+
+
 @dataclass(frozen=True)
 class Index:
-    """Frames in the order shown."""
+    """Frames in the order shown. Each has a key: its stamp on a steady clock, made unique."""
 
-    stamps: list[int | None]  # in the stream's time base
-    iframes: list[int]
-    entries: dict[int, int]  # the stamp of each packet that decoding can start from, with its checksum
+    time_base: Fraction
+    clock: Clock = field(default_factory=Clock)
+    ranks: dict[tuple[int, int | None], int] = field(default_factory=dict)  # by steady stamp and position, unless 0
+    keys: list[int | None] = field(default_factory=list)
+    iframes: list[int] = field(default_factory=list)
+    entries: dict[int, Entry] = field(default_factory=dict)  # by key
+    is_cut_short: bool = False  # the file ends inside a packet
 
     @cached_property
     def is_timed(self) -> bool:
         """False for bare streams, and for containers such as AVI that may store no time for reordered frames."""
-        stamps = [stamp for stamp in self.stamps if stamp is not None]
-        return len(stamps) == len(self.stamps) and all(earlier < later for earlier, later in pairwise(stamps))
+        keys = [key for key in self.keys if key is not None]
+        is_rising = len(keys) == len(self.keys) and all(earlier < later for earlier, later in pairwise(keys))
+        return is_rising and 2 * len({key // RANKS for key in keys}) >= len(keys)
 
     @cached_property
     def numbers(self) -> dict[int | None, int]:
-        return {stamp: number for number, stamp in enumerate(self.stamps)}
+        return {key: number for number, key in enumerate(self.keys)}
+
+    def times(self, rate: Fraction) -> list[Fraction]:
+        """Of a timed file. Frames that share a stamp are spread toward the next, at most a frame's length apart."""
+        groups = [(stamp, len(list(keys))) for stamp, keys in groupby((key or 0) // RANKS for key in self.keys)]
+        times = []
+        for (stamp, count), following in zip(groups, [*groups[1:], None], strict=True):
+            times.append(time := stamp * self.time_base)
+            if count > 1:
+                step = min((following[0] - stamp) * self.time_base / count, 1 / rate) if following else 1 / rate
+                times += [time + rank * step for rank in range(1, count)]
+        return times
+
+    def key(self, pts: int, position: int | None, last_position: int) -> int:
+        stamp = self.clock.steady_stamp(last_position, pts, self.time_base)
+        return stamp * RANKS + self.ranks.get((stamp, position), 0)
 
 
-def make_index(path: Path) -> Index:
+class _Listed(NamedTuple):
+    pts: int | None
+    dts: int | None
+    position: int | None
+    last_position: int  # its own, or that of the last packet that had one
+    checksum: int | None  # of an I-frame
+
+
+def make_index(path: Path, rate: Fraction) -> Index:
     """From the packets, which is fast, unless the first frames show that a packet is not one frame with its time."""
-    frames, entries = [], {}
-    with open_stream(path) as (container, stream):
-        for packet in _packets(container, stream):
-            if packet.size and not packet.is_discard:
-                frames.append((packet.pts, packet.is_keyframe))
-                check_length(path, len(frames))
-                if packet.is_keyframe and packet.pts is not None:
-                    entries[packet.pts] = crc32(packet)
-    index = _as_index(sorted(frames, key=lambda frame: frame[0] or 0), entries)
+    index = _from_packets(path, rate)
     failed: set[int | None] = set()  # damage is no fault of the index, unless nothing before it can stand in
     with open_stream(path) as (container, stream):
-        opening = [
-            frame.pts for frame in islice(_decode(stream, _packets(container, stream), failed), FRAMES_TO_VERIFY)
-        ]
-    expected = [*index.stamps[:1], *(stamp for stamp in index.stamps[1:] if stamp not in failed)]
+        decoded = _decode(stream, _packets(container, stream, index), failed)
+        opening = [each.frame.pts for each in islice(decoded, FRAMES_TO_VERIFY)]
+    expected = [*index.keys[:1], *(key for key in index.keys[1:] if key not in failed)]
     if expected[: len(opening)] == opening and index.is_timed:
         return index
-    return _as_index([(frame.pts, frame.key_frame) for frame in frames_by_count(path, 0)], entries)
+    return _with_frames(index, [(each.frame.pts, each.frame.key_frame) for each in frames_by_count(path, index, 0)])
 
 
-def frames_by_count(path: Path, start: int) -> Iterator[av.VideoFrame]:
+def frames_by_count(path: Path, index: Index, start: int) -> Iterator[Decoded]:
     with open_stream(path) as (container, stream):
-        yield from islice(_decode(stream, _packets(container, stream)), start, None)
+        yield from islice(_decode(stream, _packets(container, stream, index)), start, None)
 
 
-def frames_by_time(path: Path, index: Index, on_damage: Callable[[int], None], start: int) -> Iterator[av.VideoFrame]:
+def frames_by_time(path: Path, index: Index, on_damage: Callable[[int], None], start: int) -> Iterator[Decoded]:
     """Seek to an I-frame and decode onward. The frame before stands in for one that will not decode."""
     wanted = start
     # Transport and program streams seek only roughly, so earlier I-frames are tried, and at last the beginning.
-    entries = [index.stamps[number] for number in index.iframes[: bisect_right(index.iframes, start)] if number]
+    entries = [index.keys[number] for number in index.iframes[: bisect_right(index.iframes, start)] if number]
     for entry in [*reversed(entries[-SEEKS_TO_TRY:]), None]:
         last = None
         with open_stream(path) as (container, stream):
-            for frame in chain(_frames_from(container, stream, index, entry, index.stamps[start] or 0), [None]):
-                number = len(index.stamps) if frame is None else index.numbers.get(frame.pts, -1)
+            for decoded in chain(_frames_from(container, stream, index, entry, index.keys[start] or 0), [None]):
+                number = len(index.keys) if decoded is None else index.numbers.get(decoded.frame.pts, -1)
                 if number > wanted and last is None:
                     break
                 for lost in range(wanted, number):
                     assert last
                     on_damage(lost)
                     yield last
-                if frame is None:
+                if decoded is None:
                     return
                 if number >= wanted:
-                    if frame.is_corrupt:
+                    if decoded.frame.is_corrupt:
                         on_damage(number)
-                    yield frame
-                last, wanted = frame, max(wanted, number + 1)
-                if wanted == len(index.stamps):
+                    yield decoded
+                last, wanted = decoded, max(wanted, number + 1)
+                if wanted == len(index.keys):
                     return
     raise UserError(f"{path} is damaged at frame {wanted}. Copy or export the film again.")
 
 
-def _as_index(frames: list[tuple[int | None, bool]], entries: dict[int, int]) -> Index:
+def _from_packets(path: Path, rate: Fraction) -> Index:
+    listed, position, is_cut_short = list[_Listed](), 0, False
+    with open_stream(path) as (container, stream):
+        time_base = stream.time_base or Fraction(1)
+        may_leap = bool(container.format.flags & LEAPS_ALLOWED)
+        for packet in _demuxed(container, stream):
+            if packet.size and not packet.is_discard:
+                position, is_cut_short = packet.pos or position, packet.is_corrupt
+                checksum = crc32(packet) if packet.is_keyframe else None
+                listed.append(_Listed(packet.pts, packet.dts, packet.pos, position, checksum))
+                check_length(path, len(listed))
+    stamped = [
+        Stamped(each.last_position, each.dts, each.pts)
+        for each in listed
+        if each.pts is not None and each.dts is not None
+    ]
+    index = Index(time_base, find_clock(stamped, time_base, rate, may_leap), is_cut_short=is_cut_short)
+    frames, seen = list[tuple[int | None, bool]](), Counter[int]()
+    for pts, _, own_position, position, checksum in listed:
+        key = None
+        if pts is not None:
+            stamp = index.key(pts, own_position, position) // RANKS
+            if rank := min(seen[stamp], RANKS - 1):
+                index.ranks[stamp, own_position] = rank
+            seen[stamp] += 1
+            key = stamp * RANKS + rank
+            if checksum is not None:
+                index.entries[key] = Entry(checksum, position)
+        frames.append((key, checksum is not None))
+    return _with_frames(index, sorted(frames, key=lambda frame: frame[0] or 0))
+
+
+def _with_frames(index: Index, frames: list[tuple[int | None, bool]]) -> Index:
     iframes = [number for number, (_, intra) in enumerate(frames) if intra]
-    return Index([stamp for stamp, _ in frames], iframes, entries)
+    return replace(index, keys=[key for key, _ in frames], iframes=iframes)
 
 
 def _frames_from(
     container: InputContainer, stream: av.VideoStream, index: Index, entry: int | None, target: int
-) -> Iterator[av.VideoFrame]:
+) -> Iterator[Decoded]:
     """None if seeking to `entry` does not land at or before `target`."""
-    packets = _packets(container, stream)
+    packets = _packets(container, stream, index)
     if entry is not None:
         try:
-            container.seek(entry, stream=stream)
+            if index.clock.recordings and entry in index.entries:  # its stamps are not in order
+                container.seek(index.entries[entry].position, unsupported_byte_offset=True)
+            else:
+                container.seek(entry // RANKS, stream=stream)
         except av.FFmpegError:
             return
-        # Just after a seek, a program stream may stamp packets with their neighbors' times.
+
+        def is_entry(packet: Packet) -> bool:
+            """Just after a seek, a program stream may stamp packets with their neighbors' times."""
+            return packet.pts in index.entries and index.entries[packet.pts].checksum == crc32(packet)
+
         timely = takewhile(lambda packet: (packet.pts or 0) <= target, (p for p in packets if p.is_keyframe))
-        first = next((packet for packet in timely if index.entries.get(packet.pts or 0) == crc32(packet)), None)
-        if first is None:
+        if (first := next(filter(is_entry, timely), None)) is None:
             return
         packets = chain([first], packets)
     yield from _decode(stream, packets)
 
 
-def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[av.VideoStream]"]:
+def _demuxed(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
     """As far as the file can be read."""
     with suppress(av.InvalidDataError, av.EOFError):
         yield from container.demux(stream)
 
 
+def _packets(container: InputContainer, stream: av.VideoStream, index: Index) -> Iterator[Packet]:
+    """With its key in place of each packet's stamp. Decoders hand that on to its frame."""
+    position = 0
+    for packet in _demuxed(container, stream):
+        position = packet.pos or position
+        if packet.pts is not None:
+            packet.pts = index.key(packet.pts, packet.pos, position)
+        yield packet
+
+
 def _decode(
-    stream: av.VideoStream, packets: Iterable["av.Packet[av.VideoStream]"], failed: set[int | None] | None = None
-) -> Iterator[av.VideoFrame]:
+    stream: av.VideoStream, packets: Iterable[Packet], failed: set[int | None] | None = None
+) -> Iterator[Decoded]:
+    context, shapes = stream.codec_context, dict[int | None, Fraction | None]()
     # Theora marks a repeated frame with an empty packet, which a decoder would take for the end.
     for packet in chain((packet for packet in packets if packet.size), [None]):
         try:
-            yield from stream.decode(packet)
+            frames = stream.decode(packet)
         except av.FFmpegError:
             if failed is not None and packet is not None:
                 failed.add(packet.pts)
+            continue
+        if packet is not None:  # its frame may come out some packets later, when the decoder has moved on
+            shapes[packet.pts] = context.sample_aspect_ratio
+        yield from (Decoded(frame, shapes.pop(frame.pts, context.sample_aspect_ratio)) for frame in frames)

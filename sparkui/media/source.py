@@ -9,7 +9,10 @@ from itertools import islice
 from pathlib import Path
 
 from engines.pixels import Box, Picture, Size
+from sparkui.media.clock import Clock
 from sparkui.media.prepare import Fields, Preparation
+from sparkui.media.timecode import Timecode
+from sparkui.media.watching import Watched
 
 UNSPECIFIED = 2  # in each of FFmpeg's color tags
 PQ, HLG = 16, 18  # its transfer curves for HDR
@@ -31,17 +34,22 @@ class ColorTags:
 class Companion:
     """The file with a source's sound, subtitles and chapters."""
 
-    path: Path
+    file: Watched
     origin: Fraction  # the time of the first frame, on that file's clock
     has_sound: bool
     seconds: Fraction | None = None  # that are wanted from there, if not all
+    clock: Clock = field(default_factory=Clock)
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     path: Path
+    files: tuple[Watched, ...]  # that hold its frames
     fingerprint: str
-    times: tuple[Fraction, ...]  # when each frame is shown, in seconds on the file's own clock
+    times: tuple[Fraction, ...]  # when each frame is shown, in seconds
+    # The times by which the user's work names each frame. They are `times`, except that they stay as they were when
+    # a folder is given another rate, or a clock that jumps is mended.
+    anchors: tuple[Fraction, ...]
     rate: Fraction  # nominal: `times` is the truth
     deep: bool  # more than 8 bits
     preparation: Preparation
@@ -49,10 +57,13 @@ class Source:
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
     companion: Companion | None = None
+    timecode: Timecode | None = None
     pixel_shape: Fraction = Fraction(1)  # as stored: width over height
     found_fields: Fields = "progressive"  # whatever the user has chosen instead
     notes: tuple[str, ...] = ()  # what the user should know of it
     damaged: set[Fraction] = field(default_factory=set)  # the times of bad frames, added to as they are read
+    inspect: Callable[[], list[str]] = list  # more notes, once all frames have been read; it may take a while
+    changed: set[Path] = field(default_factory=set)  # pictures that were found changed, so it must be opened again
 
     def __len__(self) -> int:
         return len(self.times)
@@ -67,9 +78,9 @@ class Source:
         return bool(self.companion and self.companion.has_sound)
 
     @cached_property
-    def seconds(self) -> list[float]:
-        """The times, for searching: fractions are slow to compare."""
-        return [float(time) for time in self.times]
+    def _anchor_seconds(self) -> list[float]:
+        """For searching, as fractions are slow to compare."""
+        return [float(anchor) for anchor in self.anchors]
 
     def read(self, frames: range) -> Iterator[Picture]:
         yield from islice(self.decode(frames.start), len(frames))
@@ -89,10 +100,14 @@ class Source:
         end = self.times[frames.stop] if frames.stop < len(self) else times[-1] + 1 / self.rate
         if companion:
             companion = replace(companion, origin=companion.origin + times[0] - self.times[0], seconds=end - times[0])
-        return replace(self, times=times, companion=companion)
+        timecode = self.timecode and self.timecode.later(round((times[0] - self.times[0]) * self.rate))
+        return replace(self, times=times, companion=companion, timecode=timecode)
 
-    def frame_at(self, time: Fraction) -> int:
-        """The nearest, which keeps work on its picture when fields are handled another way."""
-        seconds, wanted = self.seconds, float(time)
+    def frame_at(self, anchor: Fraction) -> int:
+        """The nearest, which keeps work on its picture when fields are handled another way.
+
+        A second field lies midway between two frames, and belongs to the earlier.
+        """
+        seconds, wanted = self._anchor_seconds, float(anchor)
         after = min(bisect_left(seconds, wanted), len(self) - 1)
-        return after - 1 if after and wanted - seconds[after - 1] < seconds[after] - wanted else after
+        return after - 1 if after and wanted - seconds[after - 1] < 1.001 * (seconds[after] - wanted) else after

@@ -1,43 +1,57 @@
 """Carry the source's sound, subtitles and chapters into an export."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
 from av.subtitles.stream import SubtitleStream
 
+from engines.errors import UserError
 from sparkui.media.containers import open_container
 from sparkui.media.formats import Container
+from sparkui.media.sound import Packet, SoundSurvey, Steadier, decoded, survey_sound, timed_packets
 from sparkui.media.source import Companion
 
-Packet: TypeAlias = "av.Packet[Any]"
 Carry = Callable[[Packet], Iterable[Packet]]
+Surveys = dict[int, SoundSurvey]
+
+SHORT_SOUND = 2  # seconds by which the sound may end before the picture without a remark
 
 
-def track_changes(companion: Companion | None, container: Container) -> list[str]:
-    """What will not be copied as it is, for saying before a render."""
-    if not companion:
-        return []
-    with open_container(companion.path) as source:
-        fates = {(track.type, _codec(track), _encoder(track, container)) for track in _tracks(source)}
-    return [
-        f"The {codec} {'sound' if kind == 'audio' else 'subtitles'} will be converted to {encoder}."
-        if encoder
-        else f"The {codec} {'sound' if kind == 'audio' else 'subtitles'} will be left out. An .mkv holds the most."
-        for kind, codec, encoder in sorted(fates, key=str)
-        if encoder != codec
-    ]
+def track_changes(companion: Companion, container: Container, surveys: Surveys) -> list[str]:
+    """What will not be copied as it is. Without `surveys`, which take a while, only the codecs are looked at."""
+    with open_container(companion.file.path) as source:
+        changes = {_change(track, container, surveys.get(track.index)) for track in _tracks(source)}
+    return sorted(filter(None, changes))
+
+
+def rehearse_tracks(companion: Companion, container: Container, seconds: float) -> list[str]:
+    """Write all tracks to nowhere, so that what cannot be written fails before a render. Return remarks on them."""
+    try:
+        with open_container(companion.file.path) as source, av.open(_Nowhere(), "w", container.muxer) as output:
+            for packet in add_tracks(source, output, container, companion):
+                output.mux(packet)
+    except (av.FFmpegError, ValueError) as error:
+        raise UserError(
+            f"The sound or subtitles of {companion.file.path.name} cannot be written in this format "
+            f"({getattr(error, 'strerror', error)}). Choose another: an .mkv holds the most."
+        ) from error
+    surveys = survey_sound(companion)
+    end = max((survey.end for survey in surveys.values()), default=seconds)
+    short = f"Warning: the sound ends after {max(end, 0):.1f} of the film's {seconds:.1f} seconds."
+    return track_changes(companion, container, surveys) + [short] * (end < seconds - SHORT_SOUND or end <= 0)
 
 
 def add_tracks(
     source: InputContainer, output: OutputContainer, container: Container, companion: Companion
 ) -> Iterator[Packet]:
     """Give `output` the source's tracks and chapters, and return the packets in order, timed from the origin."""
-    origin, seconds = companion.origin, companion.seconds
-    tracks = [track for track in _tracks(source) if _encoder(track, container)]
-    carriers = {track.index: _add_track(output, track, container) for track in tracks}
+    origin, seconds, surveys = companion.origin, companion.seconds, survey_sound(companion)
+    tracks = [track for track in _tracks(source) if _encoder(track, container, surveys.get(track.index))]
+    carriers = {track.index: _add_track(output, track, container, surveys.get(track.index)) for track in tracks}
     chapters = source.chapters()
     for chapter in chapters:
         tick = chapter["time_base"] or 1
@@ -46,32 +60,32 @@ def add_tracks(
         if seconds:
             chapter["end"] = min(chapter["end"], round(seconds / tick))
     output.set_chapters([chapter for chapter in chapters if not seconds or chapter["start"] < chapter["end"]])
-
-    def packets() -> Iterator[Packet]:
-        latest: dict[int, int] = {}
-        # The picture too is read only as far as the file can be.
-        with suppress(av.InvalidDataError, av.EOFError):
-            for packet in source.demux(*tracks) if tracks else ():
-                index = packet.stream.index
-                if packet.pts is not None and packet.time_base:
-                    shifted = packet.pts - round(origin / packet.time_base)
-                    if shifted < latest.get(index, shifted):  # damage, on which a muxer would stop
-                        continue
-                    packet.pts = packet.dts = latest[index] = shifted
-                    if seconds and not _trim(packet, shifted, round(seconds / packet.time_base)):
-                        continue
-                yield from carriers[index](packet)
-
-    return packets()
+    packets = timed_packets(source, tracks, companion)
+    return (carried for packet in packets for carried in carriers[packet.stream.index](packet))
 
 
-def _trim(packet: Packet, start: int, limit: int) -> bool:
-    """Whether any of it lies between 0 and `limit`. A subtitle is cut to fit, and sound is kept in whole packets."""
-    end = start + (packet.duration or 1)
-    if packet.stream.type == "subtitle":
-        packet.pts = packet.dts = max(start, 0)
-        packet.duration = packet.duration and min(end, limit) - max(start, 0)
-    return end > 0 and start < limit
+class _Nowhere(io.BytesIO):
+    """A file that can be sought in, and keeps nothing."""
+
+    def write(self, content: Any) -> int:
+        self.seek(len(content), io.SEEK_CUR)
+        return len(content)
+
+
+def _change(track: Any, container: Container, survey: SoundSurvey | None) -> str:
+    what = f"The {_codec(track)} {'sound' if track.type == 'audio' else 'subtitles'}"
+    if not (encoder := _encoder(track, container, survey)):
+        return f"{what} will be left out. An .mkv holds the most."
+    if fault := _fault(survey, container):
+        return f"{what} {fault}, so it will be mended and written as {encoder}."
+    return f"{what} will be converted to {encoder}." if encoder != _codec(track) else ""
+
+
+def _fault(survey: SoundSurvey | None, container: Container) -> str:
+    """Why a sound track cannot be copied even if its codec can."""
+    if survey and survey.changes_format:
+        return "changes its sample rate or channels"
+    return "has gaps or overlaps" if survey and survey.has_gaps and not container.holds_gaps else ""
 
 
 def _tracks(source: InputContainer) -> list[Any]:
@@ -82,9 +96,9 @@ def _codec(track: Any) -> str:
     return track.codec_context.codec.canonical_name if track.codec_context else "unknown"
 
 
-def _encoder(track: Any, container: Container) -> str | None:
+def _encoder(track: Any, container: Container, survey: SoundSurvey | None) -> str | None:
     """Its own codec if it is copied, and None if it cannot be held at all."""
-    if _codec(track) in container.copied:
+    if _codec(track) in container.copied and not _fault(survey, container):
         return _codec(track)
     if not track.codec_context:
         return None
@@ -93,17 +107,21 @@ def _encoder(track: Any, container: Container) -> str | None:
     return container.text_encoder if track.codec_context.codec.text_sub else None
 
 
-def _add_track(output: OutputContainer, track: Any, container: Container) -> Carry:
-    encoder = _encoder(track, container)
+def _add_track(output: OutputContainer, track: Any, container: Container, survey: SoundSurvey | None) -> Carry:
+    encoder = _encoder(track, container, survey)
     assert encoder
-    add = _add_copy if encoder == _codec(track) else _add_sound if track.type == "audio" else _add_text
-    added, carry = add(output, track, encoder)
+    if encoder == _codec(track) and not _fault(survey, container):
+        added, carry = _add_copy(output, track)
+    elif survey:
+        added, carry = _add_sound(output, track, encoder, survey)
+    else:
+        added, carry = _add_text(output, track, encoder)
     added.metadata.update({name: text for name, text in track.metadata.items() if name in ("language", "title")})
     added.disposition = track.disposition
     return carry
 
 
-def _add_copy(output: OutputContainer, track: Any, _: str) -> tuple[Any, Carry]:
+def _add_copy(output: OutputContainer, track: Any) -> tuple[Any, Carry]:
     added = output.add_stream_from_template(track, opaque=True)  # or an encoder is sought by the decoder's name
 
     def carry(packet: Packet) -> Iterator[Packet]:
@@ -114,19 +132,19 @@ def _add_copy(output: OutputContainer, track: Any, _: str) -> tuple[Any, Carry]:
     return added, carry
 
 
-def _add_sound(output: OutputContainer, track: av.AudioStream, encoder: str) -> tuple[Any, Carry]:
+def _add_sound(output: OutputContainer, track: av.AudioStream, encoder: str, survey: SoundSurvey) -> tuple[Any, Carry]:
+    channels, rate = survey.channels or track.channels, 48000 if encoder == "aac" else survey.rate or track.rate
     # Old containers name no speakers, and encoders insist on knowing them.
-    layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}.get(track.channels, f"{track.channels}c")
-    added: Any = output.add_stream(encoder, rate=48000 if encoder == "aac" else track.rate, layout=layout)
+    layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}.get(channels, f"{channels}c")
+    added: Any = output.add_stream(encoder, rate=rate, layout=layout)
     if encoder == "aac":
-        added.bit_rate = 128_000 * track.channels
+        added.bit_rate = 128_000 * channels
+    steadier = Steadier(rate, layout)
 
     def carry(packet: Packet) -> Iterator[Packet]:
-        with suppress(av.InvalidDataError):
-            for samples in track.decode(packet):
-                yield from added.encode(samples)
-        if not packet.size:
-            yield from added.encode(None)
+        frames = [steady for frame in decoded(packet) for steady in steadier.push(frame)]
+        for frame in frames if packet.size else [*frames, *steadier.flush(), None]:
+            yield from added.encode(frame)
 
     return added, carry
 

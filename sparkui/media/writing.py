@@ -20,8 +20,9 @@ from sparkui.media.containers import open_container, open_stream
 from sparkui.media.formats import CONTAINERS, Codec
 from sparkui.media.hdr import SDR, tone_map
 from sparkui.media.pictures import encode, to_levels
+from sparkui.media.sound import Packet
 from sparkui.media.source import ColorTags, Source
-from sparkui.media.tracks import Packet, add_tracks
+from sparkui.media.tracks import add_tracks
 
 FINEST_CLOCK = 2**20  # ticks a second; on a finer one, a long film overflows QuickTime's
 
@@ -71,9 +72,11 @@ def _mux(file: Path, source: Source, codec: Codec, add_video: Callable[[OutputCo
     with ExitStack() as stack:
         output = stack.enter_context(av.open(str(file.absolute()), "w", container_options=dict(container.options)))
         video = _with_decoding_times(add_video(output), source, codec)
+        if source.timecode:
+            output.streams.video[0].metadata["timecode"] = str(source.timecode)
         others: Iterable[Packet] = ()
         if companion := source.companion:
-            others = add_tracks(stack.enter_context(open_container(companion.path)), output, container, companion)
+            others = add_tracks(stack.enter_context(open_container(companion.file.path)), output, container, companion)
         # Merged by time, so that the muxer never has to hold one track back for another.
         for packet in merge(video, others, key=_seconds):
             output.mux(packet)

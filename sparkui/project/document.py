@@ -8,20 +8,23 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from engines.errors import UserError
-from engines.pixels import Box
+from engines.pixels import Box, Size
 from sparkui.project.preparing import Preparing
 from sparkui.project.records import Record
 from sparkui.project.takes import Take
 
-VERSION = 1
+VERSION = 2
 LONGEST_NAME = 40
+
+Rate = Annotated[Fraction, Field(gt=0, le=1000)]
 
 
 class Reading(Record):
     """How the source is to be read. Each is None where SparkUI decides."""
 
     fields: Literal["progressive", "top", "bottom", "telecine"] | None = None
-    fps: Annotated[Fraction, Field(gt=0, le=1000)] | None = None  # these three are for a folder of pictures
+    fps: Rate | None = None  # this and the rest are for a folder of pictures
+    anchor_fps: Rate | None = None  # at which the document's times count, where that is not `fps`
     sound: str | None = None
     sound_offset: Fraction = Fraction(0)  # seconds from the first frame to the sound's start
 
@@ -32,6 +35,7 @@ class Seen(Record):
     name: str  # stands for it in the cache, wherever it is moved
     fingerprint: str  # of its files' names, sizes and times
     sha256: str | None = None  # once it has been analyzed
+    size: Size | None = None
 
 
 class Document(Record):
@@ -64,24 +68,29 @@ class Document(Record):
         return changed if before == after else changed.with_every_take(Take.remade)
 
     def with_rate(self, old: Fraction, new: Fraction) -> Self:
-        """Of a folder of pictures. Every time changes, so that all work stays on its frame."""
+        """Of a folder of pictures. Times go on counting at its first rate, so no work moves, nor a running job's."""
+        return self.but(reading=self.reading.but(fps=new, anchor_fps=self.reading.anchor_fps or old))
 
-        def retimed(take: Take) -> Take:
-            shots, keyframes = (
-                {at * old / new: each for at, each in part.items()} for part in (take.shots, take.keyframes)
-            )
-            return take.but(shots=shots, keyframes=keyframes)
+    def fitted_to(self, size: Size) -> Self:
+        """For a source that has been replaced by one of another size. A crop that cannot be scaled to it is removed."""
+        old = (self.seen and self.seen.size) or size
 
-        trim = self.preparation.trim and [time * old / new for time in self.preparation.trim]
-        return (
-            self.but(reading=self.reading.but(fps=new), preparation=self.preparation.but(trim=trim))
-            .with_every_take(retimed)
-            .but(
-                propagated=self.propagated and retimed(self.propagated),
-                mark_in=self.mark_in and self.mark_in * old / new,
-                mark_out=self.mark_out and self.mark_out * old / new,
-            )
-        )
+        def fitted(crop: Box | None) -> Box | None:
+            return crop.scaled(old, size) if crop and crop.is_within(old) else None
+
+        def refitted(take: Take) -> Take:
+            keyframes = {
+                time: each.but(
+                    versions=[v.but(framing=v.framing.but(crop=fitted(v.framing.crop))) for v in each.versions]
+                )
+                for time, each in take.keyframes.items()
+            }
+            return take.but(keyframes=keyframes)
+
+        crop = self.preparation.crop
+        if old == size and (not crop or crop.is_within(size)):
+            return self
+        return self.but(preparation=self.preparation.but(crop=fitted(crop)), box=None).with_every_take(refitted)
 
     def with_mark_in(self, time: Fraction) -> Self:
         """An out point before it is cleared, as in any editor."""

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import ValidationError
 
 from engines.errors import UserError
 from sparkui.files import digest, home, read_file, write_atomically
@@ -17,6 +18,9 @@ from sparkui.project.history import History
 from sparkui.project.takes import Take
 
 DOCUMENT, SPARE, DAMAGED = "project.json", "project.spare.json", "project.damaged.json"
+# JSON cannot hold the bytes of a file's name that are not valid text, so private-use characters stand for them.
+_TO_BYTES = {0x10FF00 + byte: 0xDC00 + byte for byte in range(128, 256)}
+_FROM_BYTES = {surrogate: private for private, surrogate in _TO_BYTES.items()}
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,11 @@ class Project:
 
     @property
     def source(self) -> Path:
-        return self.folder / self.read().source
+        return self.locate(self.read().source)
+
+    def locate(self, stored: str) -> Path:
+        """The file that the document names so."""
+        return self.folder / stored.translate(_TO_BYTES)
 
     def list_exports(self) -> list[Path]:
         """The newest first, without any that is still being written."""
@@ -56,12 +64,15 @@ class Project:
 
     def read_with_warning(self) -> tuple[Document, str]:
         """A damaged document gives way to the spare copy that every save makes."""
-        said = f"Warning: {DOCUMENT} was damaged, so the last good save is in use."
-        if document := _parse(self.file):
-            return document, f"{said} Delete {DAMAGED} to end this warning." if (self.folder / DAMAGED).exists() else ""
-        if (self.folder / SPARE).exists() and (document := _parse(self.folder / SPARE)):
-            return document, said
-        raise UserError(f"{self.file} is damaged. Put back a copy of it, or open the film as a new project.")
+        said = "so the last good save is in use."
+        if isinstance(found := _parse(self.file), Document):
+            was_damaged = (self.folder / DAMAGED).exists()
+            return found, f"Warning: {DOCUMENT} was damaged, {said} Delete {DAMAGED} to end this warning." * was_damaged
+        if (self.folder / SPARE).exists() and isinstance(spare := _parse(self.folder / SPARE), Document):
+            return spare, f"Warning: {DOCUMENT} is damaged ({found}), {said}"
+        raise UserError(
+            f"{self.file} is damaged: {found}. Correct it, put back a copy of it, or open the film as a new project."
+        )
 
     def write(self, document: Document) -> None:
         content = document.model_dump_json(indent=1, exclude_none=True).encode()
@@ -105,9 +116,16 @@ class Project:
             if later_history != history:
                 write_atomically(self.history_file, later_history.model_dump_json().encode())
             if later != document:
-                if warning and not _parse(self.file):  # it may hold a change by hand, with one slip in it
+                if warning and not isinstance(
+                    _parse(self.file), Document
+                ):  # it may hold a change by hand, with one slip in it
                     write_atomically(self.folder / DAMAGED, self.file.read_bytes())
                 self.write(later)
+
+
+def stored_name(path: Path | str) -> str:
+    """How a document names a file. `Project.locate` undoes it."""
+    return str(path).translate(_FROM_BYTES)
 
 
 def is_project(path: Path) -> bool:
@@ -136,14 +154,21 @@ def note_opened(project: Project) -> None:
     write_atomically(_recent_folder() / digest(str(project.folder)), os.fsencode(project.folder))
 
 
-def _parse(file: Path) -> Document | None:
+def _parse(file: Path) -> Document | str:
+    """The document, or what is wrong with it. Each format has only added fields to the one before."""
     try:
         content = json.loads(read_file(file))
         if (version := content["version"]) > VERSION:
             raise UserError(f"{file} has format {version}, from a newer SparkUI; this one reads {VERSION}. Upgrade it.")
-        return Document.model_validate(content)
+        return Document.model_validate(content | {"version": VERSION})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        words = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
+        return f"at {'.'.join(map(str, fault['loc']))}, {words}"
+    except json.JSONDecodeError as error:
+        return f"it is not JSON at line {error.lineno}"
     except (ValueError, KeyError, TypeError):
-        return None
+        return "it has no version"
 
 
 def _recent_folder() -> Path:

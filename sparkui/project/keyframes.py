@@ -65,6 +65,8 @@ class Keyframe(Record):
     versions: tuple[Version, ...] = ()
     picture: str | None = None  # of the chosen version
     strokes: tuple[str, ...] = ()  # JSON files of one Stroke each, which keeps the document small
+    # Its strokes are carried through the shot alone. Those of format 1 take the picture beneath them along.
+    layered: bool = False
 
     @property
     def chosen(self) -> Version | None:
@@ -78,6 +80,19 @@ class Keyframe(Record):
     def own(self) -> bool:
         """It holds the user's own work, which the rest of its shot is to follow."""
         return bool(self.strokes or (self.picture and not self.made))
+
+    @property
+    def is_whole_picture(self) -> bool:
+        """All of it is the user's, and so no other keyframe's work is carried onto it."""
+        return bool((self.picture and not self.made) or (self.strokes and not self.layered))
+
+    @property
+    def holds_users_work(self) -> bool:
+        """In any of its versions, chosen or not."""
+        return bool(self.strokes) or any(not isinstance(version.origin, Made) for version in self.versions)
+
+    def with_stroke(self, stroke: str) -> Self:
+        return self.but(strokes=(*self.strokes, stroke), layered=self.layered or not self.strokes)
 
     def waits(self, scale: int) -> bool:
         """For the upscaler, as it has no picture yet, or one that was made for another scale."""

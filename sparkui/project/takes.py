@@ -4,7 +4,7 @@ Shots and keyframes are anchored by the source's timestamps, which outlast any c
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from typing import Annotated, Any, Self
 
@@ -84,9 +84,9 @@ class Take(Record):
         starts, shots = list(self.shots), [Shot(), *self.shots.values()]
         return self.but(shots=self.shots | {time: shots[bisect_right(starts, time)] for time in times})
 
-    def with_cut_moved(self, old: Fraction, new: Fraction | None) -> Self:
-        """To None removes it, and the joined shot has the settings of the earlier."""
-        moved = {new if start == old else start: shot for start, shot in self.shots.items()}
+    def with_cut_moved(self, old: Collection[Fraction], new: Fraction | None) -> Self:
+        """`old` are all the times at its frame. To None removes it, and the joined shot has the earlier's settings."""
+        moved = {new if start in old else start: shot for start, shot in self.shots.items()}
         return self.but(shots={start: shot for start, shot in moved.items() if start is not None})
 
     def with_keyframe(self, time: Fraction, change: Callable[[Keyframe], Keyframe]) -> Self:
@@ -120,11 +120,11 @@ class Take(Record):
         changed = {time: self.keyframes.get(time, Keyframe()).with_version(each) for time, each in versions.items()}
         return self.but(keyframes=self.keyframes | changed)
 
-    def without_keyframe(self, time: Fraction) -> Self:
-        return self.but(keyframes={at: keyframe for at, keyframe in self.keyframes.items() if at != time})
+    def without_keyframes(self, times: Collection[Fraction]) -> Self:
+        return self.but(keyframes={at: keyframe for at, keyframe in self.keyframes.items() if at not in times})
 
     def only_own(self) -> Self:
-        return self.but(keyframes={time: keyframe for time, keyframe in self.keyframes.items() if keyframe.own})
+        return self.but(keyframes={time: each for time, each in self.keyframes.items() if each.holds_users_work})
 
     def remade(self) -> Self:
         """With all that the upscaler made waiting for it again, under the present settings."""

@@ -1,18 +1,19 @@
 """An opened film: its source, and where its keyframes and cached work are kept."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
 from engines.contract import SCALES
-from engines.errors import UserError, listed
+from engines.errors import UserError, listed_runs, printable
 from engines.pixels import Box, Picture, resize
 from sparkui.files import digest, read_cached, revision, write_atomically
 from sparkui.media import open_source
@@ -23,12 +24,13 @@ from sparkui.media.repairs.survey import Survey
 from sparkui.media.source import Source
 from sparkui.project.document import Reading
 from sparkui.project.folder import Project
+from sparkui.project.keyframes import Keyframe
 from sparkui.project.preparing import Preparing
 from sparkui.project.takes import Shot, Take
 from sparkui.render.progress import Report, counted
 
 LARGEST_SHORT_SIDE = 1440
-REVISION = 1  # raise it when reading, analysis or rendering would give other results, to retire cached ones
+REVISION = 2  # raise it when reading, analysis or rendering would give other results, to retire cached ones
 
 T = TypeVar("T")
 _ANALYSIS = TypeAdapter(Analysis)
@@ -50,11 +52,11 @@ class Film:
     def of(project: Project, reading: Reading | None = None) -> "Film":
         """Without the user's preparation."""
         document = project.read()
-        reading, seen, path = reading or document.reading, document.seen, project.folder / document.source
-        sound = project.folder / reading.sound if reading.sound else None
+        reading, seen, path = reading or document.reading, document.seen, project.locate(document.source)
+        sound = project.locate(reading.sound) if reading.sound else None
         for file in (file for file in (path, sound) if file and not file.exists()):
             raise Missing(f"{file} does not exist. Put it back, or relink it: under Open, or with `sparkui relink`.")
-        source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset)
+        source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset, reading.anchor_fps)
         if seen and seen.fingerprint == source.fingerprint:
             source = replace(source, fingerprint=seen.name)
         return Film(source, project.folder, project.cache)
@@ -104,7 +106,7 @@ class Film:
         source = self.source
         if not 0 <= frame < len(source):
             raise UserError(f"{source.path.name} has no frame {frame}. Choose one from 0 to {len(source) - 1}.")
-        return source.times[frame]
+        return source.anchors[frame]
 
     def times(self, frames: range) -> tuple[Fraction, Fraction]:
         """Of the first and last of the frames that the user names."""
@@ -113,7 +115,23 @@ class Film:
         return self.time(frames[0]), self.time(frames[-1])
 
     def by_frame(self, by_time: Mapping[Fraction, T]) -> dict[int, T]:
-        return {self.source.frame_at(time): value for time, value in by_time.items()}
+        """After a change of fields, several may lie on one frame. A keyframe with more of the user's work shows."""
+        found: dict[int, T] = {}
+        for time, value in by_time.items():
+            frame = self.source.frame_at(time)
+            if frame not in found or _precedence(value) >= _precedence(found[frame]):
+                found[frame] = value
+        return found
+
+    def anchors(self, frame: int, by_time: Mapping[Fraction, T]) -> list[Fraction]:
+        """The keys of `by_time` that lie on `frame`, ending with the one that `by_frame` shows."""
+        self.time(frame)
+        found = [time for time in by_time if self.source.frame_at(time) == frame]
+        return sorted(found, key=lambda time: _precedence(by_time[time]))
+
+    def anchor(self, frame: int, by_time: Mapping[Fraction, T]) -> Fraction:
+        """The key of what shows at `frame`, or else the key for something new there."""
+        return [self.time(frame), *self.anchors(frame, by_time)][-1]
 
     def enlarged(self, frame: int, scale: int) -> Picture:
         """Bicubically, with nothing restored."""
@@ -127,32 +145,36 @@ class Film:
                 self.unprepared.source.read(everything), "Finding shots", len(everything), report
             )
             found = analyze(frames)
-            damaged = tuple(sorted(set(map(self.source.frame_at, self.source.damaged))))
-            write_atomically(file, _ANALYSIS.dump_json(found := replace(found, damaged=damaged)))
+            write_atomically(file, _ANALYSIS.dump_json(found := replace(found, notes=self._notes_on_frames())))
         return found
 
     def notes(self) -> list[str]:
-        """What the user should know of the source. Damage is known once the film has been analyzed."""
+        """What the user should know of the source. Damage and changes along it are known once it has been analyzed."""
         file = self.unprepared.cached("analysis").with_suffix(".json")
-        damaged = _damaged(file, revision(file))
-        if not damaged:
-            return list(self.source.notes)
-        runs = [[frame for _, frame in run] for _, run in groupby(enumerate(damaged), lambda each: each[1] - each[0])]
-        named = listed([f"{run[0]}-{run[-1]}" if run[1:] else run[0] for run in runs])
-        said = f"{self.source.path.name} is damaged at frames {named}. A frame that is lost repeats the one before."
-        return [*self.source.notes, said]
+        return [*map(printable, self.source.notes), *_analysis_notes(file, revision(file))]
+
+    def _notes_on_frames(self) -> tuple[str, ...]:
+        source, notes = self.source, self.source.inspect()
+        if damaged := sorted({min(bisect_left(source.times, time), len(source) - 1) for time in source.damaged}):
+            where = f"{source.path.name} is damaged at frames {listed_runs(damaged)}."
+            notes = [f"{where} A frame that is lost repeats the one before.", *notes]
+        return tuple(map(printable, notes))
 
     def find_cuts(self, report: Report) -> tuple[Fraction, ...]:
-        return tuple(self.source.times[frame] for frame in self.analysis(report).cuts)
+        return tuple(self.source.anchors[frame] for frame in self.analysis(report).cuts)
 
     def shots(self, take: Take) -> dict[range, Shot]:
         shots = {0: Shot()} | self.by_frame(take.shots)
         return {range(start, stop): shots[start] for start, stop in pairwise([*shots, len(self.source)])}
 
 
+def _precedence(value: object) -> int:
+    return value.own + value.holds_users_work + bool(value.picture) if isinstance(value, Keyframe) else 0
+
+
 @lru_cache(maxsize=4)
-def _damaged(file: Path, _revision: object) -> tuple[int, ...]:
-    return analysis.damaged if (analysis := read_cached(file, _ANALYSIS.validate_json)) else ()
+def _analysis_notes(file: Path, _revision: object) -> tuple[str, ...]:
+    return analysis.notes if (analysis := read_cached(file, _ANALYSIS.validate_json)) else ()
 
 
 def default_scale(source: Source) -> int:

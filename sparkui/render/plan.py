@@ -10,12 +10,13 @@ from engines.contract import Fit, Spans, Windows
 from engines.errors import listed
 from engines.pixels import Size
 from sparkui.media.cursor import Cursor
+from sparkui.media.source import ColorTags
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Settings, Shot, Take
 from sparkui.render.budget import read_budget
 from sparkui.render.film import Film
-from sparkui.render.keyframes.derive import derive
-from sparkui.render.keyframes.steps import Step, moving
+from sparkui.render.keyframes.derive import Recipe, derive
+from sparkui.render.keyframes.steps import Step, moving, needed_for
 from sparkui.render.layout import Run, check_slots, lay_out, seat
 from sparkui.render.models.engines import Choice, choose_engine
 from sparkui.render.models.upscalers import making
@@ -53,6 +54,7 @@ class Segment:
     keyframes: dict[int, Path]
     painted: bool  # its keyframes are, or derive from, the user's own pictures
     workings: Path  # a folder for what the engine remembers of these frames, whatever the keyframes and guidance
+    color: ColorTags
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,12 @@ class ShotPlan:
     steps: list[Step]  # each after those that it needs
     segments: list[Segment]  # in order; neighbors overlap
     unseated: list[int]  # keyframes that the engine has no place for
+    recipe: Recipe  # of its keyframes at their own frames
 
     def with_only(self, segments: list[Segment]) -> "ShotPlan":
         """And only the steps that they need."""
-        wanted = {picture for segment in segments for picture in segment.keyframes.values()}
-        for step in reversed(self.steps):
-            if step.path in wanted:
-                wanted.update(step.needs)
-        return replace(self, steps=[step for step in self.steps if step.path in wanted], segments=segments)
+        wanted = (picture for segment in segments for picture in segment.keyframes.values())
+        return replace(self, steps=needed_for(self.steps, wanted), segments=segments)
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,10 @@ class Plan:
     def treatments(self) -> list[Treatment]:
         """One for each engine."""
         return list({shot.treatment.choice.key: shot.treatment for shot in self.shots}.values())
+
+    def shot_at(self, frame: int) -> ShotPlan | None:
+        shots = self.shots[: bisect_right(self.shots, frame, key=lambda shot: shot.frames.start)][-1:]
+        return next((shot for shot in shots if frame in shot.frames), None)
 
     def name_shot(self, shot: ShotPlan) -> str:
         return f"shot {bisect_right(self.starts, shot.frames.start)} of {len(self.starts)}"
@@ -155,7 +159,7 @@ def make_segment(film: Film, treatment: Treatment, frames: range, keyframes: dic
     # Without keyframes the guidance settings do nothing, so they must not cause a second render either.
     guidance = (pictures, painted, settings.guidance, settings.color_only) if keyframes else None
     path = film.cached("segments", given, guidance, settings.match_color)
-    return Segment(path, frames, treatment, keyframes, painted, film.cached("workings", given))
+    return Segment(path, frames, treatment, keyframes, painted, film.cached("workings", given), film.source.color)
 
 
 def overlap(one: range, other: range) -> range:
@@ -176,9 +180,9 @@ def _plan_shot(film: Film, shot: range, treatment: Treatment, keyframes: Mapping
     pictures = {frame: recipe.pictures[origin] for frame, origin in origins.items()}
     for frame, origin in origins.items():
         if frame != origin:
-            recipe.steps += moving(film, making(settings), origin, pictures[frame], frame)
-            pictures[frame] = recipe.steps[-1].path
+            pictures[frame] = recipe.add(*moving(film, making(settings), origin, pictures[frame], frame))
     segments = [
         make_segment(film, treatment, run.frames, {at: pictures[at] for at in run.keyframes}, bool(own)) for run in runs
     ]
-    return ShotPlan(shot, treatment, keyframes, recipe.steps, segments, sorted(keyframes.keys() - origins.values()))
+    unseated = sorted(keyframes.keys() - origins.values())
+    return ShotPlan(shot, treatment, keyframes, recipe.steps, segments, unseated, recipe)

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from engines.contract import Request, Restore
 from engines.errors import Damaged, UserError
+from engines.guidance import find_repairs
 from engines.matching import expected_colors, match_color
 from engines.pixels import Picture, keep_gray, resize, with_color_of
 from sparkui.files import discard, publishing, remembering
+from sparkui.media.hdr import for_display, from_display
 from sparkui.media.pictures import encode, encode_proxy, read_picture, to_levels
+from sparkui.media.source import ColorTags
 from sparkui.media.writing import frame_name
 from sparkui.render.plan import Plan, Segment
 
@@ -35,10 +39,22 @@ def make_request(plan: Plan, segment: Segment) -> Request:
 
 
 def restore_segment(segment: Segment, request: Request, restore: Restore) -> Iterator[Picture]:
+    settings = segment.treatment.settings
+    if segment.treatment.is_large and not settings.raw:
+        restore = partial(_through_large_engine, restore, segment.color)
     pictures = restore(request)
-    if request.keyframes and segment.treatment.settings.color_only:
+    if request.keyframes and settings.color_only:
         return map(with_color_of, restore(replace(request, keyframes={})), pictures)
     return pictures
+
+
+def _through_large_engine(restore: Restore, color: ColorTags, request: Request) -> Iterator[Picture]:
+    """These were trained on SDR, and would exaggerate a repair like anything else."""
+    frames = [for_display(frame, color) for frame in request.frames]
+    keyframes = {index: for_display(picture, color) for index, picture in request.keyframes.items()}
+    spared = find_repairs(frames, keyframes) if request.guidance > 1 else None
+    pictures = restore(replace(request, frames=frames, keyframes=keyframes, spared=spared))
+    return map(partial(from_display, tags=color), pictures, request.frames)
 
 
 def encode_segment(segment: Segment, request: Request, pictures: Iterator[Picture], deep: bool) -> Iterator[Encoded]:

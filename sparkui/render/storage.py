@@ -17,6 +17,7 @@ from rich.filesize import decimal
 from engines.errors import UserError
 from sparkui.files import discard, has_ended, home, process_name, read_cached, remove, sweep, write_atomically
 from sparkui.project.folder import list_projects
+from sparkui.render.progress import some
 
 DISK_GB = 10**9  # as disks are sold
 DEFAULT_LIMIT = 100 * DISK_GB
@@ -63,6 +64,18 @@ def list_items(caches: Iterable[Path]) -> Iterator[Item]:
 def describe_cache() -> str:
     used = decimal(sum(item.size for item in list_items(list_caches())))
     return f"Rendered work takes {used} of its limit of {decimal(read_limit())}. {decimal(free_space(home()))} is free."
+
+
+def describe_rendered(cache: Path) -> str:
+    """What clearing one film's rendered work would lose."""
+    items = list(list_items([cache]))
+    frames = sum(len(list(item.path.glob("*.png"))) for item in items if item.path.parent.name == "segments")
+    parts = sum(item.path.parent.name == "parts" for item in items)
+    return (
+        f"This project holds {some(frames, 'rendered frame')} and {some(parts, 'encoded part')}, in "
+        f"{decimal(sum(item.size for item in items))}. What is cleared must be rendered again. "
+        "Keyframes, exports and other projects are not touched."
+    )
 
 
 def claim(cache: Path, paths: Iterable[Path], name: str = "") -> None:

@@ -11,7 +11,7 @@ from sparkui.media.pictures import is_whole_png
 from sparkui.render.estimate import BYTES_A_PIXEL, Chore, estimate, learn_pace, pending
 from sparkui.render.export.parts import Encoding, Part, PartWriter, claim_parts, lay_out_parts
 from sparkui.render.film import Film
-from sparkui.render.plan import Plan, Segment
+from sparkui.render.plan import Plan, Segment, ShotPlan
 from sparkui.render.progress import Progress, Report
 from sparkui.render.renderer import Renderer
 from sparkui.render.storage import claim, make_room, note_use, read_limit
@@ -46,17 +46,31 @@ def secure(plan: Plan, encoding: Encoding | None) -> tuple[Plan, list[Part]]:
     if encoding:
         parts = lay_out_parts(plan, encoding)
         claim_parts(plan, encoding, parts)
-        parts = [part for part in parts if not is_whole(part.path)]
+        parts = [part for part in parts if not is_whole(part.path, thorough=True)]
         wanted = {segment.path for part in parts for segment in part.segments}
         plan = plan.with_only(lambda segment: segment.path in wanted)
     _claim(plan.film, plan.segments)
-    folders = [part.path for part in parts] + [segment.path for segment in plan.segments]
-    folders = [folder for folder in folders if folder.exists() and not is_whole(folder)]
-    steps = [step.path for shot in plan.shots for step in shot.steps if step.path.exists()]
-    for path in (*folders, *(path for path in steps if not is_whole_png(path))):
-        discard(path)
+    for part in (each for each in parts if each.path.exists()):
+        discard(part.path)
+    # A segment's frames have checksums of their own, which are checked as they are read.
+    for segment in (each for each in plan.segments if each.path.exists() and not is_whole(each.path)):
+        discard(segment.path)
+    for shot in plan.shots:
+        _discard_damaged_steps(shot)
     note_use(segment.path for segment in plan.segments)
     return plan, parts
+
+
+def _discard_damaged_steps(shot: ShotPlan) -> None:
+    """Only pictures that something is yet to be made from are read, so that this costs less than the render does."""
+    wanted = {
+        picture for segment in shot.segments if not segment.path.exists() for picture in segment.keyframes.values()
+    }
+    for step in reversed(shot.steps):
+        if step.path in wanted and step.path.exists() and not is_whole_png(step.path):
+            discard(step.path)
+        if not step.path.exists():
+            wanted.update(step.needs)
 
 
 @dataclass

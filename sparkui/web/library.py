@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engines.errors import UserError
-from sparkui.files import digest
+from sparkui.files import digest, users_path
 from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects
 from sparkui.render.jobs.queue import jobs_of, submit
 from sparkui.render.jobs.tasks import Analyze
@@ -43,12 +43,14 @@ class Library:
         """As file managers copy it, perhaps in quotes."""
         if not (bare := typed.strip().strip("\"'")):
             raise UserError("Type or paste a path first.")
+        if "\0" in bare:
+            raise UserError("That is not a path. Paste it again.")
         if self.folders is None:
-            return Path(bare).expanduser()
+            return users_path(bare)
         if not self.folders:
             raise UserError(NO_FOLDERS)
         # Said alike of what exists and what does not, so that it tells nothing of the rest of the disk.
-        if "\0" in bare or not self._allows(path := self.folders[0] / bare):
+        if not self._allows(path := self.folders[0] / bare):
             raise UserError(f"That leads outside the shared folders. Choose from: {', '.join(map(str, self.folders))}")
         return path
 
@@ -64,7 +66,7 @@ class Library:
         if is_project(folder):
             document = Project(folder).read()
             named = (document.source, document.truth, document.reading.sound)
-            return all(is_inside(folder / name) for name in named if name)
+            return all(is_inside(Project(folder).locate(name)) for name in named if name)
         return is_inside(path) and all(map(is_inside, filter(Path.is_symlink, folder.glob("*"))))
 
 

@@ -2,7 +2,7 @@
 
 import gradio as gr
 
-from engines.errors import UserError, describe
+from engines.errors import UserError, describe, printable
 from sparkui.project.folder import note_opened
 from sparkui.render.film import Missing
 from sparkui.web.describing import summarize_take
@@ -51,7 +51,7 @@ def build_page(library: Library) -> gr.Blocks:
             status = status_bar(wiring)
         opening, trouble, relink = opening_panel(library, open_button, page)
         models_panel(library, models_button)
-        queue_panel(queue_button)
+        queue_panel(queue_button, library, viewer)
         doctor_panel(doctor_button, page)
         offer_panel(wiring)
         add_endpoints(library)
@@ -60,7 +60,11 @@ def build_page(library: Library) -> gr.Blocks:
         def _show(scene: Scene) -> Values:
             source = scene.now.film.source
             facts = f"{source.size} · {float(source.rate):.5g} fps · {len(source):,} frames"
-            return {title: f"{source.path.name} · {facts}", summary: summarize_take(scene.take)}
+            return {title: f"{printable(source.path.name)} · {facts}", summary: summarize_take(scene.take)}
+
+        def cannot_open(error: UserError | OSError) -> Values:
+            lost = gr.update(visible=isinstance(error, Missing) and library.takes_paths)
+            return {opening: gr.update(visible=True), trouble: fault(describe(error)), relink: lost}
 
         def arrive(request: gr.Request) -> Values:
             if not (wanted := wanted_by(request)):
@@ -70,8 +74,7 @@ def build_page(library: Library) -> gr.Blocks:
                 note_opened(now.project)
                 analyze_once(now)
             except (UserError, OSError) as error:
-                lost = gr.update(visible=isinstance(error, Missing) and library.takes_paths)
-                return {opening: gr.update(visible=True), trouble: fault(describe(error)), relink: lost}
+                return cannot_open(error)
             first_own = next((frame for frame, keyframe in now.keyframes.items() if keyframe.own), 0)
             return {viewer: gr.update(start=Place(project=wanted, frame=first_own).model_dump())}
 
@@ -80,7 +83,8 @@ def build_page(library: Library) -> gr.Blocks:
                 scene = wiring.scene(Place.model_validate(value))
                 return wiring.changes((each for paint in wiring.painters for each in paint(scene).items()), request)
             except (UserError, OSError) as error:
-                return wiring.changes([(status, fault(describe(error)))], request)
+                offer = cannot_open(error).items() if isinstance(error, Missing) else ()
+                return wiring.changes([(status, fault(describe(error))), *offer], request)
 
         page.load(arrive, None, [viewer, opening, trouble, relink], **PRIVATE)
         # The viewer asks for this when the playhead rests or the project changes. One at a time, so none is overtaken.
@@ -88,7 +92,7 @@ def build_page(library: Library) -> gr.Blocks:
         viewer.redraw(
             redraw,
             viewer,
-            [viewer, *wiring.outputs],
+            [viewer, opening, trouble, relink, *wiring.outputs],
             queue=False,
             trigger_mode="always_last",
             show_progress_on=trouble,

@@ -11,6 +11,7 @@ import(new URL("viewer/viewer.js", document.baseURI))
   .then(({ mount }) => mount(element, props, watch, () => trigger("redraw")));
 """
 ANNOUNCE_EDIT = "() => { document.dispatchEvent(new Event('edited')) }"
+DOWNLOAD_KEYFRAME = "() => { document.dispatchEvent(new Event('download-keyframe')) }"
 COMPARE_PREPARATION = "() => { document.dispatchEvent(new Event('compare-preparation')) }"
 
 

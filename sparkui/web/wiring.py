@@ -91,13 +91,25 @@ class Wiring:
         self.notices.append(notice(elem_id))
 
     def on(
-        self, *events: Any, reading: Iterable[Component] = (), emptying: Sequence[gr.Textbox] = ()
+        self,
+        *events: Any,
+        reading: Iterable[Component] = (),
+        emptying: Sequence[gr.Textbox] = (),
+        unchecked: bool = False,
     ) -> Callable[[Action], None]:
-        """Boxes are emptied if the action succeeds."""
-        return lambda action: self._listen(events, [*reading, *emptying], lambda scene, _: action(scene), emptying)
+        """Boxes are emptied if the action succeeds. `unchecked` is for a list that may have lost its choice."""
+        controls = [*reading, *emptying]
+        return lambda action: self._listen(
+            events, controls, lambda scene, _: action(scene), emptying, unchecked=unchecked
+        )
 
-    def binds(self, control: Any, read: Callable[[Scene], object], write: Callable[[Scene, Any], None]) -> None:
-        """It shows what `read` gives, and saves only itself, so that it never overwrites another page's edit."""
+    def binds(
+        self, control: Any, read: Callable[[Scene], object], write: Callable[[Scene, Any], None], on_enter: bool = False
+    ) -> None:
+        """It shows what `read` gives, and saves only itself, so that it never overwrites another page's edit.
+
+        With `on_enter`, what is typed counts only on Enter or on leaving, so that the start of a number is never saved.
+        """
 
         def act(scene: Scene, shown: Values) -> None:
             # Leaving a control counts as input too, and so does emptying a number in order to type another.
@@ -106,7 +118,7 @@ class Wiring:
                 shown[control, "value"] = value
 
         events = [control.input, control.release] if isinstance(control, gr.Slider) else [control.input]
-        self._listen(events, [control], act, live=True)
+        self._listen([control.submit, control.blur] if on_enter else events, [control], act, live=True)
         self.shows(control)(lambda scene: {control: read(scene)})
 
     def shows(self, *components: Block) -> Callable[[Painter], None]:
@@ -141,6 +153,7 @@ class Wiring:
         act: Callable[[Scene, Values], str | None],
         emptying: Sequence[gr.Textbox] = (),
         live: bool = False,
+        unchecked: bool = False,
     ) -> None:
         beside = self.notices[-1]
 
@@ -156,7 +169,7 @@ class Wiring:
             handle,
             {self.viewer, *reading},
             [beside, *emptying],
-            preprocess=not live,  # a number may be out of range while it is being typed
+            preprocess=not (live or unchecked),  # a number may be out of range while it is being typed
             trigger_mode="always_last" if live else "once",
             concurrency_id="actions",  # one at a time, in the order asked
             **PRIVATE,

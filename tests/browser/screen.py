@@ -61,7 +61,7 @@ class Screen:
 
     def download(self, name):
         with self.page.expect_download() as download:
-            self.page.get_by_role("link", name=name).click()
+            self.page.get_by_role("link", name=name).or_(self.button(name)).click()
         return download.value.path()
 
     def go_to(self, frame, shown=None):

@@ -172,6 +172,7 @@ def test_a_folder_gets_a_rate_and_sound_and_is_trimmed_cropped_and_exported(scre
     screen.press("Trim to in and out")
     expect(screen.page.get_by_label("Trim", exact=True)).to_be_checked()
     screen.page.get_by_label("Top", exact=True).fill("10")
+    screen.page.keyboard.press("Enter")
     expect(screen.page.locator("#title")).to_contain_text("96×54")
     screen.tab("Export")
     screen.choose("Format", "ProRes")

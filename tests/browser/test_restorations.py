@@ -124,7 +124,8 @@ def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, 
     screen.press("Continue")
     screen.press("Queue…")
     expect(page.locator("#queued")).to_contain_text("Exported dvd-restored.mp4")
-    screen.press("Clear rendered work")
+    screen.press("Clear this project's…")
+    screen.press("Clear it")
     expect(page.locator("#cache-usage")).to_contain_text("takes 0 bytes")
     screen.press("Close")
 

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import cv2
 import numpy as np
+from noto_cjk_sans_jp_regular import FONT_PATH
+from PIL import Image, ImageDraw, ImageFont
 
 from engines.errors import UserError
 from engines.pixels import Picture, Size, resize
+from sparkui.media.hdr import expand
 from sparkui.media.pictures import from_levels
+from sparkui.media.source import ColorTags
 from sparkui.render.compare.sides import film_of, list_sides, plan_of, read_side
 from sparkui.render.result import is_rendered
 from sparkui.render.workbench.snapshot import Snapshot
@@ -18,8 +21,8 @@ Layout = Literal["pair", "wipe", "difference"]
 DIFFERENCE_GAIN = 4  # as in the viewer
 
 
-def comparison_size(now: Snapshot, layout: Layout) -> Size:
-    width, height = now.film.source.size.times(now.scale)
+def comparison_size(now: Snapshot, sides: tuple[str, str], layout: Layout) -> Size:
+    width, height = _side_size(now, sides)
     return Size(2 * width if layout == "pair" else width, height)
 
 
@@ -33,10 +36,10 @@ def check_rendered(now: Snapshot, sides: tuple[str, str], frames: range) -> None
 
 def compare(now: Snapshot, sides: tuple[str, str], layout: Layout, frames: range) -> Iterator[Picture]:
     check_rendered(now, sides, frames)
-    size, labels = now.film.source.size.times(now.scale), [list_sides(now)[side] for side in sides]
+    size, labels = _side_size(now, sides), [list_sides(now)[side] for side in sides]
     if layout == "difference":
         labels = [f"{labels[0]} against {labels[1]}, difference ×{DIFFERENCE_GAIN}"]
-    tags = [_tag(label, size) for label in labels]
+    tags = [_tag(label, size, now.film.source.color) for label in labels]
     for one, other in zip(*(read_side(now, side, frames) for side in sides), strict=True):
         assert one is not None
         assert other is not None
@@ -57,9 +60,16 @@ def _arrange(one: Picture, other: Picture, layout: Layout) -> Picture:
     return wiped
 
 
-def _tag(label: str, size: Size) -> Picture:
+def _side_size(now: Snapshot, sides: tuple[str, str]) -> Size:
+    """That of the larger result that is compared, or of the present take where neither side is a result."""
+    plans = [plan_of(now, side) for side in sides if not film_of(now, side)]
+    return now.film.source.size.times(max((plan.scale for plan in plans if plan), default=now.scale))
+
+
+def _tag(label: str, size: Size, color: ColorTags) -> Picture:
     """White words on black, cut to fit a frame of `size`."""
-    font, height = cv2.FontFace("sans"), max(size.height // 28, 10)
-    tag = np.zeros((2 * height, size.width, 3), np.uint8)
-    (end, _), written = cv2.putText(tag, label, (height // 2, 4 * height // 3), (255, 255, 255), font, height)
-    return from_levels(written[: size.height, : end + height // 2])
+    height = max(size.height // 28, 10)
+    tag, font = Image.new("RGB", (size.width, 2 * height)), ImageFont.truetype(str(FONT_PATH), height)
+    ImageDraw.Draw(tag).text((height // 2, height), label, "white", font, anchor="lm")
+    picture = from_levels(np.asarray(tag)[: size.height, : round(font.getlength(label)) + height])
+    return expand(0.8 * picture, color) if color.is_hdr else picture

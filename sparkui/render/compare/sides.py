@@ -10,7 +10,7 @@ from engines.pixels import Picture
 from sparkui.media.pictures import from_levels
 from sparkui.media.source import Source
 from sparkui.render.keyframes.agreement import has_agreement
-from sparkui.render.keyframes.retouching import working_picture
+from sparkui.render.keyframes.working import working_picture
 from sparkui.render.plan import Plan
 from sparkui.render.result import finishing, is_rendered, result_files, result_frame
 from sparkui.render.workbench.coverage import tinted

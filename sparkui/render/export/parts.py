@@ -99,7 +99,7 @@ class PartWriter:
     def _write(self, part: Part) -> None:
         plan, encoding = self._plan, self._encoding
         assert encoding
-        source = replace(plan.film.source, companion=None).timing_of(part.frames)
+        source = replace(plan.film.source, companion=None, timecode=None).timing_of(part.frames)
         with publishing(part.path) as folder:
             if encoding.codec:
                 write_video(folder / part.video(encoding).name, self._pictures(part), plan.size, source, encoding.codec)

@@ -1,6 +1,7 @@
 """The record beside an export, because an archive must say what was done. It holds no secret and no path."""
 
 import json
+import os
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -8,27 +9,48 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from engines.contract import Model
+from engines.errors import printable
 from engines.registry import ACCESSORIES
-from sparkui.files import checksum, write_atomically
+from sparkui.files import checksum, read_cached, write_atomically
+from sparkui.media.writing import frame_name
 from sparkui.project.keyframes import Keyframe, Made, Prompted
+from sparkui.render.export.parts import Encoding
 from sparkui.render.models.upscalers import making, resolve_upscaler
 from sparkui.render.models.weights import installed_weights, is_installed
 from sparkui.render.plan import Plan, ShotPlan
-from sparkui.render.progress import Report
-from sparkui.render.recognizing import source_checksum
 
 ENDING = ".sparkui.json"
 
 
 def record_file(export: Path) -> Path:
+    """Beside the export, or inside a folder that has no place beside it, such as the top of a disk."""
+    if export.is_dir() and not (export.name and os.access(export.parent, os.W_OK)):
+        return export / f"frames{ENDING}"
     return export.with_name(export.name + ENDING)
+
+
+def recorded_frames(folder: Path, numbered: list[Path]) -> list[Path]:
+    """Those of a folder's `numbered` pictures that its record accounts for, and that have not been changed since."""
+
+    def parse(content: bytes) -> list[Path]:
+        result, written = json.loads(content)["result"], record_file(folder).stat().st_mtime_ns
+        first, last = result["frames"]
+        return [
+            file
+            for file in numbered
+            if file.name == frame_name(min(int(file.stem), last - first), result.get("suffix", file.suffix))
+            and file.stat().st_mtime_ns <= written
+        ]
+
+    return (read_cached(record_file(folder), parse) or []) if numbered else []
 
 
 def is_record(file: Path) -> bool:
     return file.name.endswith(ENDING)
 
 
-def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -> None:
+def write_record(plan: Plan, export: Path, encoding: Encoding, sha256: str, remarks: list[str]) -> None:
+    """`sha256` is the source's."""
     source = plan.film.source
     guided = [shot for shot in plan.shots if shot.keyframes]
     upscalers = {
@@ -41,9 +63,14 @@ def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -
     record = {
         "sparkui": version("sparkui"),
         "exported": datetime.now(UTC).isoformat(timespec="seconds"),
-        "source": {"name": source.path.name, "sha256": source_checksum(plan.film, report), "frames": len(source)},
+        "source": {"name": source.path.name, "sha256": sha256, "frames": len(source)},
         "preparation": asdict(source.preparation),
-        "result": {"size": plan.size, "frames": [plan.frames[0], plan.frames[-1]], "rate": str(source.rate)},
+        "result": {
+            "size": plan.size,
+            "frames": [plan.frames[0], plan.frames[-1]],
+            "rate": str(source.rate),
+            "suffix": encoding.suffix,
+        },
         "remarks": [*plan.film.notes(), *plan.notes, *remarks],
         "weights": {
             **{
@@ -63,7 +90,7 @@ def write_record(plan: Plan, export: Path, remarks: list[str], report: Report) -
         },
         "shots": [_describe_shot(shot) for shot in plan.shots],
     }
-    write_atomically(record_file(export), json.dumps(record, indent=1, ensure_ascii=False).encode())
+    write_atomically(record_file(export), printable(json.dumps(record, indent=1, ensure_ascii=False)).encode())
 
 
 def _describe_shot(shot: ShotPlan) -> dict[str, Any]:

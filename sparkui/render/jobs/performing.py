@@ -7,6 +7,7 @@ from sparkui.project.folder import Project
 from sparkui.project.takes import Take
 from sparkui.render.compare.scorebook import score_sides
 from sparkui.render.export.delivery import deliver_comparison, deliver_film, deliver_keyframes, encoding_of
+from sparkui.render.export.joining import rehearse, remarks_on
 from sparkui.render.export.parts import Encoding
 from sparkui.render.film import Film
 from sparkui.render.jobs.analyzing import analyze, pick_keyframes, with_found_cuts
@@ -16,6 +17,7 @@ from sparkui.render.jobs.tasks import (
     Export,
     ExportComparison,
     ExportKeyframes,
+    FinishKeyframe,
     GetWeights,
     ModelTask,
     Pick,
@@ -26,13 +28,14 @@ from sparkui.render.jobs.tasks import (
     ScoreSides,
     SendFrame,
 )
-from sparkui.render.jobs.upscaling import restore_keyframes, restore_waiting, send
+from sparkui.render.jobs.upscaling import RESTORING, restore_keyframes, restore_waiting, send
+from sparkui.render.keyframes.round_trip import finish_keyframe
 from sparkui.render.models.checking import check_weights
 from sparkui.render.models.engines import named_engine, named_model
 from sparkui.render.models.weights import describe_fit, get_weights
 from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preview import Preview
-from sparkui.render.progress import Report, as_share, some
+from sparkui.render.progress import Progress, Report, as_share, some
 from sparkui.render.recognizing import CHANGED, is_another, recognize, with_seen
 from sparkui.render.renderer import Local, Renderer
 from sparkui.render.result import rendered_runs
@@ -56,7 +59,9 @@ def perform(
         raise UserError(CHANGED)
     if order and order.download:
         get_weights(named_model(order.download), report)
-    film = film_as_ordered(project, order.reading, order.preparation) if order else snapshot(project).film
+    film = (
+        film_as_ordered(project, order.reading, order.preparation) if order and not changed else snapshot(project).film
+    )
     match task:
         case Analyze():
             return analyze(project, film, report) + (f" Warning: {CHANGED}" if changed else "")
@@ -64,6 +69,10 @@ def perform(
             return pick_keyframes(project, film, task, report, asked=True)
         case RestoreKeyframes():
             return restore_keyframes(project, film, task, report)
+        case FinishKeyframe():
+            report(Progress(RESTORING, 0, 1))
+            finish_keyframe(snapshot(project), task.frame)
+            return ""
         case SendFrame():
             return send(project, film, task, report)
         case Propagate():
@@ -80,8 +89,11 @@ def perform(
         case ScoreSides():
             return f"Scored {some(score_sides(snapshot(project), report), 'side')}."
         case Export():
-            plan = _propagate(project, film, task.take, report, renderer, encoding_of(task.format))
-            file = deliver_film(project, plan, task.format, report)
+            remarks = rehearse(encoding := encoding_of(task.format), film.source.timing_of(film.kept), report)
+            plan = _propagate(project, film, task.take, report, renderer, encoding)
+            file = deliver_film(project, plan, task.format, remarks, report)
+            known = remarks_on(encoding, film.source)  # which the Export tab has shown
+            return " ".join([f"Exported {file.name}.", *(remark for remark in remarks if remark not in known)])
         case ExportKeyframes():
             take = project.read().take
             restore_waiting(project, film, take, take.waiting(), report)

@@ -205,6 +205,14 @@ def submit(project: Project, task: ProjectTask, seconds: float | None = None, do
     return queue_for(project, task.kind).add(order, project.folder.resolve(), seconds)
 
 
+def wait_for(queue: Queue, job: Job) -> Job:
+    """The job as it stands once it is no longer active."""
+    while job.active:
+        time.sleep(0.1)
+        job = next((each for each in queue.jobs() if each.id == job.id), job.ending("cancelled", ""))
+    return job
+
+
 def jobs_of(project: Project) -> list[Job]:
     """The one that matters most comes first: a running one, then one that waits, and then the last to have ended."""
     renders = [job for job in Queue.of_renders().jobs() if job.project == project.folder.resolve()]

@@ -32,6 +32,13 @@ class RestoreKeyframes(Record):
     times: tuple[Fraction, ...]
 
 
+class FinishKeyframe(Record):
+    """Make all that goes into one keyframe's picture, for downloading it."""
+
+    kind: Literal["finish"] = "finish"
+    frame: int
+
+
 class SendFrame(Record):
     """To the take's upscaler, which is a paid service."""
 
@@ -89,16 +96,18 @@ class TryModel(Record):
 
 
 Delivery = Export | ExportKeyframes | ExportComparison
-ProjectTask = Analyze | Pick | RestoreKeyframes | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
+ProjectTask = (
+    Analyze | Pick | RestoreKeyframes | FinishKeyframe | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
+)
 ModelTask = GetWeights | TryModel
 Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
 
 
 def is_render(kind: str) -> bool:
     """Tasks of that kind need an engine or an upscaler, and so the GPU."""
-    return kind in ("restore", "propagate", "preview", "export", "keyframes", "trial")
+    return kind in ("restore", "finish", "propagate", "preview", "export", "keyframes", "trial")
 
 
 def is_urgent(task: Task) -> bool:
     few = isinstance(task, RestoreKeyframes) and len(task.times) <= MOST_URGENT_KEYFRAMES
-    return few or isinstance(task, RenderPreview)
+    return few or isinstance(task, RenderPreview | FinishKeyframe)

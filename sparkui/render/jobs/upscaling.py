@@ -11,7 +11,7 @@ from sparkui.project.keyframes import Made, Version
 from sparkui.project.takes import Take
 from sparkui.render.film import Film
 from sparkui.render.jobs.tasks import RestoreKeyframes, SendFrame
-from sparkui.render.keyframes.alignment import doubt
+from sparkui.render.keyframes.alignment import aligned
 from sparkui.render.keyframes.framing import new_version
 from sparkui.render.keyframes.importing import keep_version
 from sparkui.render.keyframes.prompting import prompts_of, send_frame
@@ -45,15 +45,17 @@ def restore_waiting(project: Project, film: Film, take: Take, times: Sequence[Fr
 
 
 def send(project: Project, film: Film, task: SendFrame, report: Report) -> str:
-    settings, time = task.take.settings, film.time(task.frame)
+    settings = task.take.settings
     report(Progress(f"Waiting for {resolve_upscaler(settings.upscaler).service}", 0, 1))
     levels = send_frame(film, settings, task.frame)
     version = keep_version(film, task.frame, levels, prompts_of(settings), project.keyframes)
+
+    def with_version(take: Take, time: Fraction) -> Take:
+        return take.with_keyframe(time, lambda keyframe: keyframe.with_version(version))
+
     # Whatever has been edited meanwhile: it has been paid for.
-    project.edit_take(
-        "prompted keyframe", lambda take: take.with_keyframe(time, lambda each: each.with_version(version))
-    )
-    warning = doubt(film.source, task.frame, from_levels(levels))
+    project.edit_take("prompted keyframe", lambda take: with_version(take, film.anchor(task.frame, take.keyframes)))
+    _, warning = aligned(film.source, task.frame, levels, lambda: from_levels(levels))
     return f"Frame {task.frame} has come back.{warning and ' Warning: it does not match the source well.'}"
 
 

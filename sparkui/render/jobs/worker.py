@@ -14,7 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from engines.errors import UserError, describe
+from engines.errors import UserError, describe, printable
+from engines.hardware import explaining_out_of_memory
 from sparkui.project.folder import Project
 from sparkui.render.cluster import RAY, renderer_for
 from sparkui.render.jobs.performing import perform, perform_on_model
@@ -85,7 +86,8 @@ def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
             return job.ending("done", perform_on_model(order.task, report))
         assert job.project
         used = renderer() if is_render(job.kind) else None
-        return job.ending("done", perform(Project(job.project), order.task, report, used, order))
+        with explaining_out_of_memory():
+            return job.ending("done", printable(perform(Project(job.project), order.task, report, used, order)))
     except MakeWay:
         return next(each for each in queue.saved() if each.id == job.id).but(state="waiting")
     except (UserError, OSError) as error:

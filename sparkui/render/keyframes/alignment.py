@@ -1,11 +1,12 @@
-"""Notice a picture that is shifted against its frame, or that belongs to another. Either would leave ghosts."""
+"""Move back a picture that is shifted against its frame, and notice one that belongs to another. Both leave ghosts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
 
-from engines.pixels import Picture, Plane, Size, blur, luma, resize
+from engines.pixels import Picture, Plane, Size, blur, luma, resize, with_color_of
+from sparkui.media.pictures import Levels, from_levels, to_levels
 from sparkui.media.source import Source
 
 LONGEST_SIDE = 640
@@ -17,14 +18,19 @@ LEAST_SHIFT = 0.6  # in pixels at the size compared
 SHIFT_STEPS = 9  # to such a pixel
 
 
-def doubt(source: Source, frame: int, picture: Picture, others: Iterable[int] = ()) -> str:
-    """What ends the sentence "The picture ...", or nothing if it fits. `others` are more frames that it may be of."""
-    size = source.size.within(LONGEST_SIDE)
+def aligned(
+    source: Source, frame: int, levels: Levels, beneath: Callable[[], Picture], others: Iterable[int] = ()
+) -> tuple[Levels, str]:
+    """The picture in its place, and what ends the sentence "The picture ...", which is nothing if it fitted.
+
+    `beneath` fills the edge that moving it bares. `others` are more frames that it may be of.
+    """
+    size, picture = source.size.within(LONGEST_SIDE), from_levels(levels)
     nearby = range(max(frame - NEIGHBORS, 0), min(frame + NEIGHBORS + 1, len(source)))
     patterns = {at: _pattern(each, size) for at, each in zip(nearby, source.read(nearby), strict=True)}
     given, own = _pattern(picture, size), patterns[frame]
     if min(size) < 16 or not (given.any() and own.any()):
-        return ""
+        return levels, ""
     mismatches = {at: _mismatch(given, pattern) for at, pattern in patterns.items()}
     if min(mismatches.values()) > MOST_MISMATCH / 2:
         mismatches |= {at: _mismatch(given, _pattern(source.frame(at), size)) for at in others}
@@ -33,14 +39,27 @@ def doubt(source: Source, frame: int, picture: Picture, others: Iterable[int] = 
     if_shifted = _mismatch(moved_back, own) if np.hypot(*shift) >= LEAST_SHIFT else np.inf
 
     if min(mismatches[best], if_shifted) > MOST_MISMATCH:
-        return f"does not look like frame {frame}. Check that it is that frame, unturned and uncropped."
+        return levels, f"does not look like frame {frame}. Check that it is that frame, unturned and uncropped."
     if min(mismatches[best], if_shifted) >= CLEARLY_BETTER * mismatches[frame]:
-        return ""
+        return levels, ""
     if mismatches[best] <= if_shifted:
-        return f"looks more like frame {best} than frame {frame}. Import it there instead."
-    pixels = zip(np.rint(shift * picture.shape[1] / size.width), (("left", "right"), ("up", "down")), strict=True)
-    ways = " and ".join(f"{abs(far):.0f} px {names[int(far > 0)]}" for far, names in pixels if far)
-    return f"is shifted {ways or 'slightly'}. Move it back in your editor."
+        return levels, f"looks more like frame {best} than frame {frame}. Import it there instead."
+    pixels = shift * Size.of(levels) / size
+    # Where its pixels are fine enough, whole ones are as exact as the measurement, and cost no sharpness.
+    pixels = (
+        np.rint(pixels) if np.abs(pixels - np.rint(pixels)).max() <= 0.25 * levels.shape[1] / size.width else pixels
+    )
+    sides = zip(pixels, (("left", "right"), ("up", "down")), strict=True)
+    ways = " and ".join(f"{abs(far):.1f} px {names[int(far > 0)]}".replace(".0", "") for far, names in sides if far)
+    return _moved_back(levels, pixels, beneath()), f"was shifted {ways}, and has been moved back."
+
+
+def _moved_back(levels: Levels, pixels: Plane, beneath: Picture) -> Levels:
+    size, back = Size.of(levels), np.column_stack([np.eye(2), -pixels])
+    moved = cv2.warpAffine(from_levels(levels), back, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    reached = cv2.warpAffine(np.ones(size[::-1], np.float32), back, size)[..., None] > 0.99
+    filled = with_color_of(resize(beneath, size), moved)  # or a colored keyframe would get a gray edge
+    return to_levels(np.where(reached, moved, filled), levels.dtype == np.uint16)
 
 
 def _pattern(picture: Picture, size: Size) -> Plane:

@@ -35,7 +35,8 @@ def pick(film: Film, take: Take, rule: str, seed: int, report: Report) -> Take:
             raise UserError(
                 f"Keyframes cannot be picked by '{rule}'. Use auto, iframes, every:N, random:N, none or 0,48,96."
             )
-    return take.with_picks(map(film.time, frames))
+    taken = film.by_frame(take.keyframes)
+    return take.with_picks(film.time(frame) for frame in frames if frame not in taken)
 
 
 def _covering(film: Film, take: Take, report: Report) -> Iterator[int]:

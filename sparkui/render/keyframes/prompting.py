@@ -15,5 +15,6 @@ def prompts_of(settings: Settings) -> Prompted:
 def send_frame(film: Film, settings: Settings, frame: int) -> Levels:
     """It keeps whatever color comes back."""
     prompts, plain = prompts_of(settings), film.enlarged(frame, settings.scale)
-    picture = choose_upscaler(prompts.service, prompts.options).upscale(film.source.frame(frame), settings.scale)
+    choice = choose_upscaler(prompts.service, prompts.options)
+    picture = choice.upscale(film.source.frame(frame), settings.scale, film.source.color)
     return to_levels(plain + settings.strength * (picture - plain), film.source.deep)

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
 
-from engines.errors import UserError
-from sparkui.media.pictures import encode, is_picture
+from engines.errors import UserError, printable
+from sparkui.media.hdr import for_display
+from sparkui.media.pictures import encode, from_levels, is_picture, to_levels
 from sparkui.project.takes import Take
-from sparkui.render.keyframes.retouching import Change, importing, working_picture
+from sparkui.render.keyframes.retouching import Change, importing
+from sparkui.render.keyframes.steps import finish
+from sparkui.render.keyframes.working import unfinished_steps, working_picture
 from sparkui.render.progress import Report, counted, some
 from sparkui.render.workbench.snapshot import Snapshot
 
@@ -18,13 +21,25 @@ WARNINGS_TO_SHOW = 3
 
 
 def picture_name(now: Snapshot, frame: int) -> str:
-    return f"{now.film.source.path.stem}-frame{frame:06}.png"
+    return f"{printable(now.film.source.path.stem)}-frame{frame:06}.png"
+
+
+def picture_file(now: Snapshot, frame: int) -> bytes:
+    """The frame's working picture as a PNG, tone-mapped if it is HDR, as an editor expects."""
+    levels, color = working_picture(now, frame), now.film.source.color
+    return encode(to_levels(for_display(from_levels(levels), color), deep=True) if color.is_hdr else levels)
+
+
+def finish_keyframe(now: Snapshot, frame: int) -> None:
+    if steps := unfinished_steps(now, frame):
+        finish(steps)
 
 
 def write_zip(now: Snapshot, file: Path, report: Report) -> None:
     with ZipFile(file, "w") as archive:
         for frame in counted(now.keyframes, "Exporting keyframes", len(now.keyframes), report):
-            archive.writestr(picture_name(now, frame), encode(working_picture(now, frame)))
+            finish_keyframe(now, frame)
+            archive.writestr(picture_name(now, frame), picture_file(now, frame))
 
 
 def import_pictures(now: Snapshot, files: Sequence[Path], playhead: int) -> str:
@@ -53,7 +68,7 @@ def import_pictures(now: Snapshot, files: Sequence[Path], playhead: int) -> str:
 
     def apply(take: Take) -> Take:
         for frame, change in changed.items():
-            take = take.with_keyframe(now.film.time(frame), change)
+            take = take.with_keyframe(now.film.anchor(frame, take.keyframes), change)
         return take
 
     now.project.edit_take("import", apply)

@@ -1,15 +1,16 @@
 """The steps that make a keyframe's picture. Each is named by what goes into it, so none is ever done twice."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from engines.errors import UserError
 from engines.lite import LITE
-from engines.pixels import Box, Picture, keep_gray, resize
+from engines.paint import carry_paint, merge_paint
+from engines.pixels import Box, Picture, Size, keep_gray, resize
 from engines.propagation import carry
 from sparkui.files import write_atomically
-from sparkui.media.pictures import Levels, encode, read_levels, read_picture, to_levels
+from sparkui.media.pictures import Levels, encode, is_whole_png, read_levels, read_picture, to_levels
 from sparkui.project.keyframes import Made, Version
 from sparkui.render.film import Film
 from sparkui.render.keyframes.brushes import Layer
@@ -33,9 +34,18 @@ Enlarge = Callable[[int], list[Step]]
 
 def finish(steps: Iterable[Step]) -> Path:
     for step in steps:
-        if not step.path.exists():
+        if not is_whole_png(step.path):
             step.do()
     return step.path
+
+
+def needed_for(steps: Sequence[Step], pictures: Iterable[Path]) -> list[Step]:
+    """Those of `steps` that go into any of `pictures`, in order."""
+    wanted = set(pictures)
+    for step in reversed(steps):
+        if step.path in wanted:
+            wanted.update(step.needs)
+    return [step for step in steps if step.path in wanted]
 
 
 def enlarging(film: Film, made: Made) -> Enlarge:
@@ -46,7 +56,7 @@ def enlarging(film: Film, made: Made) -> Enlarge:
     def enlarge(frame: int) -> list[Step]:
         def upscale() -> Picture:
             source = film.source.frame(frame)
-            return keep_gray(choice.upscale(source, made.scale), source)
+            return keep_gray(choice.upscale(source, made.scale, film.source.color), source)
 
         def weaken() -> Picture:
             return _between(film.enlarged(frame, made.scale), read_picture(full.path), made.strength)
@@ -61,11 +71,28 @@ def carrying(film: Film, scale: int, origin: int, picture: Path, frame: int, ben
     """Move the picture of frame `origin` onto `beneath`, the upscaler's picture of `frame`."""
 
     def make() -> Picture:
-        frames = list(film.source.read(range(min(origin, frame), max(origin, frame) + 1)))
         keyframe = resize(read_picture(picture), film.source.size.times(scale))
-        return carry(keyframe, frames if origin < frame else frames[::-1], read_picture(beneath))
+        return carry(keyframe, _frames_between(film, origin, frame), read_picture(beneath))
 
     return _step(film, make, (picture, beneath), "carry", LITE.revision, origin, frame)  # it is Lite that carries
+
+
+def carrying_paint(film: Film, origin: int, painted: Path, plain: Path, frame: int, beneath: Path) -> Step:
+    """Move only the paint on the picture of frame `origin` onto `beneath`, the picture of `frame`."""
+
+    def make() -> Picture:
+        under = read_picture(beneath)
+        with_paint, without = (resize(read_picture(each), Size.of(under)) for each in (painted, plain))
+        return carry_paint(with_paint, without, _frames_between(film, origin, frame), under)
+
+    return _step(film, make, (painted, plain, beneath), "carry paint", LITE.revision, origin, frame)
+
+
+def merging_paint(film: Film, plain: Path, earlier: Path, later: Path, share: float) -> Step:
+    def make() -> Picture:
+        return merge_paint(read_picture(plain), read_picture(earlier), read_picture(later), share)
+
+    return _step(film, make, (plain, earlier, later), "merge paint", share)
 
 
 def moving(film: Film, made: Made, origin: int, picture: Path, frame: int) -> list[Step]:
@@ -104,6 +131,12 @@ def _step(film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inp
 
 def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:
     return film.cached("keyframes", [path.name for path in needs], *inputs).with_suffix(".png")
+
+
+def _frames_between(film: Film, origin: int, frame: int) -> list[Picture]:
+    """From the one to the other, forward or backward, with both."""
+    frames = list(film.source.read(range(min(origin, frame), max(origin, frame) + 1)))
+    return frames if origin < frame else frames[::-1]
 
 
 def _between(start: Picture, end: Picture, share: float) -> Picture:

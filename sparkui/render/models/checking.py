@@ -92,7 +92,7 @@ def _restore_known_sequence(model: Tunable, options: dict[str, str], report: Rep
         keyframe = Keyframe().with_version(Version(picture=f"truth/{frame_name(0)}", origin="imported"))
         take = Take(keyframes={film.time(0): keyframe}).with_settings(engine=model.name, scale=SCALE)
         if not isinstance(model, Engine):
-            take = Take().with_picks(film.source.times).with_settings(engine="lite", upscaler=model.name, scale=SCALE)
+            take = Take().with_picks(film.source.anchors).with_settings(engine="lite", upscaler=model.name, scale=SCALE)
         take, began = take.with_options(model.name, options), time.perf_counter()
         plan = render(film, take, report)
         seconds = time.perf_counter() - began

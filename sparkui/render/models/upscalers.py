@@ -11,8 +11,11 @@ from engines.errors import OutOfMemory, UserError
 from engines.hardware import noticing_out_of_memory
 from engines.pixels import Picture
 from engines.registry import UPSCALERS
+from engines.upscalers.bundled import BUNDLED
 from engines.upscalers.files import SUFFIXES, from_file
 from sparkui.files import digest
+from sparkui.media.hdr import SDR, for_display, from_display
+from sparkui.media.source import ColorTags
 from sparkui.project.keyframes import Keyframe, Made
 from sparkui.project.takes import Settings
 from sparkui.render.models.engines import identify, read_options
@@ -25,8 +28,10 @@ class UpscalerChoice:
     options: Options = field(compare=False)
     key: str  # stands for both in cache keys
 
-    def upscale(self, picture: Picture, scale: int) -> Picture:
+    def upscale(self, picture: Picture, scale: int, color: ColorTags = SDR) -> Picture:
         """A failure is an error, and nothing is put in the picture's place."""
+        if color.is_hdr and self.upscaler is not BUNDLED:  # ours only sharpens, whatever the tones mean
+            return from_display(self.upscale(for_display(picture, color), scale), picture, color)
         try:
             with noticing_out_of_memory():
                 result = _load(self)(picture, scale)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,8 +10,7 @@ from engines import hardware
 from engines.contract import AnyEngine, Engine, Model, Setup
 from engines.errors import UserError
 from engines.pixels import Size
-from engines.upscalers.files import SUFFIXES
-from sparkui.files import home, move, remove, scratch_beside, write_atomically
+from sparkui.files import home, remove, write_atomically
 from sparkui.render.progress import Report, duration
 
 TYPICAL_SOURCE, TYPICAL_SCALE = Size(360, 270), 4
@@ -23,7 +21,7 @@ def models_folder() -> Path:
 
 
 def installed_weights(model: Model) -> Path:
-    pointer = _pointer(model)
+    pointer = pointer_file(model)
     if pointer.exists():
         return Path(pointer.read_text(encoding="utf-8-sig").strip())
     return model.weights.bundled or models_folder() / model.name
@@ -87,7 +85,7 @@ def get_weights(model: Model, report: Report) -> str:
             download(model.weights.download, folder, report)
     except Timeout as error:
         raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
-    remove(_pointer(model))
+    remove(pointer_file(model))
     os.utime(models_folder())  # tells open pages to plan again
     for accessory in model.accessories(model.options()) if isinstance(model, Engine) else ():
         if not is_installed(accessory):
@@ -105,20 +103,10 @@ def adopt_weights(model: Model, place: Path) -> str:
         raise UserError(
             f"{model.title} cannot use those weights: {error} Name its complete, unpacked folder."
         ) from error
-    write_atomically(_pointer(model), str(place.resolve()).encode())
+    write_atomically(pointer_file(model), str(place.resolve()).encode())
     return f"{model.title} will use {place.resolve()}. Leave it there."
 
 
-def add_upscaler_file(file: Path) -> str:
-    if file.suffix.lower() not in SUFFIXES or not file.is_file():
-        raise UserError(f"{file} is not a model file. Name one that ends in {', '.join(SUFFIXES)}.")
-    if (target := models_folder() / file.name).exists():
-        raise UserError(f"{target} exists already. Rename one of them.")
-    with scratch_beside(target) as scratch:
-        move(shutil.copyfile(file, scratch), target)
-    return f"{file.stem} is now among the upscalers."
-
-
-def _pointer(model: Model) -> Path:
+def pointer_file(model: Model) -> Path:
     """A file that holds a path, because Windows lets few users make links."""
     return models_folder() / f"{model.name}.location"

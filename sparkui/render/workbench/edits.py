@@ -78,10 +78,12 @@ def apply_edit(now: Snapshot, edit: Edit) -> None:
             first, last = film.times(range(*edit.frames))
             project.edit("in and out points", lambda document: document.but(mark_in=first, mark_out=last))
         case MoveCut():
-            old, new = film.time(edit.frame), film.time(edit.to)
+            new = film.time(edit.to)
             if not now.shot_at(edit.frame - 1)[0].start < edit.to < now.shot_at(edit.frame)[0].stop:
                 raise UserError("A cut cannot pass the next one. Remove that first.")
-            project.edit_take("move of a cut", lambda take: take.with_cut_moved(old, new))
+            project.edit_take(
+                "move of a cut", lambda take: take.with_cut_moved(film.anchors(edit.frame, take.shots), new)
+            )
         case SetBox():
             if edit.box:
                 film.boxed(edit.box)
@@ -92,17 +94,17 @@ def apply_edit(now: Snapshot, edit: Edit) -> None:
             if shot.guidance is None:
                 project.edit_take("guidance", lambda take: take.with_settings(guidance=edit.guidance))
             else:
-                start = film.time(frames.start)
+                start = film.anchor(frames.start, now.document.take.shots)
                 project.edit_take("shot's guidance", lambda take: take.with_shot(start, guidance=edit.guidance))
         case ChooseVersion():
-            time = film.time(edit.frame)
+            time = film.anchor(edit.frame, now.document.take.keyframes)
             project.edit_take("choice of version", lambda take: take.with_version_chosen(time, edit.picture))
         case Paint():
             add_stroke(now, edit.frame, edit.stroke)
 
 
 def _apply_at_frame(now: Snapshot, edit: AtFrame) -> None:
-    project, time = now.project, now.film.time(edit.frame)
+    project, film, frame, time = now.project, now.film, edit.frame, now.film.time(edit.frame)
     match edit.kind:
         case "markIn":
             project.edit("in point", lambda document: document.with_mark_in(time))
@@ -111,10 +113,14 @@ def _apply_at_frame(now: Snapshot, edit: AtFrame) -> None:
         case "addCut" | "removeCut" if edit.frame == 0:
             raise UserError("The first frame starts a shot already. Move the playhead to the start of another.")
         case "addCut":
-            project.edit_take("new cut", lambda take: take.with_cuts([time]))
+            project.edit_take("new cut", lambda take: take.with_cuts([film.anchor(frame, take.shots)]))
         case "removeCut":
-            project.edit_take("removal of a cut", lambda take: take.with_cut_moved(time, None))
+            project.edit_take(
+                "removal of a cut", lambda take: take.with_cut_moved(film.anchors(frame, take.shots), None)
+            )
         case "addKeyframe":
-            project.edit_take("new keyframe", lambda take: take.with_picks([time]))
+            project.edit_take("new keyframe", lambda take: take.with_picks([film.anchor(frame, take.keyframes)]))
         case "removeKeyframe":
-            project.edit_take("removal of a keyframe", lambda take: take.without_keyframe(time))
+            project.edit_take(
+                "removal of a keyframe", lambda take: take.without_keyframes(film.anchors(frame, take.keyframes))
+            )

@@ -102,7 +102,7 @@ class Snapshot:
     @property
     def truth(self) -> Cursor | None:
         """None too if its file is gone, which is no reason to stop all other work."""
-        path = self.document.truth and self.project.folder / self.document.truth
+        path = self.document.truth and self.project.locate(self.document.truth)
         return _open_truth(path, revision(path), self.film) if path and path.exists() else None
 
     @property
@@ -153,7 +153,8 @@ def snapshot(project: Project) -> Snapshot:
     """Cheap enough to call for every frame shown."""
     saved = revision(project.file)
     document = _read(project, saved)[0]
-    film, cursor = _prepare(_unprepared(project, document, document.reading), document.preparation)
+    unprepared = _unprepared(project, document, document.reading)
+    film, cursor = _prepare(unprepared, document.fitted_to(unprepared.source.size).preparation)
     return _snapshot(project, film, cursor, saved, (revision(budget_file(film)), revision(models_folder())))
 
 
@@ -164,7 +165,10 @@ def film_as_ordered(project: Project, reading: Reading, preparation: Preparing) 
 def _unprepared(project: Project, document: Document, reading: Reading) -> Film:
     seen = document.seen
     alias = seen and seen.name != seen.fingerprint and (seen.name, seen.fingerprint)
-    return _open(project, reading, (document.source, revision(project.folder / document.source), alias or None))
+    files = [(name, revision(project.locate(name))) for name in (document.source, reading.sound) if name]
+    if _open(project, reading, state := (*files, alias or None)).source.changed:  # which its folder's time did not show
+        _open.cache_clear()
+    return _open(project, reading, state)
 
 
 def _if_planned(plan: Plan | str) -> Plan | None:
@@ -175,7 +179,9 @@ def _if_planned(plan: Plan | str) -> Plan | None:
 def _snapshot(project: Project, film: Film, cursor: Cursor, saved: object, machine: object) -> Snapshot:
     name = digest(saved, machine, film.source.fingerprint)
     document, warning = _read(project, saved)
-    return Snapshot(project, document, film, cursor, _planner(film, machine), name, warning)
+    return Snapshot(
+        project, document.fitted_to(film.unprepared.source.size), film, cursor, _planner(film, machine), name, warning
+    )
 
 
 @lru_cache(maxsize=4)

@@ -27,5 +27,6 @@ def keep_fresh(
 
     opened = buttons[0].click(partial(show, True), None, [dialog, timer], **PRIVATE)
     buttons[1].click(partial(show, False), None, [dialog, timer], **PRIVATE)
+    # Not checked against its choices, since a list may have lost the one that is chosen just then.
     for event in list[Any]([timer.tick, opened.then, *events]):
-        event(redraw, reading, showing, queue=False, **PRIVATE)
+        event(redraw, reading, showing, queue=False, preprocess=False, **PRIVATE)

@@ -7,11 +7,10 @@ from rich.filesize import decimal
 
 from sparkui.media.formats import SEQUENCES
 from sparkui.media.source import Source
-from sparkui.project.folder import Project
 from sparkui.render.compare.labelled import check_rendered
 from sparkui.render.compare.sides import list_sides
 from sparkui.render.estimate import estimate
-from sparkui.render.export.delivery import compared_frames, encoding_of, film_destination
+from sparkui.render.export.delivery import compared_frames, encoding_of
 from sparkui.render.export.joining import remarks_on
 from sparkui.render.export.record import is_record, record_file
 from sparkui.render.jobs.tasks import Export, ExportComparison, ExportKeyframes
@@ -79,15 +78,15 @@ def _film(wiring: Wiring) -> None:
             whole += f" It renders {some(cost.frames, 'frame')} first, and" if cost.frames else " It"
             whole += f" needs about {decimal(cost.size, precision=0)} of disk."
         return {
-            summary: " ".join([whole, *_remarks(now.project, now.film.source, now.document.format)]),
+            summary: " ".join([whole, *_remarks(now.film.source, now.document.format)]),
             film: unless(scene.picking or now.fault),
             keyframes: unless(scene.busy("keyframes") or (not scene.take.keyframes and "There are no keyframes.")),
         }
 
 
 @lru_cache(maxsize=8)
-def _remarks(project: Project, source: Source, format: str) -> list[str]:
-    return remarks_on(film_destination(project, format), source)
+def _remarks(source: Source, format: str) -> list[str]:
+    return remarks_on(encoding_of(format), source)
 
 
 def _comparison(wiring: Wiring) -> None:

@@ -17,6 +17,7 @@ from sparkui.web.describing import name_version
 from sparkui.web.panels.upscaling import upscaler_panel
 from sparkui.web.parts import button, text, uploaded
 from sparkui.web.routes import project_url
+from sparkui.web.viewer import DOWNLOAD_KEYFRAME
 from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring, unless
 
 STATES = {
@@ -50,6 +51,7 @@ def _this_frame(wiring: Wiring) -> None:
         upload = gr.UploadButton("Import pictures", size="md", min_width=60, file_count="multiple")
     wiring.notice("keyframe-notice")
 
+    download.click(None, js=DOWNLOAD_KEYFRAME)
     wiring.on(add.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="addKeyframe", frame=scene.frame)))
     wiring.on(remove.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="removeKeyframe", frame=scene.frame)))
     wiring.on(from_result.click)(lambda scene: keyframe_from_result(scene.now, scene.frame))
@@ -59,7 +61,7 @@ def _this_frame(wiring: Wiring) -> None:
         with uploaded(scene.values[upload]) as files:
             return import_pictures(scene.now, files, scene.frame)
 
-    @wiring.shows(state, versions, add, remove, from_result, download, upload)
+    @wiring.shows(state, versions, add, remove, from_result, upload)
     def _show(scene: Scene) -> Values:
         now, frame, url = scene.now, scene.frame, project_url(scene.now.project)
         keyframe = now.keyframes.get(frame, Keyframe())
@@ -80,7 +82,6 @@ def _this_frame(wiring: Wiring) -> None:
                 scene.blind or (not now.rendering(frame) and "This frame has no result yet. Press Propagate first.")
             ),
             upload: unless(scene.blind),
-            download: gr.update(link=f"{url}/keyframes/{frame}"),
         }
 
 
@@ -118,5 +119,7 @@ def _whole_film(wiring: Wiring) -> None:
         return {
             count: f"Keyframes in the film: {len(keyframes):,}",
             pick: unless(scene.blind or scene.picking),
-            clear: unless(all(each.own for each in keyframes) and "There are no picked or restored keyframes."),
+            clear: unless(
+                all(each.holds_users_work for each in keyframes) and "There are no picked or restored keyframes."
+            ),
         }

@@ -8,7 +8,8 @@ import gradio as gr
 
 from engines.errors import UserError, describe
 from sparkui.project.folder import Project, list_projects
-from sparkui.render.workbench.opening import open_copy, open_path, open_sample, relink
+from sparkui.render.film import Missing
+from sparkui.render.workbench.opening import AnotherFilm, open_copy, open_path, open_sample, relink
 from sparkui.web.library import NO_FOLDERS, Library, project_id
 from sparkui.web.parts import button, fault, links, notice, text, uploaded
 from sparkui.web.wiring import PRIVATE
@@ -41,27 +42,38 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
             by_path = button("Open path", interactive=library.takes_paths, min_width=100)
             found = button("Relink", variant="primary", visible=False, min_width=80)
         trouble = notice("opening-notice")
+        anyway = button("Relink anyway", variant="stop", visible=False)
         text("Recent projects", elem_id="recent-heading", elem_classes="heading")
         recent = links(elem_id="recent")
         close = button("Close", elem_classes="close")
     opened = gr.Textbox(visible="hidden")
 
-    def attempt(opening: Callable[[], Project]) -> tuple[str, object, None]:
+    def attempt(opening: Callable[[], Project]) -> tuple[str, object, None, object]:
         try:
-            return project_id(opening()), {}, None
+            return project_id(opening()), {}, None, gr.skip()
         except (UserError, OSError) as error:
-            return "", fault(describe(error)), None
+            return "", fault(describe(error)), None, gr.update(visible=isinstance(error, AnotherFilm))
 
     def open_upload(location: str) -> Project:
         with uploaded([location]) as (file,):
             return open_copy(file)
 
-    def relink_to(typed: str | None, request: gr.Request) -> tuple[str, object, None]:
+    def open_typed(typed: str | None) -> object:
+        return attempt(lambda: open_path(library.path(typed or "")))
+
+    def relink_to(typed: str | None, request: gr.Request, confirmed: bool = False) -> object:
         def relinked() -> Project:
-            relink(project := library.project(wanted_by(request)), library.path(typed or ""))
+            relink(project := library.project(wanted_by(request)), library.path(typed or ""), confirmed)
             return project
 
         return attempt(relinked)
+
+    def relink_anyway(typed: str | None, request: gr.Request) -> object:
+        return relink_to(typed, request, confirmed=True)
+
+    def enter(typed: str | None, request: gr.Request) -> object:
+        """Enter does what the prominent button does."""
+        return relink_to(typed, request) if _has_lost_its_film(library, wanted_by(request)) else open_typed(typed)
 
     def list_recent() -> list[dict[str, str]]:
         return [
@@ -73,20 +85,17 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
             for project in list_projects()
         ]
 
-    outputs = [opened, trouble, upload]
+    outputs = [opened, trouble, upload, anyway]
     # Past the queue, whose stream would still be open when the page leaves, and log an error.
     waiting: dict[str, Any] = {"show_progress_on": upload, "api_visibility": "private", "queue": False}
+    path.input(lambda: gr.update(visible=False), None, anyway, queue=False, **PRIVATE)  # it was for another path
     for event in (
         upload.upload(lambda location: attempt(lambda: open_upload(location)), upload, outputs, **waiting),
         sample.click(lambda: attempt(open_sample), None, outputs, **waiting),
         found.click(relink_to, path, outputs, **waiting),
-        gr.on(
-            [by_path.click, path.submit],
-            lambda typed: attempt(lambda: open_path(library.path(typed or ""))),
-            path,
-            outputs,
-            **waiting,
-        ),
+        anyway.click(relink_anyway, path, outputs, **waiting),
+        by_path.click(open_typed, path, outputs, **waiting),
+        path.submit(enter, path, outputs, **waiting),
     ):
         event.then(None, opened, js=GO_TO_PROJECT)
     gr.on([page.load, opener.click], list_recent, None, recent, queue=False, **PRIVATE)
@@ -98,3 +107,11 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
 def wanted_by(request: gr.Request) -> str:
     """The id of the project in the page's address, or else of the last to be opened."""
     return request.query_params.get("project") or next(map(project_id, list_projects()), "")
+
+
+def _has_lost_its_film(library: Library, wanted: str) -> bool:
+    try:
+        library.open(wanted)
+    except (UserError, OSError) as error:
+        return isinstance(error, Missing)
+    return False

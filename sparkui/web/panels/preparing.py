@@ -92,9 +92,9 @@ def _margin(wiring: Wiring, control: gr.Number, side: int) -> None:
         crop = Box(cuts[0], cuts[1], whole.width - cuts[0] - cuts[2], whole.height - cuts[1] - cuts[3])
         if pixels < 0 or min(crop.size) < LEAST_SIDE:
             raise UserError(f"Cut 0 pixels or more, and leave at least {LEAST_SIDE} each way of the film's {whole}.")
-        _save(scene, "change of the crop", lambda chosen: chosen.setting("crop", crop), joins=True)
+        _save(scene, "change of the crop", lambda chosen: chosen.setting("crop", crop))
 
-    wiring.binds(control, lambda scene: margins(scene)[side], write)
+    wiring.binds(control, lambda scene: margins(scene)[side], write, on_enter=True)
 
 
 def _trim(wiring: Wiring) -> None:

@@ -1,15 +1,18 @@
 """The dialog for the renders of all projects, and for the disk that their work takes."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import gradio as gr
 
 from engines.errors import UserError, describe
 from sparkui.render.jobs.queue import Job, Queue
 from sparkui.render.progress import duration
-from sparkui.render.storage import DISK_GB, clear, describe_cache, list_caches, read_limit, set_limit
+from sparkui.render.storage import DISK_GB, clear, describe_cache, describe_rendered, read_limit, set_limit
+from sparkui.web.library import Library
 from sparkui.web.panels.dialogs import keep_fresh
 from sparkui.web.parts import button, fault, notice, progress, said, text
+from sparkui.web.viewer import Place
 from sparkui.web.wiring import PRIVATE, Values
 
 MOST_ENDED = 4  # to list
@@ -23,7 +26,7 @@ PRESS = """element.addEventListener("click", ({ target }) => {
 })"""
 
 
-def queue_panel(opener: gr.Button) -> None:
+def queue_panel(opener: gr.Button, library: Library, viewer: gr.HTML) -> None:
     with gr.Column(elem_id="queue", elem_classes="dialog", visible=False) as panel:
         text("Renders of all projects", elem_classes="heading")
         summary = text(elem_id="queue-summary", elem_classes="hint")
@@ -34,7 +37,11 @@ def queue_panel(opener: gr.Button) -> None:
             limit = gr.Number(
                 label="Limit in GB", info="Press Enter. What has gone unused longest makes room.", scale=3
             )
-            empty = button("Clear rendered work", min_width=180)
+            empty = button("Clear this project's…", min_width=180)
+        with gr.Column(visible=False) as asking:
+            held = text(elem_id="rendered-work")
+            with gr.Row():
+                confirm, keep = button("Clear it", variant="stop"), button("Keep it")
         trouble = notice("queue-notice")
         close = button("Close", elem_classes="close")
 
@@ -48,6 +55,15 @@ def queue_panel(opener: gr.Button) -> None:
     def press(event: gr.EventData) -> Values:
         queue = Queue.of_renders()
         return attempt(lambda: (queue.go_on if event.action == "Continue" else queue.cancel)(str(event.job)))
+
+    def cache_of(place: object) -> Path:
+        return library.project(Place.model_validate(place).project).cache
+
+    def ask(place: object) -> Values:
+        try:
+            return {asking: gr.update(visible=True), held: describe_rendered(cache_of(place)), trouble: said("")}
+        except (UserError, OSError) as error:
+            return {trouble: fault(describe(error))}
 
     def redraw() -> Values:
         jobs = [job for job in Queue.of_renders().jobs() if job.project and not job.urgent]
@@ -63,7 +79,9 @@ def queue_panel(opener: gr.Button) -> None:
     disk = [trouble, usage, limit]
     opener.click(lambda: attempt(lambda: None), None, disk, **PRIVATE)
     limit.submit(lambda gigabytes: attempt(lambda: set_limit(gigabytes or 0)), limit, disk, **PRIVATE)
-    empty.click(lambda: attempt(lambda: clear(list_caches())), None, disk, **PRIVATE)
+    empty.click(ask, viewer, [asking, held, trouble], **PRIVATE)
+    confirm.click(lambda place: attempt(lambda: clear([cache_of(place)])), viewer, disk, **PRIVATE)
+    gr.on([confirm.click, keep.click, close.click], lambda: gr.update(visible=False), None, asking, **PRIVATE)
     pressed = rows.click(press, None, disk, **PRIVATE)
     keep_fresh(panel, (opener, close), redraw, [], [summary, rows], [pressed.then])
 

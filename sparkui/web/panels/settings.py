@@ -57,7 +57,7 @@ def _this_shot(wiring: Wiring) -> None:
     wiring.notice("shot-notice")
 
     def change(scene: Scene, control: object, **changes: object) -> None:
-        start = scene.now.film.time(scene.now.shot_at(scene.frame)[0].start)
+        start = scene.now.film.anchor(scene.now.shot_at(scene.frame)[0].start, scene.take.shots)
         save(scene, control, lambda take: take.with_shot(start, **changes))
 
     wiring.binds(

@@ -1,10 +1,8 @@
 """The panel for the source: a video's fields, or a folder's rate and sound, and then its preparation."""
 
-from fractions import Fraction
-
 import gradio as gr
 
-from sparkui.media import frame_rate, is_pictures
+from sparkui.media import frame_rate, is_pictures, offset_seconds
 from sparkui.media.prepare import FIELDS
 from sparkui.media.source import Source
 from sparkui.render.workbench.opening import attach_sound
@@ -34,7 +32,7 @@ def source_panel(wiring: Wiring) -> None:
 
 def _facts(source: Source) -> str:
     depth = "Over 8 bits" if source.deep else "8 bits"
-    hdr = " It is HDR, shown here without tone mapping." * source.color.is_hdr
+    hdr = " It is HDR, and is tone-mapped for this screen." * source.color.is_hdr
     across, down = source.pixel_shape.as_integer_ratio()
     stretched = f" Its {across}:{down} pixels are stretched to square." * (across != down)
     return f"{depth}, {'with' if source.has_sound else 'without'} sound.{hdr}{stretched}"
@@ -92,7 +90,7 @@ def _rate_and_sound(wiring: Wiring) -> None:
 
     @wiring.on(offset.submit, reading=[offset])
     def _offset(scene: Scene) -> None:
-        change(scene, "offset of the sound", sound_offset=Fraction(str(scene.values[offset] or 0)))
+        change(scene, "offset of the sound", sound_offset=offset_seconds(scene.values[offset] or 0))
 
     wiring.on(drop.click)(lambda scene: change(scene, "detaching of the sound", sound=None))
 

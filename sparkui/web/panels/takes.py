@@ -36,7 +36,7 @@ def _takes(wiring: Wiring) -> None:
     wiring.notice("takes-notice")
 
     def chosen(scene: Scene) -> str:
-        if not scene.values[listed]:
+        if scene.values[listed] not in scene.now.document.takes:
             raise UserError("Choose a take in the list first.")
         return str(scene.values[listed])
 
@@ -44,17 +44,17 @@ def _takes(wiring: Wiring) -> None:
     def _keep(scene: Scene) -> None:
         scene.now.project.edit("keeping of a take", lambda document: document.keeping_take(scene.values[name] or ""))
 
-    @wiring.on(go_back.click, reading=[listed])
+    @wiring.on(go_back.click, reading=[listed], unchecked=True)
     def _return(scene: Scene) -> None:
         scene.now.project.edit("return to a take", lambda document: document.returning_to(chosen(scene)))
 
-    @wiring.on(rename.click, reading=[listed], emptying=[name])
+    @wiring.on(rename.click, reading=[listed], unchecked=True, emptying=[name])
     def _rename(scene: Scene) -> None:
         if not (new := (scene.values[name] or "").strip()):
             raise UserError("Type the new name under Name first.")
         scene.now.project.edit("renaming of a take", lambda document: document.renaming_take(chosen(scene), new))
 
-    @wiring.on(delete.click, reading=[listed])
+    @wiring.on(delete.click, reading=[listed], unchecked=True)
     def _delete(scene: Scene) -> None:
         scene.now.project.edit("deletion of a take", lambda document: document.without_take(chosen(scene)))
 

@@ -59,7 +59,9 @@ def _buttons(wiring: Wiring) -> None:
 
     @wiring.on(this.click)
     def _restore_this(scene: Scene) -> None:
-        scene.submit(RestoreKeyframes(take=scene.take, times=(scene.now.film.time(scene.frame),)))
+        scene.submit(
+            RestoreKeyframes(take=scene.take, times=(scene.now.film.anchor(scene.frame, scene.take.keyframes),))
+        )
 
     @wiring.on(send.click)
     def _send(scene: Scene) -> None:

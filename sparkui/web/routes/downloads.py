@@ -6,9 +6,10 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse, Response
 
 from engines.errors import UserError
-from sparkui.media.pictures import encode
-from sparkui.render.keyframes.retouching import working_picture
-from sparkui.render.keyframes.round_trip import picture_name
+from sparkui.render.jobs.queue import queue_for, submit, wait_for
+from sparkui.render.jobs.tasks import FinishKeyframe
+from sparkui.render.keyframes.round_trip import picture_file, picture_name
+from sparkui.render.keyframes.working import unfinished_steps
 from sparkui.web.routes.replies import FRESH, Open
 
 
@@ -17,8 +18,13 @@ def add_downloads(router: APIRouter, open_project: Open) -> None:
     def keyframe(project: str, frame: int) -> Response:
         now = open_project(project)
         now.film.time(frame)
+        if unfinished_steps(now, frame):
+            job = wait_for(queue_for(now.project, "finish"), submit(now.project, FinishKeyframe(frame=frame)))
+            if job.state != "done":
+                raise UserError(f"The keyframe could not be made. {job.message}")
+            now = open_project(project)
         saving = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(picture_name(now, frame))}"}
-        return Response(encode(working_picture(now, frame)), media_type="image/png", headers=FRESH | saving)
+        return Response(picture_file(now, frame), media_type="image/png", headers=FRESH | saving)
 
     @router.get("/exports/{name}")
     def export(project: str, name: str) -> Response:

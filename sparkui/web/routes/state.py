@@ -103,7 +103,7 @@ def add_state(router: APIRouter, open_project: Open) -> None:
     @router.get("/times")
     def times(project: str) -> Response:
         """Each frame's seconds since the first, as 64-bit floats."""
-        seconds = np.array(open_project(project).film.source.seconds, "<f8")
+        seconds = np.array([float(time) for time in open_project(project).film.source.times], "<f8")
         return Response((seconds - seconds[0]).tobytes(), media_type="application/octet-stream", headers=FRESH)
 
     @router.get("/scores")

@@ -154,8 +154,7 @@ export class Bench extends EventTarget {
     const before = this.film;
     if (film.reading !== before.reading) return location.reload(); // every frame's number and time may be another
     this.film = film;
-    const known = new Map(film.sides);
-    this.sides = this.sides.map((side, index) => known.has(side) ? side : ["source", "result"][index]);
+    this.sides = this.sides.map((side, index) => followed(side, before, film) ?? ["source", "result"][index]);
     if (`${this.sides}` === "source,source") this.sides = ["source", "result"];
     if (film.job === "propagate" && before.job !== "propagate") this.leavePreparation();
     if (film.sound === "ready" && !this.audio.src) this.audio.src = `${this.server.url}/sound.webm?${film.reading}`;
@@ -238,4 +237,12 @@ export class Bench extends EventTarget {
     if (this.tool === "slice") this.slice.draw();
     this.dispatchEvent(new Event("draw"));
   }
+}
+
+/** What a side is called after a change of the film. A take that is renamed keeps its place in the list. */
+function followed(side, before, after) {
+  const [old, now] = [before, after].map(({ sides }) => sides.map(([name]) => name));
+  if (now.includes(side)) return side;
+  const successor = now[old.indexOf(side)];
+  return side.startsWith("take:") && old.length === now.length && !old.includes(successor) ? successor : undefined;
 }

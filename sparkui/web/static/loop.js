@@ -64,7 +64,8 @@ export class Loop {
     const held = (guidance) => this.#pictures.get(this.#names.get(guidance))?.[frame - this.frames[0]];
     if (held(guidance)) return { picture: held(guidance), shown: "rendered" };
     if (!this.live) return { shown: "rendering" };
-    return { picture: blend(held(0), held(1), guidance), shown: this.#exact ? "blended" : "approximate" };
+    const isExact = this.#exact && guidance <= 1;
+    return { picture: blend(held(0), held(1), guidance), shown: isExact ? "blended" : "approximate" };
   }
 
   async #download(wish) {

@@ -8,6 +8,7 @@ import { Server } from "./server.js";
 
 const POLL_MS = 1000;
 const EAGER_POLL_MS = 250; // for the jobs that a user sits and waits for
+const REVOKE_MS = 60_000; // time enough for a browser to have saved a download
 const AWAITED = ["preview", "restore", "pick"];
 
 /** `props` are those of `make_viewer`. `redraw` has the panels drawn again. */
@@ -42,6 +43,7 @@ async function open(root, { project, frame }, props, redraw) {
     });
   });
 
+  document.addEventListener("download-keyframe", () => download(bench, `keyframes/${bench.frame}`));
   document.addEventListener("click", ({ target }) => target.role === "tab" && bench.leavePreparation());
 
   // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
@@ -84,6 +86,19 @@ async function follow(bench, redraw) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, AWAITED.includes(bench.film.job) ? EAGER_POLL_MS : POLL_MS));
     if (!document.hidden) await refresh();
+  }
+}
+
+/** Not through a link, since the server may have to make the file first, and may refuse. */
+async function download(bench, path) {
+  try {
+    const response = await bench.server.get(path);
+    const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), REVOKE_MS);
+  } catch (error) {
+    bench.say(error.message);
   }
 }
 
