@@ -136,3 +136,23 @@ def test_a_comparison_of_a_trimmed_film_has_the_frames_that_are_kept(project):
     perform(project, ExportComparison(sides=("source", "result"), layout="pair", frame=None), quiet)
     frames = read_video(project.list_exports()[0])
     assert [number_of(np.hsplit(below_labels(frame), 2)[1]) for frame in frames] == [3, 4, 5, 6]
+
+
+def export_pair(project, take):
+    perform(project, ExportComparison(sides=("source", f"take:{take}"), layout="pair", frame=0), quiet)
+    return np.asarray(Image.open(project.list_exports()[0]))
+
+
+def test_a_comparison_has_the_scale_of_the_take_that_is_compared(project):
+    propagate(project, scale=3)
+    project.edit("edit", lambda document: document.keeping_take("Large"))
+    project.edit_take("edit", lambda take: take.with_settings(scale=1))
+    assert export_pair(project, "Large").shape == (3 * 64, 2 * 3 * 96, 3)
+
+
+def test_labels_in_chinese_and_japanese_are_drawn_with_their_own_characters(project):
+    propagate(project, scale=4)
+    names = ("修复", "彩色", "かな", "??")
+    for name in names:
+        project.edit("edit", lambda document, name=name: document.keeping_take(name))
+    assert len({export_pair(project, name).tobytes() for name in names}) == len(names)
