@@ -9,8 +9,8 @@ import numpy as np
 from skimage import data
 
 from sparkui import restore
+from sparkui.common.progress import Progress
 from sparkui.media.writing import write_frames
-from sparkui.render.progress import Progress
 
 FRAMES, WIDTH, HEIGHT = 400, 192, 108
 

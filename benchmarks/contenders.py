@@ -17,9 +17,8 @@ from engines.cogvideox.networks import Checkpoint, Networks
 from engines.cogvideox.planner import MemoryPlan, plan_memory
 from engines.cogvideox.transformer import MOTION_OFFSET, TIMESTEP, rotary_positions, signal_at_timestep
 from engines.cogvideox.variant import FRAMES_PER_LATENT, SPARKVSR, CogVideoXOptions
-from engines.contract import Array, Request, Restore, Setup
-from engines.hardware import Hardware
-from engines.pixels import Picture, Size
+from engines.contract import Array, EngineConfig, Hardware, Request, Restore
+from engines.imaging.pixels import Picture, Size
 
 SCALE = 4
 
@@ -27,7 +26,7 @@ SCALE = 4
 def plan_for(hardware: Hardware, size: Size) -> MemoryPlan:
     """For the published networks, and a result of `size`."""
     source = Size(size.width // SCALE, size.height // SCALE)
-    return plan_memory(SPARKVSR, Setup(Path("no weights"), CogVideoXOptions(), source, SCALE, hardware=hardware))
+    return plan_memory(SPARKVSR, EngineConfig(Path("no weights"), CogVideoXOptions(), source, SCALE, hardware=hardware))
 
 
 def ours(checkpoint: Checkpoint, plan: MemoryPlan, compiled: bool = False) -> Restore:
@@ -77,7 +76,7 @@ def loop(frames: int, size: Size) -> dict[str, Request]:
     kept: dict[str, Array] = {}
     random = np.random.default_rng(0)
 
-    def remember(name: str, make: Callable[[], Array]) -> Array:
+    def cached(name: str, make: Callable[[], Array]) -> Array:
         if name not in kept:
             kept[name] = make()
         return kept[name]
@@ -86,7 +85,7 @@ def loop(frames: int, size: Size) -> dict[str, Request]:
         """A GPU runs faster on flat pictures. This is faint, so that a trace's blank result is no error."""
         return 0.45 + 0.1 * random.random((size.height // scale, size.width // scale, 3), np.float32)
 
-    first = Request([grain(SCALE) for _ in range(frames)], {0: grain(1)}, SCALE, 1, remember)
+    first = Request([grain(SCALE) for _ in range(frames)], {0: grain(1)}, SCALE, 1, cached)
     changed = replace(first, keyframes={0: grain(1)})
     return {
         "first render": first,

@@ -8,9 +8,9 @@ from random_weights import random_checkpoint
 from torch.utils.flop_counter import FlopCounterMode
 from tracing import AsIfCuda
 
-from engines.contract import Request, Restore
-from engines.hardware import GB, Hardware
-from engines.pixels import Size
+from engines.contract import Hardware, Request, Restore
+from engines.imaging.pixels import Size
+from engines.runtime.hardware import GB
 
 FRAMES, SIZE = 33, Size(1280, 720)
 

@@ -9,12 +9,12 @@ import torch
 from quality import read
 from spandrel.architectures.Compact import Compact
 
-from engines.contract import Request, Setup
+from engines.contract import EngineConfig, Request
+from engines.imaging.pixels import Size
 from engines.lite import LITE
-from engines.pixels import Size
-from sparkui.render.keyframes.placing import FRAMES_A_KEYFRAME
-from sparkui.render.models.upscalers import choose_upscaler
-from sparkui.render.models.weights import installed_weights
+from sparkui.keyframes.placing import FRAMES_A_KEYFRAME
+from sparkui.models.upscalers import resolve_upscaler
+from sparkui.models.weights import installed_weights
 
 SCALE, ROUNDS = 4, 3
 
@@ -23,8 +23,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     frames = read(parser.parse_args().clip)
-    lite = LITE.load(Setup(installed_weights(LITE), LITE.options(), Size.of(frames[0]), SCALE))
-    upscale, compact = choose_upscaler("bundled", {}).upscale, Compact(num_feat=64, num_conv=32, upscale=SCALE).eval()
+    lite = LITE.load(EngineConfig(installed_weights(LITE), LITE.options(), Size.of(frames[0]), SCALE))
+    upscale, compact = resolve_upscaler("bundled", {}).upscale, Compact(num_feat=64, num_conv=32, upscale=SCALE).eval()
     places = range(FRAMES_A_KEYFRAME // 2, len(frames), FRAMES_A_KEYFRAME)
     keyframes = {frame: upscale(frames[frame], SCALE) for frame in places}
 

@@ -5,22 +5,22 @@ from pathlib import Path
 import numpy as np
 from quality import read, tabulate
 
-from engines.contract import Request, Setup
+from engines.contract import EngineConfig, Request
+from engines.imaging.pixels import Picture, Size, psnr
 from engines.lite import LITE
-from engines.pixels import Picture, Size, psnr
+from sparkui.common.progress import quiet
+from sparkui.film.film import Film
+from sparkui.keyframes.agreement import measure_agreement
+from sparkui.keyframes.placing import KeyframePlacer
 from sparkui.media import open_source
-from sparkui.render.film import Film
-from sparkui.render.keyframes.agreement import measure_agreement
-from sparkui.render.keyframes.placing import Placer
-from sparkui.render.models.weights import installed_weights
-from sparkui.render.progress import quiet
+from sparkui.models.weights import installed_weights
 
 COUNTS = (1, 2, 3)
 
 
 def score(frames: list[Picture], truth: list[Picture], keyframes: list[int]) -> float:
     """The mean PSNR of the frames that are not keyframes."""
-    restore = LITE.load(Setup(installed_weights(LITE), LITE.options(), Size.of(frames[0]), 4))
+    restore = LITE.load(EngineConfig(installed_weights(LITE), LITE.options(), Size.of(frames[0]), 4))
     result = restore(Request(frames, {frame: truth[frame] for frame in keyframes}, 4, 1))
     return float(np.mean([psnr(picture, truth[at]) for at, picture in enumerate(result) if at not in keyframes]))
 
@@ -28,7 +28,7 @@ def score(frames: list[Picture], truth: list[Picture], keyframes: list[int]) -> 
 def advantages(clip: Path, scratch: Path) -> list[float]:
     film = Film(open_source(clip / "input.mp4"), scratch, scratch)
     frames, truth, sharpness = read(clip / "input.mp4"), read(clip / "truth.mp4"), film.analysis(quiet).sharpness
-    placer, gains = Placer(measure_agreement(film, quiet), sharpness, range(len(frames))), []
+    placer, gains = KeyframePlacer(measure_agreement(film, quiet), sharpness, range(len(frames))), []
     for count in COUNTS:
         even = [len(frames) * (2 * part + 1) // (2 * count) for part in range(count)]  # in the middles of equal parts
         gains.append(score(frames, truth, placer.place(set(), count)) - score(frames, truth, even))

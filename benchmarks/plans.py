@@ -13,9 +13,9 @@ from engines.cogvideox.inference import restore
 from engines.cogvideox.networks import Networks
 from engines.cogvideox.planner import MemoryPlan, canvas_cells, describe
 from engines.cogvideox.variant import SPARKVSR
-from engines.devices import Dtype
-from engines.hardware import GB, USABLE, Hardware
-from engines.pixels import Size
+from engines.contract import Dtype, Hardware
+from engines.imaging.pixels import Size
+from engines.runtime.hardware import GB, USABLE
 
 SIZE = Size(1440, 1080)
 MACHINES = ((8, 10), (8, 24), (12, 24), (16, 24), (24, 24))  # the card, and free system memory, in GB

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 from quality import tabulate
 
-from engines.pixels import Picture, Plane, Size, blur, luma, psnr, resize
+from engines.imaging.pixels import Picture, Plane, Size, blur, luma, psnr, resize
 from sparkui.media import open_source
-from sparkui.media.prepare import Repairs
 from sparkui.media.repairs import repaired_source
 from sparkui.media.repairs.survey import Survey
+from sparkui.media.transform import Repairs
 
 STRENGTH = 0.5
 COLUMNS = ("flicker %", "dust %", "weave %", "clean dB", "its worst", "deflick dB", "moved px")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.pixels import Picture, Size, psnr, resize
+from engines.imaging.pixels import Picture, Size, psnr, resize
 from sparkui import restore
 from sparkui.media import open_source
 from sparkui.media.pictures import encode, to_levels

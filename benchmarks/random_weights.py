@@ -19,8 +19,8 @@ from torch import Tensor
 from engines.cogvideox import published
 from engines.cogvideox.networks import Checkpoint
 from engines.cogvideox.variant import PROMPT_LENGTH
-from engines.folders import SCHEDULER, network_names
-from engines.tensors import Tensors
+from engines.runtime.checkpoint_files import SCHEDULER, network_names
+from engines.runtime.tensors import Tensors
 
 PROMPT_SHAPE = (PROMPT_LENGTH, 4096)
 SMALL_VAE = published.VAE | {"block_out_channels": [8, 16, 16, 32], "layers_per_block": 1, "norm_num_groups": 4}

@@ -16,10 +16,10 @@ from engines.cogvideox import published
 from engines.cogvideox.inference import restore
 from engines.cogvideox.networks import Checkpoint, Networks
 from engines.cogvideox.variant import SPARKVSR
-from engines.contract import Request, Restore
+from engines.contract import Hardware, Request, Restore
 from engines.errors import OutOfMemory
-from engines.hardware import GB, Hardware, measure, noticing_out_of_memory
-from engines.pixels import Size
+from engines.imaging.pixels import Size
+from engines.runtime.hardware import GB, detect_out_of_memory, measure
 
 
 def seconds(engine: Restore, request: Request) -> float:
@@ -46,7 +46,7 @@ def try_cap(checkpoint: Checkpoint, hardware: Hardware) -> str:
     plan = plan_for(hardware, CAPPED_SIZE)
     networks = Networks(checkpoint, plan)
     try:
-        with noticing_out_of_memory():
+        with detect_out_of_memory():
             _ = networks.vae, networks.transformer  # as they are for every window but the first
         taken = seconds(partial(restore, networks, SPARKVSR), loop(plan.window, CAPPED_SIZE)["first render"])
     except OutOfMemory:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from skimage import data
 
-from engines.pixels import Size, resize
+from engines.imaging.pixels import Size, resize
 from sparkui.media.pictures import from_levels
 from sparkui.media.writing import write_frames
 

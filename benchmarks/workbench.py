@@ -20,13 +20,13 @@ import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 from skimage import data
 
-from engines.pixels import Size, resize
+from engines.imaging.pixels import Size, resize
+from sparkui.jobs.queue import jobs_of, submit
+from sparkui.jobs.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
+from sparkui.models.offer import remember_declined
 from sparkui.project.document import Document
 from sparkui.project.folder import Project
-from sparkui.render.jobs.queue import jobs_of, submit
-from sparkui.render.jobs.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
-from sparkui.render.models.offer import decline_offer
-from sparkui.render.workbench.opening import open_path
+from sparkui.workbench.opening import open_path
 
 FPS, SEEKS, FEATURE = 24, 30, 130_000
 
@@ -138,7 +138,9 @@ def previewing(page: Page, address: str, film: Path) -> None:
     take = project.read().take
     seconds_for(project, RestoreKeyframes(take=take, times=tuple(take.keyframes)))
     second = RenderPreview(take=project.read().take, frames=(FPS, 2 * FPS), box=None, guidances=(1,))
-    guided, blind = (seconds_for(project, second.but(box=(176, 116, 128, 128), guidances=(each,))) for each in (1, 0))
+    guided, blind = (
+        seconds_for(project, second.replace(box=(176, 116, 128, 128), guidances=(each,))) for each in (1, 0)
+    )
     whole = seconds_for(project, second)
     print(f"preview: {guided:.1f} s against {whole:.1f} s for whole frames, {guided / whole:.2f}")
     print(f"with the blind pass for the live slider: {guided + blind:.1f} s, {(guided + blind) / whole:.2f}")
@@ -164,7 +166,7 @@ def previewing(page: Page, address: str, film: Path) -> None:
 def feature(page: Page, address: str, film: Path) -> None:
     def as_analyzed(document: Document) -> Document:
         cuts, keyframes = ([Fraction(frame, FPS) for frame in range(step, FEATURE, step)] for step in (90, 20))
-        return document.but(take=document.take.with_cuts(cuts).with_picks(keyframes), analyzed=True)
+        return document.replace(take=document.take.with_cuts(cuts).with_picks(keyframes), analyzed=True)
 
     began, project = time.perf_counter(), open_path(film)
     project.amend(as_analyzed)
@@ -191,7 +193,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         os.environ |= {"SPARKUI_HOME": scratch, "GRADIO_TEMP_DIR": scratch}
-        decline_offer()
+        remember_declined()
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         expect.set_options(timeout=300_000)
@@ -200,7 +202,7 @@ def main() -> None:
                 trial, size, frames = trials[name]
                 with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
                     trial(page, address, make_film(Path(scratch, f"{name}.mp4"), size, frames))
-        stop([child for child in psutil.Process().children() if "sparkui.render.jobs.worker" in child.cmdline()])
+        stop([child for child in psutil.Process().children() if "sparkui.jobs.worker" in child.cmdline()])
 
 
 if __name__ == "__main__":

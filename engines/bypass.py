@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from engines.contract import Engine, Options, Request, Spans, Weights
-from engines.pixels import Picture, Size, resize
+from engines.imaging.pixels import Picture, Size, resize
 
 
 def _enlarge(request: Request) -> Iterator[Picture]:

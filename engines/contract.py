@@ -6,33 +6,52 @@ Declarations import no torch: listing engines, drawing their controls and planni
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from engines.devices import Dtype
-from engines.hardware import Hardware
-from engines.pixels import Picture, Plane, Size
+from engines.imaging.pixels import Picture, Plane, Size
 
 SCALES = (1, 2, 3, 4)
 
 Array = NDArray[Any]
-Remember = Callable[[str, Callable[[], Array]], Array]
+Dtype = Literal["float32", "bfloat16", "float16"]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str  # cuda, mps or cpu
+    memory: int  # free bytes on the device
+    host_memory: int | None  # None where the device's memory is the host's
+    dtype: Dtype  # the narrowest that it is fast in
+    speed: float  # operations a second
+    float32_speed: float  # for an engine that cannot use `dtype`
+
+    def speed_in(self, dtype: Dtype) -> float:
+        return self.float32_speed if dtype == "float32" else self.speed
+
+
+ArrayCache = Callable[[str, Callable[[], Array]], Array]
 """Gives the array that was kept under a name, after making and keeping it if there is none."""
 
 
-def forget(_name: str, make: Callable[[], Array]) -> Array:
+def no_cache(_name: str, make: Callable[[], Array]) -> Array:
     return make()
+
+
+def setting(default: object, label: str, help_text: str | None = None, **limits: Any) -> Any:
+    """Declare a field with the label and help of its control and its command-line option."""
+    return Field(default, title=label, description=help_text, **limits)
 
 
 class Options(BaseModel):
     """A model's own settings. Each field becomes an `--option`, a control, and part of the cache key.
 
-    The key is made from the repr, so a field that only affects speed or memory says `repr=False`.
+    A field that only affects speed or memory says `exclude=True`, which keeps it out of the key.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 
 
 Seed = Annotated[int, Field(ge=0, title="Seed", description="The same seed gives the same frames.")]
@@ -47,7 +66,7 @@ class Request:
     keyframes: Mapping[int, Picture]  # by position in `frames`, at the result's size
     scale: int
     guidance: float
-    remember: Remember = forget  # shared by all requests for these frames under this setup
+    cached: ArrayCache = no_cache  # shared by all requests for these frames under this setup
     first: int = 0  # the first frame's number in the film
     # A slow engine tells it how many sampling steps are done, and of how many. It may raise, to stop the engine.
     stepped: Callable[[float, int], None] = lambda _done, _steps: None
@@ -62,8 +81,8 @@ Upscale = Callable[[Picture, int], Picture]
 
 
 @dataclass(frozen=True)
-class Setup(Generic[OptionsT]):
-    """What stays the same for every segment of a render."""
+class EngineConfig(Generic[OptionsT]):
+    """What an engine is loaded with. It stays the same for every segment of a render."""
 
     weights: Path
     options: OptionsT
@@ -71,14 +90,14 @@ class Setup(Generic[OptionsT]):
     scale: int
     dtype: Dtype | None = None  # None leaves it to the engine
     raw: bool = False  # the model as published, with nothing of ours added
-    hardware: Hardware | None = None  # given to engines that have a `fit`
-    remember: Remember = forget  # shared by everything that uses these weights
+    hardware: Hardware | None = None  # given to engines that have a `plan_hardware`
+    cached: ArrayCache = no_cache  # shared by everything that uses these weights
     accessories: Mapping[str, Path] = field(default_factory=dict)  # where their weights are, by name
 
 
 @dataclass(frozen=True)
 class Spans:
-    """Segments run from one keyframe to the next."""
+    """A segment rule: each runs from one keyframe to the next."""
 
     length: int  # at most this many frames, both ends included
     slot: ClassVar[int] = 1  # any frame can hold a keyframe
@@ -86,7 +105,7 @@ class Spans:
 
 @dataclass(frozen=True)
 class Windows:
-    """Segments lie on a fixed grid in each shot, wherever the keyframes are."""
+    """A segment rule: they lie on a fixed grid in each shot, wherever the keyframes are."""
 
     length: int
     overlap: int
@@ -94,7 +113,7 @@ class Windows:
 
 
 @dataclass(frozen=True)
-class Fit:
+class HardwarePlan:
     """How an engine means to use the hardware."""
 
     segments: Spans | Windows
@@ -147,6 +166,8 @@ class Accessory:
 
 @dataclass(frozen=True)
 class Engine(Generic[OptionsT]):
+    """The declaration of a model that restores runs of frames."""
+
     name: str
     title: str
     guided: bool
@@ -154,13 +175,15 @@ class Engine(Generic[OptionsT]):
     weights: Weights
     options: type[OptionsT]
     dtypes: tuple[Dtype, ...]
-    load: Callable[[Setup[OptionsT]], Restore]
+    load: Callable[[EngineConfig[OptionsT]], Restore]
     revision: int  # raise it when the same request would give other pixels, to retire cached results
-    fit: Callable[[Setup[OptionsT]], Fit] | None = None  # plans memory; raises UserError if no plan will do
+    plan_hardware: Callable[[EngineConfig[OptionsT]], HardwarePlan] | None = (
+        None  # plans memory; raises UserError if no plan will do
+    )
     linear: bool = False  # up to guidance 1 the result is a mix of those at 0 and 1, so two pictures give all
     accessories: Callable[[OptionsT], Sequence[Accessory]] = lambda _: ()
     # Options whose right values are not known, with their alternatives. Each is "auto" until the renderer fills it in.
-    unknowns: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+    calibrated_options: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
 
 AnyEngine = Engine[Any]
@@ -168,6 +191,8 @@ AnyEngine = Engine[Any]
 
 @dataclass(frozen=True)
 class Upscaler(Generic[OptionsT]):
+    """The declaration of a model that restores one picture."""
+
     name: str
     title: str
     weights: Weights

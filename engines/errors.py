@@ -10,7 +10,7 @@ class UserError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
-class Damaged(UserError):
+class CacheDamaged(UserError):
     """Something in the cache could not be read, and has been thrown away. The renderer answers by making it again."""
 
 
@@ -19,13 +19,13 @@ class OutOfMemory(Exception):
 
 
 def listed(things: Sequence[object]) -> str:
-    """The first few, for a message."""
+    """Return the first few things as a list for a message."""
     more = f" and {len(things) - MOST_LISTED:,} more" if things[MOST_LISTED:] else ""
     return ", ".join(map(str, things[:MOST_LISTED])) + more
 
 
 def listed_runs(numbers: Sequence[int], gap: int = 1) -> str:
-    """Sorted numbers as "3-5, 9". Those that are at most `gap` apart make one run."""
+    """Return sorted numbers as "3-5, 9". Those that are at most `gap` apart make one run."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and number - runs[-1][1] <= gap:
@@ -36,12 +36,12 @@ def listed_runs(numbers: Sequence[int], gap: int = 1) -> str:
 
 
 def printable(text: object) -> str:
-    """With a mark in place of each byte of a file's name that is not valid text, as on old discs and shares."""
+    """Return text with a mark in place of each byte of a file name that is not valid, as on old discs and shares."""
     return re.sub("[\ud800-\udfff]", "\ufffd", str(text))
 
 
 def describe(error: UserError | OSError) -> str:
-    """The system's errors, such as a full disk, are the user's to put right too."""
+    """Return the message for a user's error, or for one of the system's, such as a full disk."""
     if isinstance(error, UserError):
         return printable(error)
     where = f": {error.filename}" if error.filename else ""

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from engines.nvidia import find_card
+from engines.runtime.nvidia import find_card
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"

@@ -13,7 +13,7 @@ import psutil
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
-from sparkui.render.models.offer import decline_offer
+from sparkui.models.offer import remember_declined
 
 ASSETS = Path(__file__).parents[1] / "assets"
 CUP = [  # color, size on the brush's slider, and the way across the viewer
@@ -110,7 +110,7 @@ def main() -> None:
     expect.set_options(timeout=120_000)
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         os.environ["SPARKUI_HOME"] = home
-        decline_offer()
+        remember_declined()
         app = psutil.Popen([sys.executable, ASSETS.with_name("app.py")], stderr=subprocess.PIPE, text=True)
         try:
             quiet = ["--disable-background-networking", "--disable-component-update"]

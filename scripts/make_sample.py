@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from skimage import data
 
-from engines.pixels import Picture, Plane, Size, blur, luma, resize
+from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
 from sparkui.media.color import to_frame
 from sparkui.media.pictures import encode, from_levels, to_levels
 from sparkui.media.source import ColorTags
-from sparkui.render.workbench.opening import SAMPLE_KEYFRAME
+from sparkui.workbench.opening import SAMPLE_KEYFRAME
 
 FOLDER = Path(__file__).parents[1] / "assets/sample"
 FILM = Size(160, 120)

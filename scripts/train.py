@@ -13,13 +13,17 @@ from training.loop import Lesson, train
 from training.pool import Pool, examples
 from training.textures import at_all_sizes, read_pictures
 
-from engines.devices import find_device
-from engines.fusion import Fusion
-from engines.layers import load_weights, quickened, save_weights
 from engines.lite.blind import Blind
-from engines.network import Enlarger
+from engines.propagation.fusion import Fusion
+from engines.runtime.devices import find_device
+from engines.runtime.layers import load_weights, save_weights, to_bfloat16_if_fast
+from engines.runtime.network import Enlarger
 
-FILES = {"blind": "lite/blind.safetensors", "upscaler": "upscalers/bundled.safetensors", "fusion": "fusion.safetensors"}
+FILES = {
+    "blind": "lite/blind.safetensors",
+    "upscaler": "upscalers/bundled.safetensors",
+    "fusion": "propagation/fusion.safetensors",
+}
 MINUTES = {"blind": 105, "upscaler": 60, "fusion": 40}
 HELD_OUT = 20  # one picture in this many is only scored
 GPU_BATCH = 16  # times as large as a CPU's
@@ -35,8 +39,8 @@ def plan_lesson(name: str, output: Path, larger: int) -> Lesson:
     for needed in ("blind", "upscaler"):
         if not (output / FILES[needed]).is_file():
             raise SystemExit(f"The fusion network learns from the {needed} one. Train that into {output} first.")
-    fusion, blind = Fusion(), quickened(load_weights(Blind(), output / FILES["blind"]))
-    make = partial(make_pairs, quickened(load_weights(Enlarger(), output / FILES["upscaler"])), blind)
+    fusion, blind = Fusion(), to_bfloat16_if_fast(load_weights(Blind(), output / FILES["blind"]))
+    make = partial(make_pairs, to_bfloat16_if_fast(load_weights(Enlarger(), output / FILES["upscaler"])), blind)
     return Lesson(fusion, make, partial(judge_fusion, fusion, 2 * larger), rate=2e-3, reuse=6)
 
 

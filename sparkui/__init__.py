@@ -2,6 +2,6 @@
 
 from engines.errors import UserError
 from sparkui.api import restore, score
-from sparkui.render.progress import Progress
+from sparkui.common.progress import Progress
 
 __all__ = ["Progress", "UserError", "restore", "score"]

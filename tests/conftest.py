@@ -5,7 +5,7 @@ import psutil
 import pytest
 from films import numbered_frames, save_video
 
-from sparkui.render.workbench.opening import open_path
+from sparkui.workbench.opening import open_path
 
 
 def pytest_configure():
@@ -19,7 +19,7 @@ def home(tmp_path, monkeypatch):
     yield tmp_path / "home"
     for child in psutil.Process().children(recursive=True):  # workers stay for more jobs
         with suppress(psutil.NoSuchProcess):
-            if "sparkui.render.jobs.worker" in child.cmdline():
+            if "sparkui.jobs.worker" in child.cmdline():
                 child.kill()
 
 

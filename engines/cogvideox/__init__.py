@@ -4,18 +4,18 @@ from functools import partial
 
 from engines.cogvideox import variant
 from engines.cogvideox.checkpoint import checkpoint_files
-from engines.cogvideox.planner import default_windows, fit, plan_memory
+from engines.cogvideox.planner import default_windows, plan_hardware, plan_memory
 from engines.cogvideox.published import SPARKVSR_DOWNLOAD
 from engines.cogvideox.variant import CogVideoXOptions, Variant
-from engines.contract import Download, Engine, Restore, Setup, Weights
+from engines.contract import Download, Engine, EngineConfig, Restore, Weights
 
 
-def _load(model: Variant, setup: Setup[CogVideoXOptions]) -> Restore:
+def _load(model: Variant, config: EngineConfig[CogVideoXOptions]) -> Restore:
     from engines.cogvideox.inference import restore
     from engines.cogvideox.networks import Networks, open_checkpoint
 
-    checkpoint = open_checkpoint(setup.weights, setup.remember)
-    return partial(restore, Networks(checkpoint, plan_memory(model, setup), setup.options.compile), model)
+    checkpoint = open_checkpoint(config.weights, config.cached)
+    return partial(restore, Networks(checkpoint, plan_memory(model, config), config.options.compile), model)
 
 
 def _engine(model: Variant, size: str, remedy: str, download: Download | None = None) -> Engine[CogVideoXOptions]:
@@ -24,7 +24,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
         title=model.title,
         guided=model.guided,
         segments=default_windows(),
-        fit=partial(fit, model),
+        plan_hardware=partial(plan_hardware, model),
         weights=Weights(
             size=size,
             licence="unconfirmed, and built on the CogVideoX License, under which commercial use needs registration",
@@ -39,12 +39,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
     )
 
 
-SPARKVSR = _engine(
-    variant.SPARKVSR,
-    size="23 GB",
-    remedy=Weights.downloading("sparkvsr"),
-    download=SPARKVSR_DOWNLOAD,
-)
+SPARKVSR = _engine(variant.SPARKVSR, "23 GB", Weights.downloading("sparkvsr"), SPARKVSR_DOWNLOAD)
 DOVE = _engine(
     variant.DOVE,
     size="up to 42 GB",

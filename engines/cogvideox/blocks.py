@@ -3,25 +3,26 @@
 from typing import Any
 
 import torch
+from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 def streamline(block: Any, moment: Tensor) -> None:
-    """`moment` is the embedding of the only timestep that the block will see."""
+    """Replace a block's norms and attention. `moment` is the embedding of the only timestep that it will see."""
     block.norm1, block.norm2 = _FixedNorm(block.norm1, moment), _FixedNorm(block.norm2, moment)
     block.attn1.set_processor(_Attention())
 
 
 def turns_for(cosines: Tensor, sines: Tensor, prompt_length: int) -> tuple[Tensor, Tensor]:
-    """diffusers' rotary tables in the form that `_rotate` takes. The prompt's tokens come first, and do not turn."""
+    """Return diffusers' rotary tables as `_rotate` takes them. The prompt's tokens come first, and do not turn."""
     signed = torch.stack([-sines[:, ::2], sines[:, 1::2]], dim=2).flatten(1)
     before = (0, 0, prompt_length, 0)
     return functional.pad(cosines, before, value=1)[:, None], functional.pad(signed, before)[:, None]
 
 
 class _FixedNorm(nn.Module):
-    """The timestep never changes, so its modulation folds into the norm. That drops 0.8 B weights of 5.6."""
+    """A norm with the modulation of the one timestep folded in, which drops 0.8 B weights of 5.6."""
 
     scales: Tensor  # each has a row for the video and one for the prompt
     shifts: Tensor
@@ -44,7 +45,7 @@ class _FixedNorm(nn.Module):
 
 
 class _Attention:
-    """Heads stay beside each other until they attend, which spares the copies that the stock order needs."""
+    """An attention processor that keeps heads side by side until they attend, which spares the stock one's copies."""
 
     def __call__(
         self,
@@ -58,14 +59,13 @@ class _Attention:
         query = _rotate(layer.norm_q(layer.to_q(tokens).unflatten(2, heads)), *image_rotary_emb)
         key = _rotate(layer.norm_k(layer.to_k(tokens).unflatten(2, heads)), *image_rotary_emb)
         value = layer.to_v(tokens).unflatten(2, heads)
-        mixed = functional.scaled_dot_product_attention(
-            query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2)
-        )
-        tokens = layer.to_out[0](mixed.transpose(1, 2).flatten(2))
+        query, key, value = (rearrange(each, "b t h c -> b h t c") for each in (query, key, value))
+        mixed = rearrange(functional.scaled_dot_product_attention(query, key, value), "b h t c -> b t (h c)")
+        tokens = layer.to_out[0](mixed)
         return tokens[:, -video.shape[1] :], tokens[:, : -video.shape[1]]
 
 
 def _rotate(heads: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
-    """Adjacent channels turn together, in the float32 of the tables."""
+    """Apply the rotary embedding to pairs of adjacent channels, in the float32 of the tables."""
     swapped = heads.view(-1, 2).flip(1).view_as(heads)
     return (heads * cosines).addcmul_(swapped, sines).to(heads.dtype)

@@ -5,11 +5,11 @@ from pathlib import Path
 from engines.cogvideox.published import PROMPT
 from engines.cogvideox.variant import DOVE, SPARKVSR, Variant
 from engines.errors import UserError
-from engines.folders import SCHEDULER, network_names, read_json, whole_files
+from engines.runtime.checkpoint_files import SCHEDULER, network_names, read_json, whole_files
 
 
 def checkpoint_files(variant: Variant, folder: Path) -> list[Path]:
-    """The tokenizer is not among them: the only prompt is the empty one, whose tokens are known."""
+    """Return the checkpoint's files. The tokenizer is not needed, as the only prompt is the empty one."""
     if not folder.is_dir():
         raise UserError(f"there is no folder {folder}.")
     _check_kind(variant, folder)

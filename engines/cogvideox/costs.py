@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 from engines.cogvideox import published
 from engines.cogvideox.variant import CELL, FRAME_GROUP, FRAMES_PER_LATENT, LATENT_CHANNELS, PATCH, PROMPT_LENGTH
-from engines.folders import read_json
+from engines.runtime.checkpoint_files import read_json
 
 TAPS = 27  # of a causal convolution
 
 
 @dataclass(frozen=True)
 class VaeCost:
-    """Of the encoder or the decoder."""
+    """The cost of the VAE's encoder or decoder."""
 
     weights: int  # values
     values: float  # held at the peak, for each cell of a tile, however many frames there are
@@ -33,11 +33,11 @@ class TransformerCost:
 
     @property
     def block_weights(self) -> int:
-        """Without the modulation layers, which are dropped."""
+        """The number of weights in a block, without the modulation layers, which are dropped."""
         return 12 * self.width**2
 
     def token_bytes(self, value_bytes: int) -> int:
-        """Held at the peak, which is in the feed-forward layer."""
+        """Return the bytes held for a token at the peak, which is in the feed-forward layer."""
         return 14 * self.width * value_bytes
 
     def operations(self, tokens: float) -> float:
@@ -59,7 +59,7 @@ class _Convolution(NamedTuple):
 
 
 def read_costs(folder: Path) -> Costs:
-    """With no weights there yet, those of the published networks, so that a user can ask before downloading."""
+    """Return the checkpoint's costs, or with no weights there, the published ones, so that a user can ask first."""
     files = [folder / network / "config.json" for network in ("vae", "transformer")]
     if all(file.exists() for file in files):
         return costs_of(*map(read_json, files))
@@ -82,14 +82,14 @@ def count_tokens(frames: int, cells: float) -> float:
 
 
 def token_rows(frames: int) -> int:
-    """Tokens along time."""
+    """Return the number of tokens along time."""
     return (frames // FRAMES_PER_LATENT + PATCH) // PATCH
 
 
 def _convolutions(
     channels: list[int], blocks: list[int], halvings: tuple[int, ...], strides: tuple[int, ...]
 ) -> Iterator[_Convolution]:
-    """The causal convolutions of the residual blocks, level by level."""
+    """Yield the causal convolutions of the residual blocks, level by level."""
     for (before, width), count, halved, stride in zip(pairwise(channels), blocks, halvings, strides, strict=True):
         for inputs in (before, *[width] * (2 * count - 1)):
             yield _Convolution(inputs, width, 4**-halved, 1 / stride)

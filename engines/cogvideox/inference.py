@@ -14,8 +14,8 @@ from engines.cogvideox.stages import decode, encode, step
 from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, PATCH, Variant
 from engines.contract import Array, Request
 from engines.errors import UserError
-from engines.hardware import noticing_out_of_memory
-from engines.pixels import Picture, Plane, Size, resize
+from engines.imaging.pixels import Picture, Plane, Size, resize
+from engines.runtime.hardware import detect_out_of_memory
 
 FLAT = 1 / 255
 PATTERNED = 0.05
@@ -24,7 +24,7 @@ PATTERNED = 0.05
 def restore(networks: Networks, variant: Variant, request: Request) -> Iterator[Picture]:
     source = Size.of(request.frames[0])
     cells, size = canvas_cells(variant, source, request.scale), source.times(request.scale)
-    with noticing_out_of_memory():
+    with detect_out_of_memory():
         video = decode(networks, _restored_latents(networks, variant, request, cells), cells)
     for frame, padded in zip(request.frames, video, strict=False):
         picture = padded[: size.height, : size.width]
@@ -37,13 +37,13 @@ def restore(networks: Networks, variant: Variant, request: Request) -> Iterator[
 
 
 def _restored_latents(networks: Networks, variant: Variant, request: Request, cells: Size) -> Array:
-    """Guidance is linear in the latent, so any value is a mix of the results at 0 and at 1."""
+    """Return the latents at the request's guidance. It is linear, so any value is a mix of the results at 0 and 1."""
     names = {index: hashlib.sha256(picture.tobytes()).hexdigest() for index, picture in request.keyframes.items()}
 
     @cache
     def source() -> Array:
         work = partial(encode, networks, request.frames, cells, variant.source_multiple, request.scale)
-        return request.remember("source", work)
+        return request.cached("source", work)
 
     def restore_with(indices: list[int]) -> Array:
         if not variant.guided:
@@ -52,13 +52,13 @@ def _restored_latents(networks: Networks, variant: Variant, request: Request, ce
         for index in indices:
             # Padded like its frame. Stretching it over the padding would misalign the two.
             work = partial(encode, networks, [request.keyframes[index]], cells)
-            slots[index // FRAMES_PER_LATENT] = request.remember(f"keyframe {names[index]}", work)[0]
+            slots[index // FRAMES_PER_LATENT] = request.cached(f"keyframe {names[index]}", work)[0]
         return step(networks, np.concatenate([source(), slots], axis=3), cells)
 
-    blind = partial(request.remember, "blind", partial(restore_with, []))
+    blind = partial(request.cached, "blind", partial(restore_with, []))
     if not request.keyframes or request.guidance == 0:
         return blind()
-    guided = request.remember(f"guided {sorted(names.items())}", partial(restore_with, list(names)))
+    guided = request.cached(f"guided {sorted(names.items())}", partial(restore_with, list(names)))
     if math.isclose(request.guidance, 1, abs_tol=1e-3):
         return guided
     free = 1 if request.spared is None else 1 - _at_latents(request.spared, request.scale, cells)
@@ -66,7 +66,7 @@ def _restored_latents(networks: Networks, variant: Variant, request: Request, ce
 
 
 def _at_latents(plane: Plane, scale: int, cells: Size) -> Plane:
-    """A plane of the source's size, padded like its frame, with a channel."""
+    """Resize a plane from the source's size to the latents', padded like its frame, and give it a channel."""
     (width, height), enlarged = cells.times(CELL), resize(plane, Size.of(plane).times(scale)).clip(0, 1)
     padded = np.pad(enlarged, ((0, height - enlarged.shape[0]), (0, width - enlarged.shape[1])), "edge")
     return resize(padded, cells.times(PATCH))[..., None]

@@ -18,10 +18,10 @@ from engines.cogvideox.published import PROMPT
 from engines.cogvideox.transformer import load_transformer, signal_at_timestep
 from engines.cogvideox.vae import flatten_time
 from engines.cogvideox.variant import PROMPT_LENGTH
-from engines.contract import Array, Remember
+from engines.contract import Array, ArrayCache
 from engines.errors import UserError
-from engines.folders import SCHEDULER, read_json
-from engines.tensors import Tensors, fill, open_tensors
+from engines.runtime.checkpoint_files import SCHEDULER, read_json
+from engines.runtime.tensors import Tensors, fill, open_tensors
 
 END_OF_TEXT = 1
 
@@ -33,12 +33,12 @@ class Checkpoint:
     prompt: Callable[[], Array]  # the empty prompt's embedding
 
 
-def open_checkpoint(folder: Path, remember: Remember) -> Checkpoint:
+def open_checkpoint(folder: Path, cached: ArrayCache) -> Checkpoint:
     configs = {network: read_json(folder / network / "config.json") for network in ("vae", "transformer")}
     return Checkpoint(
         configs | {"scheduler": read_json(folder / SCHEDULER)},
         tensors=lambda network: open_tensors(shards(folder / network)),
-        prompt=partial(remember, "prompt", partial(_embed_empty_prompt, folder)),
+        prompt=partial(cached, "prompt", partial(_embed_empty_prompt, folder)),
     )
 
 
@@ -79,7 +79,7 @@ class Networks:
 
 @torch.no_grad()
 def _embed_empty_prompt(folder: Path) -> Array:
-    """A folder's own T5 runs once, on the CPU, and its result is kept. The models were trained with no mask."""
+    """Return the empty prompt's embedding. A folder's own T5 runs on the CPU, with no mask, as in training."""
     if not has_text_encoder(folder):
         return load_file(folder / PROMPT.name)["prompt_embedding"].float().numpy()
     transformers.utils.logging.disable_progress_bar()

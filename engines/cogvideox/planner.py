@@ -12,12 +12,11 @@ from typing import Literal
 
 from engines.cogvideox.costs import Costs, count_tokens, read_costs
 from engines.cogvideox.variant import CELL, FRAMES_PER_LATENT, CogVideoXOptions, Variant
-from engines.contract import Fit, Setup, Windows
-from engines.devices import Dtype
+from engines.contract import Dtype, EngineConfig, Hardware, HardwarePlan, Windows
 from engines.errors import UserError
-from engines.hardware import BYTES, EFFICIENCY, GB, USABLE, Hardware
-from engines.pixels import Size
-from engines.tiling import Tiling, best_tiling
+from engines.imaging.pixels import Size
+from engines.imaging.tiling import Tiling, best_tiling
+from engines.runtime.hardware import BYTES, EFFICIENCY, GB, USABLE
 
 Storage = Dtype | Literal["float8_e4m3fn"]
 
@@ -47,10 +46,11 @@ def default_windows(length: int = WINDOWS[0]) -> Windows:
     return Windows(length, WINDOW_OVERLAP, slot=FRAMES_PER_LATENT)
 
 
-def fit(variant: Variant, setup: Setup[CogVideoXOptions]) -> Fit:
-    plan = plan_memory(variant, setup)
-    summary = _placement(plan) if setup.raw else describe(plan, canvas_cells(variant, setup.size, setup.scale))
-    return Fit(default_windows(plan.window), f"{plan.dtype} {plan.storage}", summary, plan.seconds / plan.window)
+def plan_hardware(variant: Variant, config: EngineConfig[CogVideoXOptions]) -> HardwarePlan:
+    plan = plan_memory(variant, config)
+    summary = _placement(plan) if config.raw else describe(plan, canvas_cells(variant, config.size, config.scale))
+    key = f"{plan.dtype} {plan.storage}"
+    return HardwarePlan(default_windows(plan.window), key, summary, plan.seconds / plan.window)
 
 
 def describe(plan: MemoryPlan, cells: Size) -> str:
@@ -65,21 +65,21 @@ def _placement(plan: MemoryPlan) -> str:
 
 
 def compute_dtype(fastest: Dtype) -> Dtype:
-    """CogVideoX 1.5 was trained in bfloat16, and overflows to NaN in float16."""
+    """Return the precision to compute in. CogVideoX 1.5 was trained in bfloat16, and overflows in float16."""
     return "float32" if fastest == "float16" else fastest
 
 
-def plan_memory(variant: Variant, setup: Setup[CogVideoXOptions]) -> MemoryPlan:
-    hardware, costs, options = setup.hardware, read_costs(setup.weights), setup.options
+def plan_memory(variant: Variant, config: EngineConfig[CogVideoXOptions]) -> MemoryPlan:
+    hardware, costs, options = config.hardware, read_costs(config.weights), config.options
     assert hardware, "planning needs the hardware to have been measured"
     memory = min(hardware.memory, int(options.memory * GB) or hardware.memory)
-    dtype = setup.dtype or compute_dtype(hardware.dtype)
+    dtype = config.dtype or compute_dtype(hardware.dtype)
     if options.compile and hardware.device == "cuda" and not find_spec("triton"):
         raise UserError("Compiling for the GPU needs Triton, which torch installs only on Linux. Turn Compile off.")
-    problem = _Problem(costs, hardware, memory, canvas_cells(variant, setup.size, setup.scale), dtype)
-    if setup.raw:
+    problem = _Problem(costs, hardware, memory, canvas_cells(variant, config.size, config.scale), dtype)
+    if config.raw:
         return problem.as_published()
-    storages: list[Storage] = [setup.dtype] if setup.dtype == "float32" else []
+    storages: list[Storage] = [config.dtype] if config.dtype == "float32" else []
     storages += ["float16" if dtype == "float16" else "bfloat16"]
     storages += [] if hardware.device == "mps" else ["float8_e4m3fn"]
     for window in WINDOWS if options.window == "auto" else [int(options.window)]:
@@ -89,13 +89,13 @@ def plan_memory(variant: Variant, setup: Setup[CogVideoXOptions]) -> MemoryPlan:
                 return min(plans, key=lambda plan: (plan.transformer.area(problem.cells), plan.seconds))
     host = f" and {hardware.host_memory / GB:.1f} GB of system memory" if hardware.host_memory else ""
     raise UserError(
-        f"{variant.title} does not fit at {setup.size.times(setup.scale)} in {memory / GB:.1f} GB on the "
+        f"{variant.title} does not fit at {config.size.times(config.scale)} in {memory / GB:.1f} GB on the "
         f"{hardware.device.upper()}{host}. Close other programs, lower the scale, or use Lite."
     )
 
 
 def canvas_cells(variant: Variant, source: Size, scale: int) -> Size:
-    """The size of an enlarged frame with its padding."""
+    """Return the size of an enlarged frame with its padding."""
     return Size(*(math.ceil((side + -side % variant.source_multiple) * scale / CELL) for side in source))
 
 
@@ -108,7 +108,7 @@ class _Problem:
     dtype: Dtype
 
     def solve(self, window: int, storage: Storage, offload: bool) -> MemoryPlan | None:
-        """The largest tiles that fit beside the weights, if any do."""
+        """Return the plan with the largest tiles that fit beside the weights, or None if none do."""
         area = math.prod(self.cells)
         on_host = HOST_BYTES_A_PIXEL * CELL**2 * area * window + (self._transformer_bytes(storage) if offload else 0)
         room = USABLE * self.memory - self._weight_bytes(storage, offload)
@@ -127,7 +127,7 @@ class _Problem:
         return self._plan(window, storage, offload, encoder, transformer, decoder)
 
     def as_published(self) -> MemoryPlan:
-        """Nothing that changes a pixel: no tiles, and no narrower weights."""
+        """Return a plan that changes no pixel: no tiles, and no narrower weights."""
         whole = Tiling(self.cells, 0)
         plan = self._plan(WINDOWS[0], self.dtype, False, whole, whole, whole)
         if plan.peak > USABLE * self.memory and self.hardware.host_memory:
@@ -149,9 +149,8 @@ class _Problem:
         seconds = operations / (EFFICIENCY * self.hardware.speed_in(self.dtype))
         seconds += passes * self._transformer_bytes(storage) / OFFLOAD_BYTES_A_SECOND if offload else 0
         peak = int(self._weight_bytes(storage, offload) + working)
-        return MemoryPlan(
-            self.hardware.device, self.dtype, storage, offload, window, encoder, transformer, decoder, peak, seconds
-        )
+        tilings = encoder, transformer, decoder
+        return MemoryPlan(self.hardware.device, self.dtype, storage, offload, window, *tilings, peak, seconds)
 
     def _largest(self, tiling: Tiling) -> int:
         return max(tile.cells for tile in tiling.cover(self.cells))
@@ -160,7 +159,7 @@ class _Problem:
         return self.costs.transformer.layers * self.costs.transformer.block_weights * BYTES[storage]
 
     def _weight_bytes(self, storage: Storage, offload: bool) -> int:
-        """On the device. The block that is running is there in the compute dtype, however the others are kept."""
+        """Return the bytes of weights on the device. The running block is there in the compute dtype."""
         running = self.costs.encoder.weights + self.costs.decoder.weights + self.costs.transformer.block_weights
         return running * BYTES[self.dtype] + (0 if offload else self._transformer_bytes(storage))
 

@@ -15,15 +15,15 @@ from engines.cogvideox.networks import Networks
 from engines.cogvideox.variant import CELL, FRAME_GROUP, FRAMES_PER_LATENT, LATENT_CHANNELS, PATCH
 from engines.contract import Array
 from engines.errors import UserError
-from engines.hardware import release_cached_memory
-from engines.pixels import Picture, Size
-from engines.tensors import to_host
-from engines.tiling import Tile, Tiling
+from engines.imaging.pixels import Picture, Size
+from engines.imaging.tiling import Tile, Tiling
+from engines.runtime.hardware import release_cached_memory
+from engines.runtime.tensors import to_host
 
 
 @torch.no_grad()
 def encode(networks: Networks, frames: Sequence[Picture], cells: Size, multiple: int = 1, scale: int = 1) -> Array:
-    """Frames go in as they did in training: 8n+1 of them, padded with black to `multiple`, enlarged bilinearly."""
+    """Encode frames as in training: 8n+1 of them, padded with black to `multiple`, and enlarged bilinearly."""
     frames = [*frames, *[frames[-1]] * (-(len(frames) - 1) % FRAME_GROUP)]
 
     def prepare(picture: Picture, tile: Tile) -> Tensor:
@@ -67,7 +67,7 @@ def decode(networks: Networks, latents: Array, cells: Size) -> Array:
 def _tiled(
     shape: tuple[int, ...], cells: Size, tiling: Tiling, device: str, work: Callable[[Tile], Iterable[Tensor]]
 ) -> Array:
-    """`work` gives a tile's result a few frames at a time, and they are feathered into one array."""
+    """Feather tiles into one array. `work` gives a tile's result a few frames at a time."""
     # numpy's zeros are not written until they are used, and by then the device is busy.
     whole, unit = torch.from_numpy(np.zeros(shape, np.float32)), shape[1] // cells.height
     for tile in tiling.cover(cells):

@@ -12,7 +12,7 @@ from torch import Tensor
 from engines.cogvideox.blocks import streamline, turns_for
 from engines.cogvideox.planner import MemoryPlan
 from engines.cogvideox.variant import LATENT_CHANNELS, PATCH
-from engines.tensors import Tensors, fill
+from engines.runtime.tensors import Tensors, fill
 
 TIMESTEP = 399  # the models were trained to see the enlarged source as a picture with this much noise
 MOTION_OFFSET = 2.0  # the `ofs` input, which the image-to-video model expects at this value
@@ -20,7 +20,7 @@ MOTION_OFFSET = 2.0  # the `ofs` input, which the image-to-video model expects a
 
 @torch.no_grad()
 def load_transformer(config: dict[str, Any], tensors: Tensors, plan: MemoryPlan, compiled: bool) -> Any:
-    """A block at a time, so that loading takes little extra memory.
+    """Load the transformer a block at a time, so that loading takes little extra memory.
 
     Even blocks that are offloaded are prepared on the device, so that where they are kept changes no pixel.
     """
@@ -58,17 +58,15 @@ def _embed_timestep(model: Any, device: str) -> Tensor:
 
 
 def signal_at_timestep(scheduler: dict[str, Any]) -> float:
-    """The schedule's cumulative alpha."""
+    """Return the schedule's cumulative alpha."""
     return float(diffusers.CogVideoXDDIMScheduler.from_config(scheduler).alphas_cumprod[TIMESTEP])
 
 
 def rotary_positions(model: Any, *shape: int, device: torch.device) -> Any:
-    """Plain positions from 0, for latents of `shape`. diffusers' own helper fails on large frames."""
+    """Return rotary tables for latents of `shape`, counted from 0. diffusers' own helper fails on large frames."""
     times, rows, columns = (length // PATCH for length in shape)
-    grid = (rows, columns)
-    return get_3d_rotary_pos_embed(
-        model.config.attention_head_dim, None, grid, times, grid_type="slice", max_size=grid, device=device
-    )
+    grid, channels = (rows, columns), model.config.attention_head_dim
+    return get_3d_rotary_pos_embed(channels, None, grid, times, grid_type="slice", max_size=grid, device=device)
 
 
 def step(model: Any, prompt: Tensor, signal: float, latents: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any
 
 import torch
+from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,9 +31,8 @@ def flatten_time(vae: nn.Module) -> None:
         if isinstance(layer, nn.Conv3d):
             frames, side, _ = layer.kernel_size
             flat = nn.Conv2d(frames * layer.in_channels, layer.out_channels, side, padding=side // 2, device="meta")
-            flat.load_state_dict(
-                {"weight": layer.weight.transpose(1, 2).flatten(1, 2), "bias": layer.bias}, assign=True
-            )
+            weight = rearrange(layer.weight, "out inputs time h w -> out (time inputs) h w")
+            flat.load_state_dict({"weight": weight, "bias": layer.bias}, assign=True)
             vae.set_submodule(name, flat)
     for weight in vae.parameters():
         if weight.ndim == 4:
@@ -40,7 +40,7 @@ def flatten_time(vae: nn.Module) -> None:
 
 
 def encode(vae: Layer, frames: Iterable[Tensor]) -> Iterator[Tensor]:
-    """8n+1 frames in -1..1 to the means of their latents, [time, row, column, channel] for each group."""
+    """Encode 8n+1 frames in -1..1, yielding the latents' means as [time, row, column, channel] for each group."""
     encoder, history = vae.encoder, History()
     for group in _groups(frames, FRAME_GROUP):
         group = _convolve_plainly(encoder.conv_in, group, history)
@@ -52,7 +52,7 @@ def encode(vae: Layer, frames: Iterable[Tensor]) -> Iterator[Tensor]:
 
 
 def decode(vae: Layer, latents: Iterable[Tensor]) -> Iterator[Tensor]:
-    """2n+1 latents to frames in about -1..1, [time, row, column, channel] for each group."""
+    """Decode 2n+1 latents, yielding frames in about -1..1 as [time, row, column, channel] for each group."""
     decoder, history = vae.decoder, History()
     for own in _groups(latents, FRAME_GROUP // FRAMES_PER_LATENT):
         group = _convolve_plainly(decoder.conv_in, own, history)
@@ -64,7 +64,7 @@ def decode(vae: Layer, latents: Iterable[Tensor]) -> Iterator[Tensor]:
 
 
 def _groups(frames: Iterable[Tensor], size: int) -> Iterator[list[Tensor]]:
-    """As in training, since the norms' statistics are a group's: the first has one frame more."""
+    """Yield frames in groups, the first with one more, as in training, since the norms' statistics are a group's."""
     remaining = (frame.contiguous(memory_format=torch.channels_last) for frame in frames)
     yield list(islice(remaining, size + 1))
     while group := list(islice(remaining, size)):
@@ -124,7 +124,7 @@ def _recall(frames: Sequence[Tensor], slots: Sequence[Tensor]) -> None:
 
 
 def _affines(norm: Layer, group: Sequence[Tensor], owed: Tensor | float, latents: Sequence[Tensor]) -> list[Affine]:
-    """What `norm` comes to for each frame. In the decoder, each latent also scales and shifts the pixels it becomes."""
+    """Return `norm` as a scale and shift for each frame. In the decoder, each latent also modulates its pixels."""
     scale, shift = _standardizing(norm.norm_layer if latents else norm, group, owed)
     dtype = group[0].dtype
     if not latents:
@@ -138,21 +138,19 @@ def _affines(norm: Layer, group: Sequence[Tensor], owed: Tensor | float, latents
 
 
 def _standardizing(norm: nn.GroupNorm, group: Sequence[Tensor], owed: Tensor | float) -> Affine:
-    """For each channel, in float32. It is what `norm` would do to the group if `owed` were added first."""
+    """Return the float32 scale and shift by channel with which `norm` would treat the group plus `owed`."""
     # Rows first and then the rest, so that no one sum is long enough to lose precision.
     sums, squares = zip(*map(_row_sums, group), strict=True)
     width, per_group = group[0].shape[3], norm.num_channels // norm.num_groups
     mean, square = (torch.cat(rows).mean((0, 2)) / width for rows in (sums, squares))
-    mean, square = (
-        moment.view(-1, per_group).mean(1).repeat_interleave(per_group)
-        for moment in (mean + owed, square + (2 * mean + owed) * owed)
-    )
+    moments = mean + owed, square + (2 * mean + owed) * owed
+    mean, square = (each.view(-1, per_group).mean(1).repeat_interleave(per_group) for each in moments)
     scale = norm.weight * torch.rsqrt((square - mean**2).clamp(min=0) + norm.eps)
     return scale.view(1, -1, 1, 1), (norm.bias + (owed - mean) * scale).view(1, -1, 1, 1)
 
 
 def _row_sums(frame: Tensor) -> tuple[Tensor, Tensor]:
-    """Of the values, and of their squares."""
+    """Return the sums along each row of the values, and of their squares."""
     sums = frame.sum(3, dtype=torch.float32)
     if frame.is_cpu:  # where the norm below is not vectorized
         return sums, frame.float().square().sum(3)
@@ -172,9 +170,8 @@ def _activate(frame: Tensor, scale: Tensor, shift: Tensor, out: Tensor) -> None:
 def _downsample(layer: Layer, group: list[Tensor]) -> None:
     if layer.compress_time:
         alone = len(group) % 2
-        group[alone:] = [
-            one.lerp_(other, 0.5) for one, other in zip(group[alone::2], group[alone + 1 :: 2], strict=True)
-        ]
+        pairs = zip(group[alone::2], group[alone + 1 :: 2], strict=True)
+        group[alone:] = [one.lerp_(other, 0.5) for one, other in pairs]
     for index in range(len(group)):
         group[index] = layer.conv(functional.pad(group[index], (0, 1, 0, 1)))
 

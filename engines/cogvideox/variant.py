@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
-from engines.contract import Options
+from engines.contract import Options, setting
 
 LATENT_CHANNELS = 16
 FRAMES_PER_LATENT = 4
@@ -33,22 +33,15 @@ DOVE = Variant("DOVE", guided=False, source_multiple=16)
 
 
 class CogVideoXOptions(Options):
-    window: Annotated[Literal["auto", "17", "25", "33", "49", "65", "97"], BeforeValidator(str)] = Field(
-        default="auto",
-        title="Window",
-        description="Frames restored together. Automatic is 33, or fewer if memory is short.",
+    window: Annotated[Literal["auto", "17", "25", "33", "49", "65", "97"], BeforeValidator(str)] = setting(
+        "auto", "Window", "Frames restored together. Automatic is 33, or fewer if memory is short."
     )
-    memory: float = Field(
-        default=0,
-        ge=0,
-        le=192,
-        title="Memory limit",
-        description="The most to plan for, in GB. At 0, all that is free.",
-        repr=False,
+    memory: float = setting(
+        0, "Memory limit", "The most to plan for, in GB. At 0, all that is free.", ge=0, le=192, exclude=True
     )
-    compile: bool = Field(
-        default=False,
-        title="Compile",
-        description="Compile the transformer. It delays the start, so it can pay only on long renders.",
-        repr=False,
+    compile: bool = setting(
+        False,
+        "Compile",
+        "Compile the transformer. It delays the start, so it can pay only on long renders.",
+        exclude=True,
     )

@@ -1,14 +1,14 @@
 """DC-VSR: Stable Video Diffusion, tuned to restore, and sampled in tiles that lend each other their attention."""
 
-from engines.contract import Download, Engine, RemoteFile, Restore, Setup, Weights
-from engines.dcvsr.layout import SVD_FILES, UNKNOWNS, WINDOWS, DcVsrOptions, checkpoint_files, fit
-from engines.folders import network_names
+from engines.contract import Download, Engine, EngineConfig, RemoteFile, Restore, Weights
+from engines.dcvsr.config import CALIBRATED_OPTIONS, SVD_FILES, WINDOWS, DcVsrOptions, checkpoint_files, plan_hardware
+from engines.runtime.checkpoint_files import network_names
 
 
-def _load(setup: Setup[DcVsrOptions]) -> Restore:
+def _load(config: EngineConfig[DcVsrOptions]) -> Restore:
     from engines.dcvsr.inference import load
 
-    return load(setup)
+    return load(config)
 
 
 _DOWNLOAD = Download(
@@ -24,7 +24,7 @@ DCVSR = Engine(
     title="DC-VSR",
     guided=False,
     segments=WINDOWS,
-    fit=fit,
+    plan_hardware=plan_hardware,
     weights=Weights(
         size="about 9 GB",
         licence="undeclared, on a base under Stability AI's community licence",
@@ -33,7 +33,7 @@ DCVSR = Engine(
         download=_DOWNLOAD,
     ),
     options=DcVsrOptions,
-    unknowns=UNKNOWNS,
+    calibrated_options=CALIBRATED_OPTIONS,
     dtypes=("bfloat16", "float16", "float32"),
     load=_load,
     revision=1,

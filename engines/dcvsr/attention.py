@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
+from einops import rearrange
 from torch import Tensor
 from torch.nn import functional
 
@@ -12,7 +13,7 @@ LENT_FRAMES = 4
 
 
 class Tokens(NamedTuple):
-    """Each is [frames, tokens, channels]. A single frame stands for every frame."""
+    """Attention keys and values, each [frames, tokens, channels]. A single frame stands for every frame."""
 
     keys: Tensor
     values: Tensor
@@ -38,7 +39,7 @@ class Borrowing:
 
 
 def install(unet: Any) -> list[Borrowing]:
-    """In the first two and the last two layers of spatial self-attention, which work at the latent's full size."""
+    """Install processors in the first and last two spatial self-attention layers, which work at full size."""
     blocks = [*unet.down_blocks[0].attentions[:2], *unet.up_blocks[-1].attentions[-2:]]
     processors = [Borrowing() for _ in blocks]
     for block, processor in zip(blocks, processors, strict=True):
@@ -47,7 +48,7 @@ def install(unet: Any) -> list[Borrowing]:
 
 
 def attend(queries: Tensor, own: Tokens, borrowed: Tokens | None, heads: int, gamma: float) -> Tensor:
-    """The higher `gamma`, the more evenly it looks at everything, which suppresses detail."""
+    """Attend to own and borrowed tokens. A higher `gamma` looks more evenly at all, which suppresses detail."""
     keys, values = own
     if borrowed:
         pairs = zip(own, borrowed, strict=True)
@@ -55,13 +56,14 @@ def attend(queries: Tensor, own: Tokens, borrowed: Tokens | None, heads: int, ga
     if gamma:
         temperature = (gamma**2 * queries.abs().max().float() * keys.abs().max().float()).clamp(min=1)
         queries = (queries.float() / temperature).to(queries.dtype)
-    queries, keys, values = (torch.unflatten(each, 2, (heads, -1)).transpose(1, 2) for each in (queries, keys, values))
-    return functional.scaled_dot_product_attention(queries, keys, values).transpose(1, 2).flatten(2)
+    queries, keys, values = (rearrange(each, "f t (h c) -> f h t c", h=heads) for each in (queries, keys, values))
+    return rearrange(functional.scaled_dot_product_attention(queries, keys, values), "f h t c -> f t (h c)")
 
 
 def subsampled(own: Tokens, width: int, stride: int) -> Tokens:
-    """What a tile lends to the others of its frames."""
-    return Tokens(*(torch.unflatten(each, 1, (-1, width))[:, ::stride, ::stride].flatten(1, 2) for each in own))
+    """Return what a tile lends to the others of its frames."""
+    grids = (rearrange(each, "f (h w) c -> f h w c", w=width)[:, ::stride, ::stride] for each in own)
+    return Tokens(*(rearrange(grid, "f h w c -> f (h w) c") for grid in grids))
 
 
 def pooled(lent: Sequence[Tokens]) -> Tokens:
@@ -69,6 +71,6 @@ def pooled(lent: Sequence[Tokens]) -> Tokens:
 
 
 def most_varied(own: Tokens) -> Tokens:
-    """What a tile lends to the next in time: all of the frames whose keys vary most, as they hold the most detail."""
+    """Return what a tile lends to the next in time: the frames whose keys vary most, as they hold the most detail."""
     frames = own.keys.float().std(dim=(1, 2)).topk(min(LENT_FRAMES, len(own.keys))).indices
     return Tokens(*(each[frames].flatten(0, 1)[None] for each in own))

@@ -12,28 +12,28 @@ from torch import Tensor
 from torch.nn import functional
 from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
-from engines.contract import Request, Restore, Setup
+from engines.contract import EngineConfig, Request, Restore
 from engines.dcvsr.attention import install
-from engines.dcvsr.layout import CELL, LATENT, TILE, DcVsrOptions, plan, unet_name
+from engines.dcvsr.config import CELL, LATENT, TILE, DcVsrOptions, plan, unet_name
 from engines.dcvsr.sampling import Place, Sampler
-from engines.fitting import Placement, cells_covering
-from engines.hardware import noticing_out_of_memory
-from engines.pixels import Picture, Size, resize
-from engines.pretrained import load_pretrained, seeded_noise, signed, unsigned
-from engines.tiling import Tile
+from engines.imaging.pixels import Picture, Size, resize
+from engines.imaging.tiling import Tile
+from engines.runtime.hardware import detect_out_of_memory
+from engines.runtime.placement import Placement, cells_covering
+from engines.runtime.pretrained import load_pretrained, seeded_noise, signed, unsigned
 
 UNIT = CELL // LATENT  # latents to a cell
 
 
-def load(setup: Setup[DcVsrOptions]) -> Restore:
-    folder, placement = setup.weights, plan(setup)
+def load(config: EngineConfig[DcVsrOptions]) -> Restore:
+    folder, placement = config.weights, plan(config)
     where = (placement.device, placement.dtype)
-    with noticing_out_of_memory():
+    with detect_out_of_memory():
         unet = load_pretrained(diffusers.UNetSpatioTemporalConditionModel, folder / unet_name(folder), *where)
         vae = load_pretrained(diffusers.AutoencoderKLTemporalDecoder, folder / "vae", where[0], placement.vae_dtype)
         clip = load_pretrained(transformers.CLIPVisionModelWithProjection, folder / "image_encoder", *where)
     scheduler = diffusers.EulerDiscreteScheduler.from_pretrained(folder / "scheduler")
-    return _Restorer(Sampler(unet, install(unet), scheduler, setup.options, TILE), vae, clip, placement).restore
+    return _Restorer(Sampler(unet, install(unet), scheduler, config.options, TILE), vae, clip, placement).restore
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Restorer:
                 embeddings[repr(place)] = self._embed(enlarged(shown[place[0].start])[..., rows, columns])
             return embeddings[repr(place)] * (options.embedding == "frame")
 
-        with noticing_out_of_memory():
+        with detect_out_of_memory():
             source = torch.cat([self._encode(enlarged(index), tiles) for index in range(count)])[shown]
             noise = [seeded_noise(source.shape[1:], options.seed, request.first + index) for index in range(len(shown))]
             latents = self.sampler.sample(

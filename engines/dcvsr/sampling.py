@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from engines.dcvsr.attention import Borrowing, Choose, Tokens, most_varied, pooled, subsampled
-from engines.dcvsr.layout import DcVsrOptions
-from engines.tiling import gaussian, half_overlapping
+from engines.dcvsr.config import DcVsrOptions
+from engines.imaging.tiling import gaussian, half_overlapping
 
 MOST_POOLED = 8192  # tokens for each frame
 
@@ -38,7 +38,7 @@ class Sampler:
     def sample(
         self, source: Tensor, noise: Tensor, embed: Callable[[Place], Tensor], stepped: Callable[[float], None]
     ) -> Tensor:
-        """Latents are [frames, 4, height, width]. `stepped` is told how many steps are done, after every tile."""
+        """Return latents as [frames, 4, height, width]. `stepped` is told how many steps are done, after every tile."""
         options, scheduler = self.options, self.scheduler
         scheduler.set_timesteps(options.steps, device=source.device)
         lengths = (len(source), *source.shape[2:])
@@ -105,7 +105,7 @@ class Sampler:
 
 
 def gammas(scheduler: Any, rho: float) -> list[float]:
-    """From 1 at the first and noisiest step to 0 at the last."""
+    """Return each step's gamma, from 1 at the first and noisiest to 0 at the last."""
     logs = scheduler.sigmas[:-1].double().log()
     return (((logs - logs[-1]) / (logs[0] - logs[-1] + 1e-12)).clamp(0, 1) ** rho).tolist()
 

@@ -4,47 +4,42 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pydantic import Field
-
-from engines.contract import Engine, Options, Request, Restore, Setup, Spans, Weights
-from engines.devices import find_device
+from engines.contract import Engine, EngineConfig, Options, Request, Restore, Spans, Weights, setting
 from engines.errors import UserError
-from engines.motion import Motion
-from engines.pixels import Picture
-from engines.propagation import propagate
-from engines.softness import Sharpen, softness_to_undo
+from engines.imaging.motion import Motion
+from engines.imaging.pixels import Picture
+from engines.imaging.softness import Sharpen, softness_to_undo
+from engines.propagation.carry import propagate
+from engines.runtime.devices import find_device
 
 
 class LiteOptions(Options):
-    tolerance: float = Field(
-        default=1,
+    tolerance: float = setting(
+        1,
+        "Tolerance",
+        "How far a frame may differ from a keyframe and follow it. Lower it against ghosts.",
         ge=0.25,
         le=4,
-        title="Tolerance",
-        description="How much a frame may differ from a keyframe and still follow it. Lower it if you see ghosts.",
     )
     sharpen: Sharpen = 0
-    gpu: bool = Field(
-        default=False,
-        title="Use the GPU",
-        description="Run the blind network on an NVIDIA card. Its gain has not been measured.",
-        repr=False,
+    gpu: bool = setting(
+        False, "Use the GPU", "Run the blind network on an NVIDIA card. Its gain has not been measured.", exclude=True
     )
 
 
-def _load(setup: Setup[LiteOptions]) -> Restore:
-    from engines.layers import load_weights, quickened
+def _load(config: EngineConfig[LiteOptions]) -> Restore:
     from engines.lite.blind import Blind
+    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
 
-    if setup.options.gpu and find_device().kind != "cuda":
+    if config.options.gpu and find_device().kind != "cuda":
         raise UserError("Lite's option gpu needs an NVIDIA card. Turn it off, or see `sparkui doctor`.")
-    network = load_weights(Blind(), setup.weights)
-    network = network.cuda() if setup.options.gpu else quickened(network)
+    network = load_weights(Blind(), config.weights)
+    network = network.cuda() if config.options.gpu else to_bfloat16_if_fast(network)
 
     def restore(request: Request) -> Iterator[Picture]:
-        motion, softness = Motion(request.frames), softness_to_undo(request.frames, setup.options.sharpen)
+        motion, softness = Motion(request.frames), softness_to_undo(request.frames, config.options.sharpen)
         blind = network.enlarge(request.frames, motion, request.scale, softness)
-        return propagate(request, motion, _ahead(blind) if request.keyframes else blind, setup.options.tolerance)
+        return propagate(request, motion, _ahead(blind) if request.keyframes else blind, config.options.tolerance)
 
     return restore
 

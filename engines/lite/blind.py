@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from engines.layers import Block, Level, as_tensor, conv
-from engines.motion import Motion, stretch
-from engines.network import Heads, as_input, in_strips
-from engines.pixels import Picture, Size
+from engines.imaging.motion import Motion, stretch
+from engines.imaging.pixels import Picture, Size
+from engines.runtime.layers import Block, Level, as_tensor, conv
+from engines.runtime.network import Heads, as_input, in_strips
 
 NOTES = 16  # channels; few, because many frames' are held at once
 NOTED_PIXELS = 2**24  # of those frames together
@@ -61,11 +61,11 @@ class Blind(nn.Module):
         self.heads = Heads(LEVELS[0][0])
 
     def forward(self, count: int, frames: Frames, flows: Flows) -> Iterator[Tensor]:
-        """For each frame in turn, features for the heads."""
+        """Yield each frame's features for the heads."""
         return self.forth.through(range(count), frames, flows, self._notes(count, frames, flows))
 
     def _notes(self, count: int, frames: Frames, flows: Flows) -> Iterator[Tensor]:
-        """Large frames are taken a few at a time, each few from a little beyond its end."""
+        """Yield the backward pass's features. Large frames are taken a few at a time, each few with a run-up."""
         few = max(NOTED_PIXELS // frames(0)[:, 0].numel(), 2 * RUN_UP)
         for start in range(0, count, few):
             notes = list(self.back.through(range(start, min(start + few + RUN_UP, count))[::-1], frames, flows))
@@ -87,7 +87,7 @@ class Blind(nn.Module):
 
 
 def _mover(flow: Tensor) -> Callable[[Tensor], Tensor]:
-    """Bilinear warping as weighted sums of pixels, which for many channels is five times as fast as `grid_sample`."""
+    """Return a bilinear warp by weighted sums of pixels, which is five times as fast as `grid_sample` here."""
     batch, height, width, _ = flow.shape
     pieces, rows, columns = (torch.arange(count, device=flow.device) for count in (batch, height, width))
     across, down = (columns + flow[..., 0]).clamp_(0, width - 1), (rows[:, None] + flow[..., 1]).clamp_(0, height - 1)

@@ -1,13 +1,13 @@
 """StableVSR: Stable Diffusion's ×4 upscaler, with a ControlNet that shows each frame its neighbor's estimate."""
 
-from engines.contract import Download, Engine, RemoteFile, Restore, Setup, Weights
-from engines.stablevsr.layout import FILES, RAFT, WINDOWS, StableVsrOptions, checkpoint_files, fit
+from engines.contract import Download, Engine, EngineConfig, RemoteFile, Restore, Weights
+from engines.stablevsr.config import FILES, RAFT, WINDOWS, StableVsrOptions, checkpoint_files, plan_hardware
 
 
-def _load(setup: Setup[StableVsrOptions]) -> Restore:
+def _load(config: EngineConfig[StableVsrOptions]) -> Restore:
     from engines.stablevsr.inference import load
 
-    return load(setup)
+    return load(config)
 
 
 STABLEVSR = Engine(
@@ -15,7 +15,7 @@ STABLEVSR = Engine(
     title="StableVSR",
     guided=False,
     segments=WINDOWS,
-    fit=fit,
+    plan_hardware=plan_hardware,
     weights=Weights(
         size="4.3 GB",
         licence="undeclared, on a base under CreativeML Open RAIL++-M",

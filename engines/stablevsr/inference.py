@@ -12,32 +12,32 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models.optical_flow import raft_large
 
-from engines.contract import Request, Restore, Setup
+from engines.contract import EngineConfig, Request, Restore
 from engines.errors import UserError
-from engines.fitting import Placement, cells_covering
-from engines.hardware import noticing_out_of_memory
-from engines.motion import Motion, stretch
-from engines.pixels import Picture, Size, resize
-from engines.pretrained import embed_empty_prompt, load_pretrained, seeded_noise, signed, unsigned
-from engines.stablevsr.layout import CELL, RAFT, RAFT_FILE, SCALE, StableVsrOptions, plan
+from engines.imaging.motion import Motion, stretch
+from engines.imaging.pixels import Picture, Size, resize
+from engines.imaging.tiling import Tile
+from engines.runtime.checkpoint_files import read_weights
+from engines.runtime.hardware import detect_out_of_memory
+from engines.runtime.placement import Placement, cells_covering
+from engines.runtime.pretrained import embed_empty_prompt, load_pretrained, seeded_noise, signed, unsigned
+from engines.stablevsr.config import CELL, RAFT, RAFT_FILE, SCALE, StableVsrOptions, plan
 from engines.stablevsr.sampling import Flows, Networks, sample
-from engines.tiling import Tile
-from engines.upscalers.files import read_weights
 
 RAFT_LEAST_SIDE = 128
 
 
-def load(setup: Setup[StableVsrOptions]) -> Restore:
-    placement = plan(setup)
-    with noticing_out_of_memory():
-        networks = load_networks(setup.weights, placement)
-        raft = setup.accessories.get(RAFT.name)
+def load(config: EngineConfig[StableVsrOptions]) -> Restore:
+    placement = plan(config)
+    with detect_out_of_memory():
+        networks = load_networks(config.weights, placement)
+        raft = config.accessories.get(RAFT.name)
         estimate = partial(_raft_flows, _load_raft(raft).to(placement.device)) if raft else _dis_flows
-    return partial(_restore, networks, placement, setup.options, estimate)
+    return partial(_restore, networks, placement, config.options, estimate)
 
 
 def load_networks(folder: Path, placement: Placement) -> Networks:
-    """The published index names a pipeline that diffusers lacks, and a scheduler that the authors did not use."""
+    """Load the networks singly. The published index names a pipeline that diffusers lacks, and an unused scheduler."""
     where = (placement.device, placement.dtype)
     unlabelled: dict[str, Any] = {"num_class_embeds": None}  # StableVSR does not use the base model's noise level
     unet = load_pretrained(diffusers.UNet2DConditionModel, folder / "unet", *where, **unlabelled)
@@ -63,11 +63,11 @@ def _restore(
     tiles, video = placement.tiling.cover(cells), np.zeros((count, *cells.times(unit)[::-1], 3), np.float32)
 
     def noise(tile: Tile, step: int, index: int) -> Tensor:
-        """By the frame's own number, so that tiles and windows draw alike where they overlap."""
+        """Return noise seeded by the frame's own number, so that tiles and windows agree where they overlap."""
         whole = seeded_noise((1, 4, *frames.shape[2:]), options.seed, request.first + index, step)
         return whole[..., *tile.slices(CELL)]
 
-    with noticing_out_of_memory():
+    with detect_out_of_memory():
         for number, tile in enumerate(tiles):
             part = frames[..., *tile.slices(CELL)].to(placement.device)
             sampling = sample(networks, part, cache(estimate(part)), partial(noise, tile), options.steps)
@@ -82,7 +82,7 @@ def _restore(
 
 
 def _load_raft(folder: Path) -> nn.Module:
-    """It stays in training mode, as the authors left it, so that each pair is normalized by its own statistics."""
+    """Load RAFT in training mode, as the authors left it, so that each pair is normalized by its own statistics."""
     raft = raft_large()
     try:
         raft.load_state_dict(read_weights(folder / RAFT_FILE.name))

@@ -35,7 +35,7 @@ class Networks:
 
 
 def sample(networks: Networks, frames: Tensor, flows: Flows, noise: Noise, steps: int) -> Iterator[list[Tensor]]:
-    """Yields the frames' latents each time that one has taken a step. The update is DDPM's, with the noise given."""
+    """Yield the frames' latents each time that one has taken a step. The update is DDPM's, with the noise given."""
     networks.scheduler.set_timesteps(steps)
     timesteps = networks.scheduler.timesteps.tolist()
     signals = [*networks.scheduler.alphas_cumprod[timesteps].tolist(), 1.0]
@@ -55,7 +55,7 @@ def sample(networks: Networks, frames: Tensor, flows: Flows, noise: Noise, steps
 
 
 def warp(picture: Tensor, flow: Tensor) -> Tensor:
-    """Positions are scaled as if corners were aligned, and sampled as if not. The ControlNet was trained on that."""
+    """Warp as the ControlNet was trained: positions are scaled as if corners were aligned, and sampled as if not."""
     height, width = picture.shape[2:]
     rows, columns = (torch.arange(side, device=picture.device) for side in (height, width))
     across, down = flow.to(picture.device).unbind(1)

@@ -3,23 +3,22 @@
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
-from engines.contract import Options, Upscale, Upscaler, Weights
-from engines.pixels import Picture
-from engines.softness import Sharpen, softness_to_undo
+from engines.contract import Options, Upscale, Upscaler, Weights, setting
+from engines.imaging.pixels import Picture
+from engines.imaging.softness import Sharpen, softness_to_undo
 
 
 class BundledOptions(Options):
-    thorough: bool = Field(default=False, title="Thorough", description="Smoother edges, in four times the time.")
+    thorough: bool = setting(False, "Thorough", "Smoother edges, in four times the time.")
     sharpen: Sharpen = 0
 
 
 def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
-    from engines.layers import load_weights, quickened
-    from engines.network import Enlarger
+    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
+    from engines.runtime.network import Enlarger
 
-    network, turns = quickened(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
+    network, turns = to_bfloat16_if_fast(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
         softness = softness_to_undo([picture], options.sharpen)

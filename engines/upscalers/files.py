@@ -1,13 +1,12 @@
 """Any model file that spandrel reads, such as those of OpenModelDB, and Real-ESRGAN's as published."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
 from engines.contract import Download, Options, RemoteFile, Upscale, Upscaler, Weights
 from engines.errors import UserError
-from engines.folders import UNMAPPED
-from engines.pixels import Picture
+from engines.imaging.pixels import Picture
+from engines.runtime.checkpoint_files import existing_file, read_weights
 
 SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 TILE, LARGE_TILE = 256, 768  # the larger is for models that judge the whole picture at once
@@ -16,25 +15,8 @@ RELEASES = "https://github.com/xinntao/Real-ESRGAN/releases/download"
 
 def from_file(file: Path) -> Upscaler[Options]:
     remedy = "Put the file back, or choose another upscaler."
-    weights = Weights("unknown", "its author's", remedy, files=_existing, bundled=file)
+    weights = Weights("unknown", "its author's", remedy, files=lambda file: [existing_file(file)], bundled=file)
     return Upscaler(file.name, file.stem, weights, Options, lambda file, _: _load(file))
-
-
-def read_weights(file: Path) -> dict[str, Any]:
-    """A pickle can run code, so only tensors and plain values are let out of one."""
-    import torch
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
-    try:
-        if file.suffix.lower() == ".safetensors":
-            return load_file(file, backend=UNMAPPED)
-        return torch.load(file, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, KeyError, IndexError) as error:
-        raise UserError(
-            f"{file.name} is damaged, or holds more than weights, which is not safe to load. "
-            "Download it again, as .safetensors if it is offered so."
-        ) from error
 
 
 def try_file(file: Path) -> None:
@@ -65,7 +47,7 @@ def _load(file: Path) -> Upscale:
     import spandrel
     import torch
 
-    from engines.upscalers.running import enlarge_in_tiles
+    from engines.upscalers.tiles import enlarge_in_tiles
 
     model = _read_model(file)
 
@@ -79,17 +61,11 @@ def _load(file: Path) -> Upscale:
     return upscale
 
 
-def _existing(file: Path) -> list[Path]:
-    if not file.is_file():
-        raise UserError(f"there is no file {file}.")
-    return [file]
-
-
 def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str) -> Upscaler[Options]:
     file = path.partition("/")[2]
 
     def files(place: Path) -> list[Path]:
-        return _existing(place if place.is_file() else place / file)
+        return [existing_file(place if place.is_file() else place / file)]
 
     download = Download("", "", (RemoteFile(file, sha256, f"{RELEASES}/{path}"),))
     weights = Weights(size, "BSD-3-Clause", Weights.downloading(name), files, download=download)

@@ -9,12 +9,11 @@ from urllib.request import urlopen
 
 import cv2
 import numpy as np
-from pydantic import Field
 
-from engines.contract import Options, Upscaler, Weights
+from engines.contract import Options, Upscaler, Weights, setting
 from engines.errors import UserError
-from engines.pixels import Picture, Size
-from engines.upscalers.aligning import align
+from engines.imaging.align import align
+from engines.imaging.pixels import Picture, Size
 
 if TYPE_CHECKING:
     import httpx
@@ -28,8 +27,8 @@ TASK = (
 
 
 class PromptOptions(Options):
-    task: str = Field(default=TASK, min_length=3, title="Task", description="What to do to the frame.")
-    content: str = Field(default="", title="Content", description="What it shows: people, place, period, colors.")
+    task: str = setting(TASK, "Task", "What to do to the frame.", min_length=3)
+    content: str = setting("", "Content", "What it shows: people, place, period, colors.")
 
 
 def _edit(options: PromptOptions, frame: Picture, scale: int) -> Picture:
@@ -37,21 +36,17 @@ def _edit(options: PromptOptions, frame: Picture, scale: int) -> Picture:
 
     size = Size.of(frame).times(scale)
     png = cv2.imencode(".png", np.rint(frame[..., ::-1].clip(0, 1) * 255).astype(np.uint8))[1].tobytes()
-    reply = _ask(
-        {
-            "prompt": f"{options.task}\nThe frame shows: {options.content}"
-            if options.content.strip()
-            else options.task,
-            # In the request and the reply themselves, so that neither picture is left at a public address.
-            "image_urls": [fal_client.encode(png, "image/png")],
-            "sync_mode": True,
-            "num_images": 1,
-            "aspect_ratio": "auto",
-            "output_format": "png",
-            "resolution": "1K" if max(size) <= 1536 else "2K" if max(size) <= 3000 else "4K",
-        }
-    )
-    return align(_picture_in(reply), frame, size)
+    arguments = {
+        "prompt": f"{options.task}\nThe frame shows: {options.content}" if options.content.strip() else options.task,
+        # In the request and the reply themselves, so that neither picture is left at a public address.
+        "image_urls": [fal_client.encode(png, "image/png")],
+        "sync_mode": True,
+        "num_images": 1,
+        "aspect_ratio": "auto",
+        "output_format": "png",
+        "resolution": "1K" if max(size) <= 1536 else "2K" if max(size) <= 3000 else "4K",
+    }
+    return align(_picture_in(_ask(arguments)), frame, size)
 
 
 def _ask(arguments: dict[str, Any]) -> dict[str, Any]:

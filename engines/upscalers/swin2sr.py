@@ -5,7 +5,7 @@ from typing import Any
 
 from engines.contract import Download, Options, RemoteFile, Upscale, Upscaler, Weights
 from engines.errors import UserError
-from engines.upscalers.files import read_weights
+from engines.runtime.checkpoint_files import read_weights
 
 TILE = 192
 TENSORS = ("model.safetensors", "pytorch_model.bin")
@@ -22,7 +22,7 @@ def _load(folder: Path, _: Options) -> Upscale:
     import torch
     import transformers
 
-    from engines.upscalers.running import enlarge_in_tiles
+    from engines.upscalers.tiles import enlarge_in_tiles
 
     config, tensors = _files(folder)
     library: Any = transformers

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 import torch
+from einops import rearrange
 from numpy.random import Generator
 from torch import Tensor
 
+from engines.imaging.motion import Motion
+from engines.imaging.pixels import Picture, Size, resize
 from engines.lite.blind import Blind
-from engines.motion import Motion
-from engines.network import HEADS, Enlarger, Heads, as_input
-from engines.pixels import Picture, Size, resize
+from engines.runtime.network import HEADS, Enlarger, Heads, as_input
 from training.loop import distance
 from training.pool import Pool
 from training.scenes import SCALE, make_layers, render
@@ -81,5 +82,4 @@ def _details(source: Levels, aim: Levels, scale: int) -> Levels:
         cv2.subtract(resize(wanted.astype(np.float32), size), resize(given.astype(np.float32), size), dtype=cv2.CV_8S)
         for given, wanted in zip(source, aim, strict=True)
     ]
-    squares = np.array(differences).reshape(FRAMES, SIDE, scale, SIDE, 3 * scale).swapaxes(2, 3)
-    return squares.reshape(FRAMES, SIDE, SIDE, -1)
+    return rearrange(differences, "t (h y) (w x) c -> t h w (y x c)", y=scale, x=scale)

@@ -10,14 +10,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from engines.evidence import SIDES, gather
-from engines.fusion import Fusion
+from engines.imaging.motion import Motion
+from engines.imaging.pixels import Picture, Size, luma, resize, with_color_of
+from engines.imaging.softness import measure_softness
 from engines.lite.blind import Blind
-from engines.motion import Motion
-from engines.network import Enlarger
-from engines.pixels import Picture, Size, luma, resize, with_color_of
-from engines.propagation import sightings
-from engines.softness import measure_softness
+from engines.propagation.carry import nearest_references
+from engines.propagation.evidence import SIDES, gather
+from engines.propagation.fusion import Fusion
+from engines.runtime.network import Enlarger
 from training.loop import distance
 from training.pool import Pool
 from training.scenes import SCALE, Layer, make_layers, render
@@ -62,7 +62,7 @@ def make_pairs(
 
     finish, made = _restorer(layers, random), upscaled if random.random() < 0.35 else true
     keyframes = {end: finish(made(end), end, end / ends[1]) for end in ends}
-    seen = list(sightings(frames, motion, keyframes))
+    seen = list(nearest_references(frames, motion, keyframes))
     for first in random.permutation(range(1, count - 2))[:PAIRS]:
         sides = random.permutation(SIDES)[: random.choice((1, 2), p=(0.35, 0.65))]
         pair, phase = [], random.integers(SCALE, size=2)

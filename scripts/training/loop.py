@@ -9,8 +9,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from engines.devices import cpu_dtype
-from engines.layers import channels_last
+from engines.runtime.devices import cpu_dtype
+from engines.runtime.layers import channels_last
 from training.optimizer import Optimizer
 from training.pool import Example, Pool
 from training.textures import Photograph

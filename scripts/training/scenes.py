@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from engines.motion import Flow, grid
-from engines.pixels import Size
+from engines.imaging.motion import Flow, grid
+from engines.imaging.pixels import Size
 from training.textures import Levels, Photograph, make_texture, outline
 
 SCALE = 4  # of the truth, over the source

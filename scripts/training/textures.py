@@ -13,7 +13,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from engines.pixels import Size, resize
+from engines.imaging.pixels import Size, resize
 
 Levels = NDArray[Any]
 """A picture in 8 bits, or a stack of them."""

@@ -9,8 +9,8 @@ from av.video.reformatter import Interpolation
 from numpy.random import Generator
 from PIL import Image
 
-from engines.pixels import Picture, Size, blur, resize
-from engines.softness import SOFTEST
+from engines.imaging.pixels import Picture, Size, blur, resize
+from engines.imaging.softness import SOFTEST
 from training.scenes import SCALE
 from training.textures import Levels
 

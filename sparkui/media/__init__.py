@@ -7,8 +7,8 @@ from pathlib import Path
 from engines.errors import UserError
 from sparkui.media.folder import open_pictures
 from sparkui.media.pictures import is_picture
-from sparkui.media.prepare import Fields
 from sparkui.media.source import Source
+from sparkui.media.transform import Fields
 from sparkui.media.video import open_video
 
 LONGEST_OFFSET = 24 * 3600

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scenedetect import AdaptiveDetector, FrameTimecode
 
-from engines.pixels import Picture, Plane, Size, blur, luma, resize
+from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
 from sparkui.media.pictures import to_levels
 
 # The detector averages the change in hue, saturation and brightness. Gray film has only the last,
@@ -54,13 +54,13 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
 
 
 def continues(before: Plane, after: Plane) -> bool:
-    """Whether the brightness of two frames looks like that of one shot."""
+    """Return whether the brightness of two frames looks like that of one shot."""
     thumbnails = (cv2.resize(plane, THUMBNAIL, interpolation=cv2.INTER_AREA) for plane in (before, after))
     return _likeness(*thumbnails) >= LEAST_LIKENESS
 
 
 def _likeness(before: Plane, after: Plane) -> float:
-    """How well the patterns of one thumbnail are found in the next, whatever the exposure, from -1 to 1.
+    """Return how well one thumbnail's patterns are found in the next, whatever the exposure, from -1 to 1.
 
     Only the middle is compared, because black bars and vignettes are alike in every shot.
     """
@@ -77,6 +77,6 @@ def _likeness(before: Plane, after: Plane) -> float:
 
 
 def _sharpness(frame: Picture) -> float:
-    """Mean fine contrast. Unsquared, so that a few specks of dust do not outweigh a sharp picture."""
+    """Return the mean fine contrast. It is not squared, so that specks of dust do not outweigh a sharp picture."""
     smooth = blur(luma(resize(frame, Size.of(frame).within(960))), 0.8)
     return float(np.abs(cv2.Laplacian(smooth, cv2.CV_32F)).mean())

@@ -37,19 +37,19 @@ class Clock:
         return max(bisect_right(self.recordings, position, key=lambda each: each.position) - 1, 0)
 
     def steady_stamp(self, position: int, stamp: int, time_base: Fraction) -> int:
-        """Of a video packet."""
+        """Return a video packet's timestamp on the steady clock."""
         if not self.recordings:
             return stamp
         recording = self.recordings[self.number_at(position)]
         return int(min(stamp * time_base + recording.offset, recording.last) / time_base)
 
     def own_time(self, time: Fraction) -> Fraction:
-        """What the file's own clock says at a time on the steady one."""
+        """Return what the file's own clock says at a time on the steady one."""
         number = bisect_right(self.recordings, time, key=lambda each: each.start)
         return time - self.recordings[number - 1].offset if number else time
 
     def place(self, position: int, time: Fraction, expected: Fraction | None) -> Fraction | None:
-        """The steady time of a packet of another track, or None if it hangs over the picture of its recording.
+        """Return the steady time of a sound or subtitle packet, or None if it lies outside its recording's picture.
 
         Sound is stored a little before or after its picture. So near a join, it belongs to whichever recording puts it
         nearest to the time that is `expected` from the track's last packet.
@@ -66,13 +66,12 @@ class Clock:
         number = min(range(max(here - 1, 0), min(here + 1, last) + 1), key=distance)
         recording = self.recordings[number]
         steady = time + recording.offset
-        return (
-            None if (number > 0 and steady < recording.start) or (number < last and steady >= recording.end) else steady
-        )
+        overhangs = (number > 0 and steady < recording.start) or (number < last and steady >= recording.end)
+        return None if overhangs else steady
 
 
 def find_clock(packets: Sequence[Stamped], time_base: Fraction, rate: Fraction, may_leap: bool) -> Clock:
-    """Each recording is made to follow the one before, as it does in a player."""
+    """Return a clock on which each recording follows the one before, as it does in a player."""
     back, ahead = -float(LEAST_RESET / rate / time_base), float(LONGEST_GAP / time_base)
     step = round(1 / rate / time_base)
     joins = [
@@ -84,9 +83,8 @@ def find_clock(packets: Sequence[Stamped], time_base: Fraction, rate: Fraction, 
     for first, stop in pairwise([0, *joins, len(packets)]) if joins else ():
         # FFmpeg guesses a missing stamp from later packets, so the last frame's may be that of the next recording.
         final = packets[stop - 1].decoded + step
-        shown = [
-            final if may_leap and each.shown - each.decoded > ahead else each.shown for each in packets[first:stop]
-        ]
+        own = packets[first:stop]
+        shown = [final if may_leap and each.shown - each.decoded > ahead else each.shown for each in own]
         start, last = min(shown) * time_base, max(shown) * time_base
         offset = recordings[-1].end - start if recordings else Fraction(0)
         times = (time + offset for time in (start, last, last + step * time_base))

@@ -3,7 +3,7 @@
 from av import VideoFormat, VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, Interpolation
 
-from engines.pixels import Picture
+from engines.imaging.pixels import Picture
 from sparkui.media.pictures import from_levels, to_levels
 from sparkui.media.source import UNSPECIFIED, ColorTags
 
@@ -18,11 +18,8 @@ def is_deep(frame: VideoFrame) -> bool:
 def to_picture(frame: VideoFrame) -> Picture:
     # Players take untagged HD for BT.709, while FFmpeg takes everything untagged for BT.601.
     untagged_hd = frame.colorspace == UNSPECIFIED and (frame.width >= 1280 or frame.height > 576)
-    converted = frame.reformat(
-        format="rgb48le" if is_deep(frame) else "rgb24",
-        src_colorspace=Colorspace.ITU709 if untagged_hd else None,
-        interpolation=EXACT,
-    )
+    layout, matrix = "rgb48le" if is_deep(frame) else "rgb24", Colorspace.ITU709 if untagged_hd else None
+    converted = frame.reformat(format=layout, src_colorspace=matrix, interpolation=EXACT)
     picture = from_levels(converted.to_ndarray())
     if is_deep(frame) and frame.format.name.startswith("yuv"):
         return (picture / DEEP_YUV_WHITE).clip(0, 1)

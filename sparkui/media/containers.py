@@ -23,7 +23,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
 
 @contextmanager
 def open_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """The first moving picture, passing over cover art."""
+    """Yield the container and its first video stream that is not cover art."""
     with open_container(path) as container:
         streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
         if not streams:

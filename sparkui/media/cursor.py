@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from threading import Lock
 
-from engines.pixels import Picture
+from engines.imaging.pixels import Picture
 from sparkui.media.source import Source
 
 FARTHEST_WALK = 12  # frames; beyond this, seeking is likely to be quicker
@@ -13,7 +13,7 @@ FARTHEST_WALK = 12  # frames; beyond this, seeking is likely to be quicker
 
 class Cursor:
     def __init__(self, source: Source, held: int = 1) -> None:
-        """The last `held` frames can be gone back to."""
+        """`held` is the number of recent frames that can be read again without seeking."""
         self.source = source
         self._lock = Lock()
         self._recent: deque[Picture] = deque(maxlen=held)

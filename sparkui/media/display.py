@@ -10,7 +10,7 @@ import av
 import av.logging
 import numpy as np
 
-from engines.pixels import Box, Picture, Size, resize
+from engines.imaging.pixels import Box, Picture, Size, resize
 
 SAME_SHAPE = 0.03  # as a share; the standards for SD pixels differ among themselves by less
 
@@ -27,35 +27,30 @@ class Display:
 
     @staticmethod
     def of(first: av.VideoFrame, pixel_shape: Fraction, margins: tuple[int, int, int, int]) -> "Display":
-        """`margins` are those that `hidden_margins` gives."""
+        """Return the display of a video's first frame. `margins` are those that `hidden_margins` gives."""
         stored, (left, right, top, bottom) = Size(first.width, first.height), margins
         aperture = Box(left, top, stored.width - left - right, stored.height - top - bottom)
         matrix = first.side_data.get("DISPLAYMATRIX")
-        (a, b, _), (c, d, _), _ = (
-            np.frombuffer(matrix, np.int32).reshape(3, 3).tolist() if matrix else np.eye(3).tolist()
-        )
+        (a, b, _), (c, d, _), _ = (np.frombuffer(matrix, np.int32).reshape(3, 3) if matrix else np.eye(3)).tolist()
         sign = -1 if a * d < b * c else 1
         turns = round(-math.atan2(sign * b, sign * a) / (math.pi / 2)) % 4
-        return Display(
-            stored, aperture if aperture.is_within(stored) else Box(0, 0, *stored), pixel_shape, sign < 0, turns
-        )
+        shown = aperture if aperture.is_within(stored) else Box(0, 0, *stored)
+        return Display(stored, shown, pixel_shape, sign < 0, turns)
 
     @property
     def size(self) -> Size:
-        """Upright, with square pixels. They are stretched and never squeezed, so that no detail is lost."""
+        """The upright size, with square pixels. They are stretched and never squeezed, so that no detail is lost."""
         wider, taller = (self.pixel_shape, 1) if self.pixel_shape > 1 else (1, 1 / self.pixel_shape)
         size = Size(round(self.aperture.width * wider), round(self.aperture.height * taller))
         return Size(size.height, size.width) if self.quarter_turns % 2 else size
 
     def widening(self, stored: Size, pixel_shape: Fraction) -> float:
-        """How many times as wide for its height a frame is as the first. Exactly 1 if they are much the same."""
-        ratio = float(
-            pixel_shape * stored.width * self.stored.height / (self.pixel_shape * self.stored.width * stored.height)
-        )
+        """Return a frame's aspect ratio over the first frame's, or exactly 1 if they are nearly the same."""
+        ratio = float(pixel_shape * Fraction(*stored) / (self.pixel_shape * Fraction(*self.stored)))
         return 1 if abs(ratio - 1) < SAME_SHAPE else ratio
 
     def show(self, picture: Picture, widening: float) -> Picture:
-        """At `size`. A frame of another shape than the first stands between black bars."""
+        """Return a stored picture as it is shown. One of another shape than the first stands between black bars."""
         picture = self.aperture.scaled(self.stored, Size.of(picture)).crop(picture)
         upright = np.ascontiguousarray(np.rot90(picture[:, ::-1] if self.mirrored else picture, self.quarter_turns))
         if widening == 1:
@@ -67,7 +62,7 @@ class Display:
 
 
 def hidden_margins(stream: av.VideoStream) -> tuple[int, int, int, int]:
-    """Pixels that the container crops on the left, right, top and bottom: QuickTime's clean aperture, and Matroska's.
+    """Return the pixels that the container crops on the left, right, top and bottom, as for a clean aperture.
 
     PyAV gives a stream's side data only in the description that FFmpeg logs.
     """

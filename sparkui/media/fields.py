@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import av
 
-from sparkui.media.prepare import FIELDS, Fields
 from sparkui.media.seeking import Frames
+from sparkui.media.transform import FIELDS, Fields
 
 NTSC = Fraction(30000, 1001)
 SAMPLES, SAMPLE_LENGTH = 4, 15  # runs of frames, across the film
@@ -35,7 +35,7 @@ class _Sample(NamedTuple):
 
 
 def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Finding) -> Finding:
-    """From the pictures. Flags are often wrong both ways, so they count only where the pictures leave doubt."""
+    """Detect interlacing or pulldown from the pictures. Flags are often wrong, so they only settle doubt."""
     if not _may_have_fields(rate, flagged):
         return flagged
     orders, repeats = Counter[str](), Counter[str]()
@@ -56,7 +56,7 @@ def find_fields(frames: Frames, length: int, rate: Fraction, flagged: Finding) -
 
 
 def cadence_changes(frames: Frames, length: int, rate: Fraction, flagged: Finding, handled: Fields) -> dict[int, str]:
-    """The frame near which each cadence begins, with its name. Empty if there is no change that does harm."""
+    """Return the name of each cadence by the frame near which it begins, or nothing if no change does harm."""
     if not _may_have_fields(rate, flagged):
         return {}
     changes: dict[int, Fields] = {}
@@ -73,9 +73,8 @@ def _may_have_fields(rate: Fraction, flagged: Finding) -> bool:
 
 
 def _sample(frames: Frames, start: int, rate: Fraction) -> _Sample:
-    judged = list(_filtered(islice(frames(start), SAMPLE_LENGTH), rate, [("idet", "")]))[
-        1:-1
-    ]  # the ends lack a neighbor
+    run = islice(frames(start), SAMPLE_LENGTH)
+    judged = list(_filtered(run, rate, [("idet", "")]))[1:-1]  # the ends lack a neighbor
     small = [frame.to_ndarray(width=64, height=48, format="gray").astype(int) for frame in judged]
     return _Sample(
         Counter(frame.metadata["lavfi.idet.single.current_frame"] for frame in judged),
@@ -85,12 +84,12 @@ def _sample(frames: Frames, start: int, rate: Fraction) -> _Sample:
 
 
 def _is_pulldown(repeats: Counter[str], rate: Fraction) -> bool:
-    """It repeats one top and one bottom field in five frames. Only NTSC has it, so 25 fps never loses a frame."""
+    """Return whether one top and one bottom field repeat in five frames. Only NTSC counts, never 25 fps."""
     return abs(rate - NTSC) < 0.1 and min(repeats["top"], repeats["bottom"]) >= max(repeats.total() / 10, 2)
 
 
 def _sure_cadence(sample: _Sample, rate: Fraction) -> Fields | None:
-    """None where one run of frames leaves doubt, as a still scene does."""
+    """Return the cadence of one run of frames, or None if that is in doubt, as in a still scene."""
     if _is_pulldown(sample.repeats, rate):
         return "telecine"
     if not sample.moves or sample.repeats["neither"] < sample.repeats.total():
@@ -100,7 +99,7 @@ def _sure_cadence(sample: _Sample, rate: Fraction) -> Fields | None:
 
 
 def frame_times(times: Sequence[Fraction], rate: Fraction, fields: Fields) -> tuple[Fraction, ...]:
-    """Each field of interlaced video becomes a frame, since each is of another moment."""
+    """Return the times of the frames once fields are undone. Each field of interlaced video becomes a frame."""
     spans = list(pairwise([*times, times[-1] + 1 / rate]))
     if fields in ("top", "bottom"):
         return tuple(time for start, stop in spans for time in (start, (start + min(stop, start + 1 / rate)) / 2))
@@ -115,7 +114,7 @@ def rate_after(rate: Fraction, fields: Fields) -> Fraction:
 
 
 def whole_frames(stored: Frames, rate: Fraction, fields: Fields, order: Fields, start: int) -> Iterator[av.VideoFrame]:
-    """The filters look at neighbors, so they start early: a frame is then the same wherever reading began."""
+    """Return progressive frames from `start`. The filters begin early, so no frame depends on `start`."""
     if fields == "progressive":
         return stored(start)
     if fields == "telecine":
@@ -125,9 +124,8 @@ def whole_frames(stored: Frames, rate: Fraction, fields: Fields, order: Fields, 
         cycle = max(start // KEPT - 1, 0)
         return islice(_filtered(stored(cycle * CYCLE), rate, filters), start - cycle * KEPT, None)
     first, parity = max(start // 2 - 1, 0), PARITY[fields]
-    return islice(
-        _filtered(stored(first), rate, [("bwdif", f"mode=send_field:parity={parity}")]), start - 2 * first, None
-    )
+    frames = _filtered(stored(first), rate, [("bwdif", f"mode=send_field:parity={parity}")])
+    return islice(frames, start - 2 * first, None)
 
 
 def _filtered(

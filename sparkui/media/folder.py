@@ -6,32 +6,30 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from pydantic import TypeAdapter
 
 from engines.errors import UserError
-from engines.pixels import Picture, Size
-from sparkui.files import fingerprint, home, read_cached, write_atomically
+from engines.imaging.pixels import Picture, Size
+from sparkui.common.files import home, load_json, save_json
+from sparkui.common.hashing import fingerprint
 from sparkui.media.containers import open_container
 from sparkui.media.limits import check_length
 from sparkui.media.pictures import from_levels, is_picture
-from sparkui.media.prepare import Preparation
 from sparkui.media.sequence import Sequence, arrange
-from sparkui.media.source import Companion, Source
+from sparkui.media.source import SoundSource, Source
 from sparkui.media.stills import Header, read_header, read_still
-from sparkui.media.watching import Changed, Watched
+from sparkui.media.transform import FrameTransform
+from sparkui.media.watched_file import SourceChanged, WatchedFile
 
 DEFAULT_FPS = Fraction(24)
 FEWEST_TO_REMEMBER = 1000  # files; fewer headers are read at once
-
-_HEADERS = TypeAdapter(list[Header])
 
 
 def open_pictures(
     path: Path, fps: Fraction | None, sound: Path | None, sound_offset: Fraction, anchor_fps: Fraction | None
 ) -> Source:
-    """The sound starts `sound_offset` seconds after the first frame. Anchors count at any `anchor_fps`."""
+    """Open pictures as a source. Its sound starts at `sound_offset`, and its anchors count at any `anchor_fps`."""
     sequence = arrange(_pictures_in(path)) if path.is_dir() else Sequence([path], [0], [])
-    watched, name = [Watched.of(file) for file in sequence.files], fingerprint(sequence.files)
+    watched, name = [WatchedFile.of(file) for file in sequence.files], fingerprint(sequence.files)
     headers = _headers(sequence.files, name)
     pages = [(file, page) for file, header in zip(watched, headers, strict=True) for page in header.pages]
     check_length(path, len(pages))
@@ -45,17 +43,17 @@ def open_pictures(
                 return from_levels(read_still(file.path, page).levels)
             finally:
                 file.check()
-        except Changed:
+        except SourceChanged:
             changed.add(file.path)
             raise
 
     def readable(index: int) -> Picture:
-        """A picture that will not decode gives way to the last that does."""
+        """Return the picture, or if it will not decode, the last one before it that does."""
         for earlier in range(index, 0, -1):
             if times[earlier] not in damaged:
                 try:
                     return read(earlier)
-                except Changed:
+                except SourceChanged:
                     raise
                 except UserError:
                     damaged.add(times[earlier])
@@ -78,9 +76,9 @@ def open_pictures(
         anchors=tuple(place / anchor_fps for place in places) if anchor_fps else times,
         rate=rate,
         deep=any(header.deep for header in headers),
-        preparation=Preparation(size),
+        transform=FrameTransform(size),
         decode=decode,
-        companion=Companion(_checked_sound(sound), -sound_offset, True, times[-1] + 1 / rate) if sound else None,
+        sound_source=SoundSource(_checked_sound(sound), -sound_offset, True, times[-1] + 1 / rate) if sound else None,
         notes=tuple(sequence.notes),
         damaged=damaged,
         changed=changed,
@@ -96,7 +94,7 @@ def _pictures_in(folder: Path) -> list[Path]:
 
 
 def _headers(files: list[Path], name: str) -> list[Header]:
-    """`name` is the files' fingerprint. A damaged picture counts as one shallow frame."""
+    """Return the files' headers, cached under `name`. A damaged picture counts as one 8-bit frame."""
 
     def header(file: Path) -> Header:
         with suppress(UserError):
@@ -104,17 +102,17 @@ def _headers(files: list[Path], name: str) -> list[Header]:
         return Header(False, (0,))
 
     kept = home() / "cache/headers" / name
-    if not (headers := read_cached(kept, _HEADERS.validate_json)):
+    if not (headers := load_json(kept, list[Header])):
         headers = [header(file) for file in files]
         if len(files) >= FEWEST_TO_REMEMBER:
-            write_atomically(kept, _HEADERS.dump_json(headers))
+            save_json(kept, headers)
     return headers
 
 
-def _checked_sound(file: Path) -> Watched:
+def _checked_sound(file: Path) -> WatchedFile:
     if not file.is_file():
         raise UserError(f"{file} does not exist. Check the name and the folder.")
     with suppress(av.FFmpegError), open_container(file) as container:
         if container.streams.audio:
-            return Watched.of(file)
+            return WatchedFile.of(file)
     raise UserError(f"{file} holds no sound that can be read. Save it as WAV or FLAC.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from engines.pixels import Size
+from engines.imaging.pixels import Size
 
 
 @dataclass(frozen=True)
@@ -48,23 +48,11 @@ _IN_MP4 = frozenset({"aac", "mp3", "ac3", "eac3", "mov_text"})
 _PCM = {f"pcm_{kind}" for kind in ("u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f64le")}
 _SOUND_IN_MKV = {"aac", "ac3", "alac", "dts", "eac3", "flac", "mp2", "mp3", "opus", "truehd", "vorbis", *_PCM}
 _SUBTITLES_IN_MKV = {"ass", "dvb_subtitle", "dvd_subtitle", "hdmv_pgs_subtitle", "subrip", "webvtt"}
+_IN_MOV = frozenset({"aac", "ac3", "alac", "mov_text", *_PCM})
+_IN_MKV = frozenset(_SOUND_IN_MKV | _SUBTITLES_IN_MKV)
+
 CONTAINERS = {
     ".mp4": Container("mp4", ("h264", "h265"), _IN_MP4, "aac", "mov_text", {"movflags": "+faststart"}),
-    ".mov": Container(
-        "mov",
-        ("prores", "h264", "h265"),
-        frozenset({"aac", "ac3", "alac", "mov_text", *_PCM}),
-        "pcm_s24le",
-        "mov_text",
-        {},
-    ),
-    ".mkv": Container(
-        "matroska",
-        ("ffv1", "h264", "h265", "prores"),
-        frozenset(_SOUND_IN_MKV | _SUBTITLES_IN_MKV),
-        "flac",
-        "subrip",
-        {},
-        holds_gaps=True,
-    ),
+    ".mov": Container("mov", ("prores", "h264", "h265"), _IN_MOV, "pcm_s24le", "mov_text", {}),
+    ".mkv": Container("matroska", ("ffv1", "h264", "h265", "prores"), _IN_MKV, "flac", "subrip", {}, holds_gaps=True),
 }

@@ -6,7 +6,7 @@ HDR film is worked on as it is stored. It is tone-mapped for the screen, for 8-b
 import cv2
 import numpy as np
 
-from engines.pixels import Picture, Size, resize
+from engines.imaging.pixels import Picture, Size, resize
 from sparkui.media.source import PQ, ColorTags
 
 SDR = ColorTags(primaries=1, transfer=1)
@@ -30,7 +30,7 @@ def from_display(changed: Picture, original: Picture, tags: ColorTags) -> Pictur
 
 
 def expand(picture: Picture, tags: ColorTags) -> Picture:
-    """The inverse of `tone_map`."""
+    """Convert an SDR picture to HDR, as the inverse of `tone_map`."""
     light = picture.clip(0, 1) ** 2.4
     rolled = light.max(axis=2, keepdims=True).clip(1e-6)
     height = (rolled - KNEE).clip(0) / (1 - KNEE)
@@ -42,9 +42,8 @@ def expand(picture: Picture, tags: ColorTags) -> Picture:
 
 def tone_map(picture: Picture, tags: ColorTags) -> Picture:
     signal = picture.clip(0, 1)
-    light = (
-        cv2.transform(_pq_nits(signal) if tags.transfer == PQ else _hlg_nits(signal), BT2020_TO_BT709).clip(0) / WHITE
-    )
+    nits = _pq_nits(signal) if tags.transfer == PQ else _hlg_nits(signal)
+    light = cv2.transform(nits, BT2020_TO_BT709).clip(0) / WHITE
     # By the largest channel, so that a highlight keeps its hue.
     largest = light.max(axis=2, keepdims=True).clip(1e-6)
     over = (largest - KNEE).clip(0) / (1 - KNEE)
@@ -69,6 +68,5 @@ def _pq_signal(nits: Picture) -> Picture:
 
 def _hlg_signal(nits: Picture) -> Picture:
     scene = nits / PEAK / (nits @ BT2020_LUMA / PEAK).clip(1e-9)[..., None] ** (1 / 6)
-    return np.where(
-        scene <= 1 / 12, np.sqrt(3 * scene), 0.17883277 * np.log((12 * scene - 0.28466892).clip(1e-6)) + 0.55991073
-    )
+    bright = 0.17883277 * np.log((12 * scene - 0.28466892).clip(1e-6)) + 0.55991073
+    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)

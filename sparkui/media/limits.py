@@ -1,7 +1,7 @@
 """Sizes beyond which a file is refused before memory is spent on it. All lie above an 8K scan and a four-hour film."""
 
 from engines.errors import UserError
-from engines.pixels import Size
+from engines.imaging.pixels import Size
 
 LONGEST_SIDE = 16384
 MOST_PIXELS = 150_000_000

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import PngImagePlugin
 
 from engines.errors import UserError
-from engines.pixels import Picture, Size, resize
+from engines.imaging.pixels import Picture, Size, resize
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".dpx")
 
@@ -33,7 +33,7 @@ def to_levels(picture: Picture, deep: bool) -> Levels:
 
 
 def read_levels(file: Path) -> Levels:
-    """RGB at the file's own depth, from a file that SparkUI wrote. `stills` reads users' pictures."""
+    """Read a picture that SparkUI wrote, as RGB at its own depth. Users' pictures go through `stills`."""
     if not file.is_file():
         raise UserError(f"{file} does not exist. Check the name and the folder.")
     content = np.fromfile(file, np.uint8)
@@ -47,8 +47,8 @@ def read_picture(file: Path) -> Picture:
     return from_levels(read_levels(file))
 
 
-def is_whole_png(file: Path) -> bool:
-    """By the checksums of its chunks."""
+def is_valid_png(file: Path) -> bool:
+    """Return whether the file is a PNG whose chunks all have the right checksums."""
     try:
         with PngImagePlugin.PngImageFile(file) as image:
             image.verify()
@@ -62,7 +62,7 @@ def encode(levels: Levels, suffix: str = ".png") -> bytes:
 
 
 def encode_proxy(levels: Levels, longest: int) -> bytes:
-    """A JPEG for looking at while the picture moves."""
+    """Return a JPEG for looking at while the picture moves."""
     small = cv2.cvtColor(resize(levels, Size.of(levels).within(longest)), cv2.COLOR_RGB2BGR)
     shallow = cv2.convertScaleAbs(small, alpha=1 / 257) if levels.dtype == np.uint16 else small
     return cv2.imencode(".jpeg", shallow, (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes()

@@ -56,7 +56,7 @@ class Index:
 
     @cached_property
     def is_timed(self) -> bool:
-        """False for bare streams, and for containers such as AVI that may store no time for reordered frames."""
+        """Whether timestamps identify frames. They do not in bare streams, or in an AVI with reordered frames."""
         keys = [key for key in self.keys if key is not None]
         is_rising = len(keys) == len(self.keys) and all(earlier < later for earlier, later in pairwise(keys))
         return is_rising and 2 * len({key // RANKS for key in keys}) >= len(keys)
@@ -66,7 +66,7 @@ class Index:
         return {key: number for number, key in enumerate(self.keys)}
 
     def times(self, rate: Fraction) -> list[Fraction]:
-        """Of a timed file. Frames that share a stamp are spread toward the next, at most a frame's length apart."""
+        """Return each frame's time. Frames that share a stamp are spread toward the next, at most a frame apart."""
         groups = [(stamp, len(list(keys))) for stamp, keys in groupby((key or 0) // RANKS for key in self.keys)]
         times = []
         for (stamp, count), following in zip(groups, [*groups[1:], None], strict=True):
@@ -90,7 +90,7 @@ class _Listed(NamedTuple):
 
 
 def make_index(path: Path, rate: Fraction) -> Index:
-    """From the packets, which is fast, unless the first frames show that a packet is not one frame with its time."""
+    """Index a video from its packets, or by decoding it if its first frames do not match their packets."""
     index = _from_packets(path, rate)
     failed: set[int | None] = set()  # damage is no fault of the index, unless nothing before it can stand in
     with open_stream(path) as (container, stream):
@@ -146,11 +146,7 @@ def _from_packets(path: Path, rate: Fraction) -> Index:
                 checksum = crc32(packet) if packet.is_keyframe else None
                 listed.append(_Listed(packet.pts, packet.dts, packet.pos, position, checksum))
                 check_length(path, len(listed))
-    stamped = [
-        Stamped(each.last_position, each.dts, each.pts)
-        for each in listed
-        if each.pts is not None and each.dts is not None
-    ]
+    stamped = [Stamped(at, dts, pts) for pts, dts, _, at, _ in listed if pts is not None and dts is not None]
     index = Index(time_base, find_clock(stamped, time_base, rate, may_leap), is_cut_short=is_cut_short)
     frames, seen = list[tuple[int | None, bool]](), Counter[int]()
     for pts, _, own_position, position, checksum in listed:
@@ -175,7 +171,7 @@ def _with_frames(index: Index, frames: list[tuple[int | None, bool]]) -> Index:
 def _frames_from(
     container: InputContainer, stream: av.VideoStream, index: Index, entry: int | None, target: int
 ) -> Iterator[Decoded]:
-    """None if seeking to `entry` does not land at or before `target`."""
+    """Yield frames from the I-frame `entry`, or none if seeking there does not land at or before `target`."""
     packets = _packets(container, stream, index)
     if entry is not None:
         try:
@@ -187,7 +183,7 @@ def _frames_from(
             return
 
         def is_entry(packet: Packet) -> bool:
-            """Just after a seek, a program stream may stamp packets with their neighbors' times."""
+            """Compare checksums too: just after a seek, a program stream may give a packet its neighbor's time."""
             return packet.pts in index.entries and index.entries[packet.pts].checksum == crc32(packet)
 
         timely = takewhile(lambda packet: (packet.pts or 0) <= target, (p for p in packets if p.is_keyframe))
@@ -198,13 +194,13 @@ def _frames_from(
 
 
 def _demuxed(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
-    """As far as the file can be read."""
+    """Yield the stream's packets, as far as the file can be read."""
     with suppress(av.InvalidDataError, av.EOFError):
         yield from container.demux(stream)
 
 
 def _packets(container: InputContainer, stream: av.VideoStream, index: Index) -> Iterator[Packet]:
-    """With its key in place of each packet's stamp. Decoders hand that on to its frame."""
+    """Yield packets with their keys in place of their stamps. Decoders hand that on to the frames."""
     position = 0
     for packet in _demuxed(container, stream):
         position = packet.pos or position

@@ -43,13 +43,13 @@ def arrange(pictures: list[Path]) -> Sequence:
 
 
 def _one_format(files: list[Path]) -> list[Path]:
-    """Scanners and cameras save a light copy beside each master."""
+    """Keep the best format of each frame, since scanners and cameras save a light copy beside each master."""
     worst_first = sorted(files, key=lambda file: -BEST_FIRST.index(file.suffix.lower()))
     return list({file.stem: file for file in worst_first}.values())
 
 
 def _without_strays(files: list[Path]) -> list[Path]:
-    """Such as a poster, or a copy of one frame. Where no pattern of name prevails, all are frames."""
+    """Drop files that are named unlike the frames, such as a poster. If no pattern prevails, all are frames."""
     patterns = {file: re.sub(r"\d+", "0", file.stem.lower()) for file in files}
     counts = Counter(patterns.values())
     limit = min(MOST_STRAYS, max(counts.values()) - 1)
@@ -58,7 +58,7 @@ def _without_strays(files: list[Path]) -> list[Path]:
 
 
 def _unwrapped(digits: list[str]) -> tuple[int, list[int]]:
-    """Where the film begins among sorted numbers, and the numbers from there, if the counter passed 9999."""
+    """Return the index of the first frame and the numbers from there, allowing for a counter that passed 9999."""
     numbers, full = [int(each) for each in digits], 10 ** len(digits[0])
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     around = numbers[0] + full - numbers[-1] - (numbers[0] > 0)  # cameras go from 9999 to 0001
@@ -70,7 +70,7 @@ def _unwrapped(digits: list[str]) -> tuple[int, list[int]]:
 
 
 def _places(numbers: list[int]) -> list[int]:
-    """If the numbers do not rise, the pictures just follow on."""
+    """Return each picture's position in frames. If the numbers do not rise, the pictures simply follow on."""
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     if not steps or min(steps) <= 0 or min(steps) != (unit := gcd(*steps)) or max(steps) > unit * LONGEST_GAP:
         return list(range(len(numbers)))

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Discard
 
 from sparkui.media.containers import open_container
-from sparkui.media.source import Companion
+from sparkui.media.source import SoundSource
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -31,8 +31,8 @@ class SoundSurvey:
     end: float = 0  # in seconds from the first frame
 
 
-def timed_packets(source: InputContainer, tracks: Sequence[Any], companion: Companion) -> Iterator[Packet]:
-    """The packets of `tracks` in order, timed from the first frame, and as far as the file can be read."""
+def timed_packets(source: InputContainer, tracks: Sequence[Any], sound_source: SoundSource) -> Iterator[Packet]:
+    """Yield the packets of `tracks` in order, timed from the first frame, as far as the file can be read."""
     if not tracks:
         return
     for stream in source.streams.video:
@@ -42,23 +42,25 @@ def timed_packets(source: InputContainer, tracks: Sequence[Any], companion: Comp
         for packet in source.demux(*tracks):
             index, position, tick = packet.stream.index, packet.pos or position, packet.time_base
             if packet.pts is not None and tick:
-                if (time := companion.clock.place(position, packet.pts * tick, expected.get(index))) is None:
+                if (time := sound_source.clock.place(position, packet.pts * tick, expected.get(index))) is None:
                     continue
                 if packet.stream.type == "audio":
                     expected[index] = time + (packet.duration or 0) * tick
-                shifted = round((time - companion.origin) / tick)
+                shifted = round((time - sound_source.origin) / tick)
                 if shifted < latest.get(index, shifted):  # damage, on which a muxer would stop
                     continue
-                if companion.seconds and not _trim(packet, shifted, round(companion.seconds / tick)):
+                if sound_source.seconds and not _trim(packet, shifted, round(sound_source.seconds / tick)):
                     continue
                 latest[index] = shifted
-                packet.pts = packet.dts = max(shifted, 0) if companion.seconds and _is_subtitle(packet) else shifted
+                packet.pts = packet.dts = (
+                    max(shifted, 0) if sound_source.seconds and packet.stream.type == "subtitle" else shifted
+                )
             yield packet
-    companion.file.check()
+    sound_source.file.check()
 
 
 def decoded(packet: Packet) -> list[av.AudioFrame]:
-    """Nothing where the sound is damaged, which leaves a gap."""
+    """Return a packet's audio frames, or none if it is damaged, which leaves a gap."""
     try:
         return cast(list[av.AudioFrame], packet.decode())
     except av.FFmpegError:
@@ -66,12 +68,12 @@ def decoded(packet: Packet) -> list[av.AudioFrame]:
 
 
 @lru_cache(maxsize=4)
-def survey_sound(companion: Companion) -> dict[int, SoundSurvey]:
-    """By the index of each track that can be decoded."""
-    with open_container(companion.file.path) as source:
+def survey_sound(sound_source: SoundSource) -> dict[int, SoundSurvey]:
+    """Decode all sound tracks, and return the survey of each by its index."""
+    with open_container(sound_source.file.path) as source:
         tracks = [track for track in source.streams.audio if track.codec_context]
         surveys, counted = {track.index: SoundSurvey() for track in tracks}, dict[int, float]()
-        for packet in timed_packets(source, tracks, companion):
+        for packet in timed_packets(source, tracks, sound_source):
             survey = surveys[index := packet.stream.index]
             for frame in decoded(packet):
                 channels = frame.layout.nb_channels
@@ -84,7 +86,7 @@ def survey_sound(companion: Companion) -> dict[int, SoundSurvey]:
     return surveys
 
 
-class Steadier:
+class SoundResampler:
     """Gives sound one rate and layout, with silence in its gaps, so that a sample's place gives its time."""
 
     def __init__(self, rate: int, layout: str, start: int | None = None) -> None:
@@ -128,8 +130,8 @@ class Steadier:
         return graph
 
 
-def write_listening_copy(file: Path, sound: Companion) -> None:
-    """For the browser: the first track as stereo Opus in WebM, from the first frame. It ends where it cannot go on."""
+def write_listening_copy(file: Path, sound: SoundSource) -> None:
+    """Write the first sound track for the browser, as stereo Opus in WebM, as far as it can be read."""
     with open_container(sound.file.path) as source, av.open(str(file.absolute()), "w", "webm") as output:
         encoder = output.add_stream("libopus", rate=48000, layout="stereo", options={"compression_level": "3"})
         output.start_encoding()
@@ -138,22 +140,18 @@ def write_listening_copy(file: Path, sound: Companion) -> None:
             for frame in frames:
                 output.mux(encoder.encode(frame))
 
-        steadier = Steadier(48000, "stereo", start=0)
+        resampler = SoundResampler(48000, "stereo", start=0)
         with suppress(av.FFmpegError):
             for packet in timed_packets(source, source.streams.audio[:1], sound):
-                write(steady for frame in decoded(packet) for steady in steadier.push(frame))
-            write(steadier.flush())
+                write(steady for frame in decoded(packet) for steady in resampler.push(frame))
+            write(resampler.flush())
         output.mux(encoder.encode(None))
 
 
 def _trim(packet: Packet, start: int, limit: int) -> bool:
-    """Whether any of it lies between 0 and `limit`. A subtitle is cut to fit, and sound is kept in whole packets."""
+    """Return whether the packet lies between 0 and `limit`. A subtitle is cut to fit, and sound is kept whole."""
     end = start + (packet.duration or 1)
     is_within = end > 0 and start < limit
-    if is_within and _is_subtitle(packet):
+    if is_within and packet.stream.type == "subtitle":
         packet.duration = packet.duration and min(end, limit) - max(start, 0)
     return is_within
-
-
-def _is_subtitle(packet: Packet) -> bool:
-    return packet.stream.type == "subtitle"

@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from engines.pixels import Box, Picture, Size
+from engines.imaging.pixels import Box, Picture, Size
 from sparkui.media.clock import Clock
-from sparkui.media.prepare import Fields, Preparation
 from sparkui.media.timecode import Timecode
-from sparkui.media.watching import Watched
+from sparkui.media.transform import Fields, FrameTransform
+from sparkui.media.watched_file import WatchedFile
 
 UNSPECIFIED = 2  # in each of FFmpeg's color tags
 PQ, HLG = 16, 18  # its transfer curves for HDR
@@ -31,10 +31,10 @@ class ColorTags:
 
 
 @dataclass(frozen=True)
-class Companion:
+class SoundSource:
     """The file with a source's sound, subtitles and chapters."""
 
-    file: Watched
+    file: WatchedFile
     origin: Fraction  # the time of the first frame, on that file's clock
     has_sound: bool
     seconds: Fraction | None = None  # that are wanted from there, if not all
@@ -43,8 +43,10 @@ class Companion:
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """A film as numbered frames, with their times and a way to decode them."""
+
     path: Path
-    files: tuple[Watched, ...]  # that hold its frames
+    files: tuple[WatchedFile, ...]  # that hold its frames
     fingerprint: str
     times: tuple[Fraction, ...]  # when each frame is shown, in seconds
     # The times by which the user's work names each frame. They are `times`, except that they stay as they were when
@@ -52,11 +54,11 @@ class Source:
     anchors: tuple[Fraction, ...]
     rate: Fraction  # nominal: `times` is the truth
     deep: bool  # more than 8 bits
-    preparation: Preparation
+    transform: FrameTransform
     decode: Callable[[int], Iterator[Picture]]  # prepared frames, from the given one to the last
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
-    companion: Companion | None = None
+    sound_source: SoundSource | None = None
     timecode: Timecode | None = None
     pixel_shape: Fraction = Fraction(1)  # as stored: width over height
     found_fields: Fields = "progressive"  # whatever the user has chosen instead
@@ -70,16 +72,16 @@ class Source:
 
     @property
     def size(self) -> Size:
-        part = self.preparation.box or self.preparation.repairs.crop
-        return part.size if part else self.preparation.size
+        part = self.transform.box or self.transform.repairs.crop
+        return part.size if part else self.transform.size
 
     @property
     def has_sound(self) -> bool:
-        return bool(self.companion and self.companion.has_sound)
+        return bool(self.sound_source and self.sound_source.has_sound)
 
     @cached_property
     def _anchor_seconds(self) -> list[float]:
-        """For searching, as fractions are slow to compare."""
+        """The anchors as floats, because fractions are slow to compare."""
         return [float(anchor) for anchor in self.anchors]
 
     def read(self, frames: range) -> Iterator[Picture]:
@@ -89,22 +91,23 @@ class Source:
         return next(self.read(range(index, index + 1)))
 
     def boxed(self, box: Box) -> "Source":
-        preparation = replace(self.preparation, box=box)
-        return replace(self, preparation=preparation, decode=lambda start: map(box.crop, self.decode(start)))
+        transform = replace(self.transform, box=box)
+        return replace(self, transform=transform, decode=lambda start: map(box.crop, self.decode(start)))
 
     def timing_of(self, frames: range) -> "Source":
-        """For writing those frames alone, with their part of the sound."""
+        """Return a source with the times, sound and timecode of only those frames, for writing them."""
         if len(frames) == len(self):
             return self
-        times, companion = self.times[frames.start : frames.stop], self.companion
+        times, sound_source = self.times[frames.start : frames.stop], self.sound_source
         end = self.times[frames.stop] if frames.stop < len(self) else times[-1] + 1 / self.rate
-        if companion:
-            companion = replace(companion, origin=companion.origin + times[0] - self.times[0], seconds=end - times[0])
+        if sound_source:
+            origin = sound_source.origin + times[0] - self.times[0]
+            sound_source = replace(sound_source, origin=origin, seconds=end - times[0])
         timecode = self.timecode and self.timecode.later(round((times[0] - self.times[0]) * self.rate))
-        return replace(self, times=times, companion=companion, timecode=timecode)
+        return replace(self, times=times, sound_source=sound_source, timecode=timecode)
 
     def frame_at(self, anchor: Fraction) -> int:
-        """The nearest, which keeps work on its picture when fields are handled another way.
+        """Return the frame nearest to an anchor, so that work stays on its picture when fields are handled otherwise.
 
         A second field lies midway between two frames, and belongs to the earlier.
         """

@@ -14,7 +14,7 @@ import tifffile
 from PIL import ExifTags, Image, ImageOps
 
 from engines.errors import UserError
-from engines.pixels import Plane, Size
+from engines.imaging.pixels import Plane, Size
 from sparkui.media.color import is_deep, to_picture
 from sparkui.media.containers import open_stream
 from sparkui.media.limits import MOST_PIXELS, check_size
@@ -58,7 +58,7 @@ def read_header(file: Path) -> Header:
 
 
 def read_still(file: Path, page: int = 0) -> Still:
-    """Its size is checked before it is decoded."""
+    """Read one page of a picture file. Its size is checked before it is decoded."""
     if not file.is_file():
         raise UserError(f"{file} does not exist. Check the name and the folder.")
     with _explaining(file):
@@ -71,7 +71,7 @@ def read_still(file: Path, page: int = 0) -> Still:
 
 @contextmanager
 def _explaining(file: Path) -> Iterator[None]:
-    """A failure of the disk or the network stays an OSError, so that it is never taken for damage to the picture."""
+    """Turn decoders' errors into UserError. A disk failure stays an OSError, so it is never taken for damage."""
     try:
         yield
     except Image.DecompressionBombError as error:
@@ -135,7 +135,7 @@ def _read_tiff(file: Path, page: tifffile.TiffPage) -> _Stored:
 
 
 def _in_srgb(colors: Levels, profile: bytes | None) -> Levels:
-    """With three channels."""
+    """Return the colors as three channels of sRGB."""
     needed = {b"GRAY": 1, b"RGB ": 3, b"CMYK": 4}.get(profile[16:20]) if profile and _converts(profile) else None
     if profile and needed in (1, colors.shape[2]):
         colors = _transform(colors[..., :needed], profile)
@@ -145,7 +145,7 @@ def _in_srgb(colors: Levels, profile: bytes | None) -> Levels:
 
 @lru_cache(maxsize=8)
 def _converts(profile: bytes) -> bool:
-    """False for a damaged profile, and for any of the many that describe sRGB, whose levels are to stay exact."""
+    """Return whether a profile changes colors. A damaged one does not, nor do the many that describe sRGB."""
     count = {b"GRAY": 1, b"CMYK": 4}.get(profile[16:20], 3)
     probe = np.random.default_rng(0).integers(256, size=(16, 16, count), dtype=np.uint8)
     with suppress(imagecodecs.CmsError, ValueError):
@@ -160,7 +160,7 @@ def _transform(colors: Levels, profile: bytes) -> Levels:
 
 
 def _upright(stored: Levels, orientation: int) -> Levels:
-    """`orientation` is EXIF's."""
+    """Apply an EXIF orientation."""
     turned = stored.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else stored
     down, across = (-1 if orientation in flipped else 1 for flipped in ((3, 4, 7, 8), (2, 3, 6, 7)))
     return np.array(turned[::down, ::across], order="C")

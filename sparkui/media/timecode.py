@@ -21,13 +21,12 @@ class Timecode:
         tens, rest = divmod(self.frames, 600 * self.base - 9 * skipped)
         label += skipped * (9 * tens + max(rest - skipped, 0) // (60 * self.base - skipped))
         seconds, frame = divmod(label, self.base)
-        return (
-            f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{';' if self.drops else ':'}{frame:02}"
-        )
+        separator = ";" if self.drops else ":"
+        return f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{separator}{frame:02}"
 
 
 def find_timecode(stream: av.VideoStream, stored_rate: Fraction, rate: Fraction) -> Timecode | None:
-    """As it reads at `rate`, which differs from the file's once fields are undone."""
+    """Return the file's timecode as it reads at `rate`, which differs from the stored rate once fields are undone."""
     tags = (stream.metadata, stream.container.metadata, *(each.metadata for each in stream.container.streams))
     text = next((value for each in tags for name, value in each.items() if name.lower() == "timecode"), "")
     if not (found := re.fullmatch(r"(\d\d):(\d\d):(\d\d)([:;.])(\d+)", text)):
@@ -40,5 +39,5 @@ def find_timecode(stream: av.VideoStream, stored_rate: Fraction, rate: Fraction)
 
 
 def _skipped(base: int, drops: bool) -> int:
-    """Labels that are left out at the start of each minute but the tenth."""
+    """Return labels that are left out at the start of each minute but the tenth."""
     return base // 15 if drops else 0

@@ -10,10 +10,11 @@ from av.container import InputContainer, OutputContainer
 from av.subtitles.stream import SubtitleStream
 
 from engines.errors import UserError
+from sparkui.common.notices import Notice, warning
 from sparkui.media.containers import open_container
 from sparkui.media.formats import Container
-from sparkui.media.sound import Packet, SoundSurvey, Steadier, decoded, survey_sound, timed_packets
-from sparkui.media.source import Companion
+from sparkui.media.sound import Packet, SoundResampler, SoundSurvey, decoded, survey_sound, timed_packets
+from sparkui.media.source import SoundSource
 
 Carry = Callable[[Packet], Iterable[Packet]]
 Surveys = dict[int, SoundSurvey]
@@ -21,35 +22,36 @@ Surveys = dict[int, SoundSurvey]
 SHORT_SOUND = 2  # seconds by which the sound may end before the picture without a remark
 
 
-def track_changes(companion: Companion, container: Container, surveys: Surveys) -> list[str]:
-    """What will not be copied as it is. Without `surveys`, which take a while, only the codecs are looked at."""
-    with open_container(companion.file.path) as source:
+def track_changes(sound_source: SoundSource, container: Container, surveys: Surveys) -> list[str]:
+    """Describe what will not be copied as it is. Without `surveys`, which take a while, only codecs are checked."""
+    with open_container(sound_source.file.path) as source:
         changes = {_change(track, container, surveys.get(track.index)) for track in _tracks(source)}
     return sorted(filter(None, changes))
 
 
-def rehearse_tracks(companion: Companion, container: Container, seconds: float) -> list[str]:
+def check_tracks(sound_source: SoundSource, container: Container, seconds: float) -> list[Notice]:
     """Write all tracks to nowhere, so that what cannot be written fails before a render. Return remarks on them."""
     try:
-        with open_container(companion.file.path) as source, av.open(_Nowhere(), "w", container.muxer) as output:
-            for packet in add_tracks(source, output, container, companion):
+        with open_container(sound_source.file.path) as source, av.open(_Nowhere(), "w", container.muxer) as output:
+            for packet in add_tracks(source, output, container, sound_source):
                 output.mux(packet)
     except (av.FFmpegError, ValueError) as error:
         raise UserError(
-            f"The sound or subtitles of {companion.file.path.name} cannot be written in this format "
+            f"The sound or subtitles of {sound_source.file.path.name} cannot be written in this format "
             f"({getattr(error, 'strerror', error)}). Choose another: an .mkv holds the most."
         ) from error
-    surveys = survey_sound(companion)
+    surveys = survey_sound(sound_source)
     end = max((survey.end for survey in surveys.values()), default=seconds)
-    short = f"Warning: the sound ends after {max(end, 0):.1f} of the film's {seconds:.1f} seconds."
-    return track_changes(companion, container, surveys) + [short] * (end < seconds - SHORT_SOUND or end <= 0)
+    short = warning(f"the sound ends after {max(end, 0):.1f} of the film's {seconds:.1f} seconds.")
+    changes = [Notice(change) for change in track_changes(sound_source, container, surveys)]
+    return changes + [short] * (end < seconds - SHORT_SOUND or end <= 0)
 
 
 def add_tracks(
-    source: InputContainer, output: OutputContainer, container: Container, companion: Companion
+    source: InputContainer, output: OutputContainer, container: Container, sound_source: SoundSource
 ) -> Iterator[Packet]:
     """Give `output` the source's tracks and chapters, and return the packets in order, timed from the origin."""
-    origin, seconds, surveys = companion.origin, companion.seconds, survey_sound(companion)
+    origin, seconds, surveys = sound_source.origin, sound_source.seconds, survey_sound(sound_source)
     tracks = [track for track in _tracks(source) if _encoder(track, container, surveys.get(track.index))]
     carriers = {track.index: _add_track(output, track, container, surveys.get(track.index)) for track in tracks}
     chapters = source.chapters()
@@ -60,12 +62,12 @@ def add_tracks(
         if seconds:
             chapter["end"] = min(chapter["end"], round(seconds / tick))
     output.set_chapters([chapter for chapter in chapters if not seconds or chapter["start"] < chapter["end"]])
-    packets = timed_packets(source, tracks, companion)
+    packets = timed_packets(source, tracks, sound_source)
     return (carried for packet in packets for carried in carriers[packet.stream.index](packet))
 
 
 class _Nowhere(io.BytesIO):
-    """A file that can be sought in, and keeps nothing."""
+    """A seekable file that discards what is written."""
 
     def write(self, content: Any) -> int:
         self.seek(len(content), io.SEEK_CUR)
@@ -82,7 +84,7 @@ def _change(track: Any, container: Container, survey: SoundSurvey | None) -> str
 
 
 def _fault(survey: SoundSurvey | None, container: Container) -> str:
-    """Why a sound track cannot be copied even if its codec can."""
+    """Return why a sound track cannot be copied even if its codec can."""
     if survey and survey.changes_format:
         return "changes its sample rate or channels"
     return "has gaps or overlaps" if survey and survey.has_gaps and not container.holds_gaps else ""
@@ -97,7 +99,7 @@ def _codec(track: Any) -> str:
 
 
 def _encoder(track: Any, container: Container, survey: SoundSurvey | None) -> str | None:
-    """Its own codec if it is copied, and None if it cannot be held at all."""
+    """Return the codec that the track is written in, or None if the container cannot hold it."""
     if _codec(track) in container.copied and not _fault(survey, container):
         return _codec(track)
     if not track.codec_context:
@@ -139,11 +141,11 @@ def _add_sound(output: OutputContainer, track: av.AudioStream, encoder: str, sur
     added: Any = output.add_stream(encoder, rate=rate, layout=layout)
     if encoder == "aac":
         added.bit_rate = 128_000 * channels
-    steadier = Steadier(rate, layout)
+    resampler = SoundResampler(rate, layout)
 
     def carry(packet: Packet) -> Iterator[Packet]:
-        frames = [steady for frame in decoded(packet) for steady in steadier.push(frame)]
-        for frame in frames if packet.size else [*frames, *steadier.flush(), None]:
+        frames = [steady for frame in decoded(packet) for steady in resampler.push(frame)]
+        for frame in frames if packet.size else [*frames, *resampler.flush(), None]:
             yield from added.encode(frame)
 
     return added, carry

@@ -10,19 +10,19 @@ from statistics import median_low
 import av
 
 from engines.errors import UserError, listed, listed_runs
-from engines.pixels import Picture, Size
-from sparkui.files import fingerprint
+from engines.imaging.pixels import Picture, Size
+from sparkui.common.hashing import fingerprint
 from sparkui.media.clock import Clock
 from sparkui.media.color import is_deep, to_picture
 from sparkui.media.containers import open_stream
 from sparkui.media.display import Display, hidden_margins
 from sparkui.media.fields import Finding, cadence_changes, find_fields, frame_times, rate_after, whole_frames
 from sparkui.media.limits import check_size
-from sparkui.media.prepare import Fields, Preparation
 from sparkui.media.seeking import RANKS, Decoded, frames_by_count, frames_by_time, make_index
-from sparkui.media.source import ColorTags, Companion, Source
+from sparkui.media.source import ColorTags, SoundSource, Source
 from sparkui.media.timecode import find_timecode
-from sparkui.media.watching import Watched
+from sparkui.media.transform import Fields, FrameTransform
+from sparkui.media.watched_file import WatchedFile
 
 BOTTOM_FIRST = (3, 5)  # among FFmpeg's field orders
 SHORTFALL = 1  # seconds by which a file may end before it says it does
@@ -34,7 +34,7 @@ class _Video:
     """A video file's frames as they are stored, with what has been noticed while reading them."""
 
     def __init__(self, path: Path) -> None:
-        self.file = Watched.of(path)
+        self.file = WatchedFile.of(path)
         with open_stream(path) as (container, stream):
             check_size(path, Size(stream.width, stream.height))
             self.declared_rate = stream.guessed_rate or Fraction(25)
@@ -52,11 +52,8 @@ class _Video:
 
     def frames(self, start: int) -> Iterator[av.VideoFrame]:
         path, index = self.file.path, self.index
-        decoded = (
-            frames_by_time(path, index, self._note_damage, start)
-            if index.is_timed
-            else frames_by_count(path, index, start)
-        )
+        by_time = frames_by_time(path, index, self._note_damage, start)
+        decoded = by_time if index.is_timed else frames_by_count(path, index, start)
         try:
             for number, each in enumerate(decoded, start):
                 self.file.check()
@@ -69,7 +66,7 @@ class _Video:
             raise
 
     def anchors(self) -> list[Fraction]:
-        """The file's own stamps if they rise, and otherwise a count of frames. No repair of the clock moves them."""
+        """Return the file's own timestamps if they rise, or else counted ones. No repair of the clock moves them."""
         if not (self.index.is_timed and (self.index.clock.recordings or self.index.ranks)):
             return self.times
         own = [self.index.clock.own_time((key or 0) // RANKS * self.index.time_base) for key in self.index.keys]
@@ -112,9 +109,8 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
 
     def inspect() -> list[str]:
         changes = cadence_changes(video.frames, len(stored), rate, flagged, handled) if index.is_timed else {}
-        return list(
-            _changes(path, {shown_at(at): kind for at, kind in changes.items()}, map(shown_at, video.widenings))
-        )
+        cadences = {shown_at(at): kind for at, kind in changes.items()}
+        return list(_changes(path, cadences, map(shown_at, video.widenings)))
 
     with open_stream(path) as (_, stream):
         timecode = find_timecode(stream, rate, rate_after(rate, handled))
@@ -128,11 +124,13 @@ def open_video(path: Path, fields: Fields | None = None) -> Source:
         anchors=times if anchors is stored else frame_times(anchors, rate, handled),
         rate=rate_after(rate, handled),
         deep=is_deep(first),
-        preparation=Preparation(video.display.size, video.display.quarter_turns, handled),
+        transform=FrameTransform(video.display.size, video.display.quarter_turns, handled),
         decode=decode,
         iframes=tuple(map(shown_at, index.iframes)),
         color=ColorTags(first.color_primaries, first.color_trc),
-        companion=Companion(video.file, times[0], video.has_sound, clock=index.clock if index.is_timed else Clock()),
+        sound_source=SoundSource(
+            video.file, times[0], video.has_sound, clock=index.clock if index.is_timed else Clock()
+        ),
         timecode=timecode,
         pixel_shape=video.display.pixel_shape,
         found_fields=found,
@@ -169,19 +167,18 @@ def _changes(path: Path, cadences: dict[int, str], reshaped: Iterator[int]) -> I
 
 
 def _promised_seconds(stream: av.VideoStream) -> float:
-    """FFmpeg corrects an AVI's duration to the size of the file, and Matroska gives a track's as a tag."""
+    """Return the duration in the header. FFmpeg corrects an AVI's to the file's size, and Matroska's is a tag."""
     if stream.container.format.name == "avi":
         return float(stream.frames * (stream.time_base or 0))
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     parts = stream.metadata.get("DURATION", "0").split(":")
-    return sum(
-        float(part) * 60**place for place, part in enumerate(reversed(parts)) if part.replace(".", "", 1).isdigit()
-    )
+    numbers = [float(part) if part.replace(".", "", 1).isdigit() else 0 for part in reversed(parts)]
+    return sum(number * 60**place for place, number in enumerate(numbers))
 
 
 def _true_rate(declared: Fraction, times: Sequence[Fraction]) -> Fraction:
-    """Some headers give a field rate, or the clock's."""
+    """Return the frame rate that the timestamps show, since some headers give the field rate or the clock's."""
     if len(times) < 3 or abs(declared * median_low(b - a for a, b in pairwise(times[:500])) - 1) < 0.3:
         return declared
     mean = (len(times) - 1) / (times[-1] - times[0])

@@ -14,7 +14,7 @@ import numpy as np
 from av.container import OutputContainer
 
 from engines.errors import UserError
-from engines.pixels import Picture, Size
+from engines.imaging.pixels import Picture, Size
 from sparkui.media.color import to_frame
 from sparkui.media.containers import open_container, open_stream
 from sparkui.media.formats import CONTAINERS, Codec
@@ -75,8 +75,9 @@ def _mux(file: Path, source: Source, codec: Codec, add_video: Callable[[OutputCo
         if source.timecode:
             output.streams.video[0].metadata["timecode"] = str(source.timecode)
         others: Iterable[Packet] = ()
-        if companion := source.companion:
-            others = add_tracks(stack.enter_context(open_container(companion.file.path)), output, container, companion)
+        if sound_source := source.sound_source:
+            opened = stack.enter_context(open_container(sound_source.file.path))
+            others = add_tracks(opened, output, container, sound_source)
         # Merged by time, so that the muxer never has to hold one track back for another.
         for packet in merge(video, others, key=_seconds):
             output.mux(packet)
@@ -84,7 +85,7 @@ def _mux(file: Path, source: Source, codec: Codec, add_video: Callable[[OutputCo
 
 
 def _retimed(parts: Iterable[Path], stream: av.VideoStream, source: Source) -> Iterator[Packet]:
-    """Times are taken afresh from the source, so that no container's rounding builds up from part to part."""
+    """Yield the parts' packets with the source's times, so that no container's rounding builds up across parts."""
     tick, first = _tick(source), 0
     for part in parts:
         with open_stream(part) as (container, stored):
@@ -98,7 +99,7 @@ def _retimed(parts: Iterable[Path], stream: av.VideoStream, source: Source) -> I
 
 
 def _with_decoding_times(packets: Iterable[Packet], source: Source, codec: Codec) -> Iterator[Packet]:
-    """Encoders' own would not run on from part to part, and x265 makes them up for a film of a frame or two."""
+    """Set the decoding times. An encoder's own would restart in each part, and x265's are wrong in a tiny film."""
     early = (source.times[0] - frames / source.rate for frames in range(codec.reordering, 0, -1))
     for packet, time in zip(packets, chain(early, source.times), strict=False):
         packet.dts = round((time - source.times[0]) / (packet.time_base or 1))
@@ -106,7 +107,7 @@ def _with_decoding_times(packets: Iterable[Packet], source: Source, codec: Codec
 
 
 def _tick(source: Source) -> Fraction:
-    """Of a clock on which every one of the source's timestamps is exact, if there is one."""
+    """Return a time base in which all of the source's timestamps are exact, if there is one."""
     exact = lcm(*{(time - source.times[0]).denominator for time in source.times}, source.rate.numerator)
     return Fraction(1, exact if exact <= FINEST_CLOCK else 240_000)
 
@@ -158,7 +159,7 @@ def _verify(file: Path, source: Source) -> None:
 
 
 def _as_dpx(picture: Picture, deep: bool) -> bytes:
-    """With 10 bits, as is usual, or 16 from a deep source."""
+    """Encode a DPX with 10 bits, as is usual, or 16 from a deep source."""
     encoder = av.CodecContext.create("dpx", "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height = Size.of(picture)

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import count
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from engines.errors import UserError
-from engines.pixels import Box, Size
-from sparkui.project.preparing import Preparing
+from engines.imaging.pixels import Box, Size
+from sparkui.media.transform import Fields
+from sparkui.project.keyframes import Keyframe
+from sparkui.project.preparation import PreparationSettings
 from sparkui.project.records import Record
 from sparkui.project.takes import Take
 
@@ -19,18 +21,18 @@ LONGEST_NAME = 40
 Rate = Annotated[Fraction, Field(gt=0, le=1000)]
 
 
-class Reading(Record):
+class SourceOptions(Record):
     """How the source is to be read. Each is None where SparkUI decides."""
 
-    fields: Literal["progressive", "top", "bottom", "telecine"] | None = None
+    fields: Fields | None = None
     fps: Rate | None = None  # this and the rest are for a folder of pictures
     anchor_fps: Rate | None = None  # at which the document's times count, where that is not `fps`
     sound: str | None = None
     sound_offset: Fraction = Fraction(0)  # seconds from the first frame to the sound's start
 
 
-class Seen(Record):
-    """The source as it was last found."""
+class SourceIdentity(Record):
+    """The hashes and size of the source as it was last found."""
 
     name: str  # stands for it in the cache, wherever it is moved
     fingerprint: str  # of its files' names, sizes and times
@@ -39,11 +41,13 @@ class Seen(Record):
 
 
 class Document(Record):
+    """All that a project saves in project.json."""
+
     version: int = VERSION
     source: str  # relative to the project's folder if the film is kept there, otherwise absolute
-    seen: Seen | None = None
-    reading: Reading = Reading()
-    preparation: Preparing = Preparing()
+    seen: SourceIdentity | None = None
+    reading: SourceOptions = SourceOptions()
+    preparation: PreparationSettings = PreparationSettings()
     truth: str | None = None  # like `source`: a film to score results against
     analyzed: bool = False  # the cuts that were found have been added to the takes
     mark_in: Fraction | None = None
@@ -55,64 +59,65 @@ class Document(Record):
     propagated: Take | None = None  # a take that has been rendered, shown where `take` is not
 
     def with_every_take(self, change: Callable[[Take], Take]) -> Self:
-        return self.but(take=change(self.take), takes={name: change(take) for name, take in self.takes.items()})
+        return self.replace(take=change(self.take), takes={name: change(take) for name, take in self.takes.items()})
 
     def with_fields(self, fields: str | None) -> Self:
-        """The upscaler's pictures were made from other frames, and so wait for it again."""
-        return self.but(reading=self.reading.but(fields=fields)).with_every_take(Take.remade)
+        """Return a copy with that field handling. Upscaled keyframes are reset, as they were of other frames."""
+        return self.replace(reading=self.reading.replace(fields=fields)).with_every_take(Take.reset_upscaled)
 
-    def with_preparation(self, preparation: Preparing) -> Self:
-        """If it changes the picture, the upscaler's wait for it again. The preview's box lay in the old crop."""
+    def with_preparation(self, preparation: PreparationSettings) -> Self:
+        """Return a copy with that preparation. New repairs reset upscaled keyframes, and a new crop the box."""
         before, after = self.preparation.repairs, preparation.repairs
-        changed = self.but(preparation=preparation, box=self.box if before.get("crop") == after.get("crop") else None)
-        return changed if before == after else changed.with_every_take(Take.remade)
+        box = self.box if before.get("crop") == after.get("crop") else None
+        changed = self.replace(preparation=preparation, box=box)
+        return changed if before == after else changed.with_every_take(Take.reset_upscaled)
 
     def with_rate(self, old: Fraction, new: Fraction) -> Self:
-        """Of a folder of pictures. Times go on counting at its first rate, so no work moves, nor a running job's."""
-        return self.but(reading=self.reading.but(fps=new, anchor_fps=self.reading.anchor_fps or old))
+        """Return a copy with a folder's new rate. Anchors go on counting at its first rate, so that no work moves."""
+        return self.replace(reading=self.reading.replace(fps=new, anchor_fps=self.reading.anchor_fps or old))
 
     def fitted_to(self, size: Size) -> Self:
-        """For a source that has been replaced by one of another size. A crop that cannot be scaled to it is removed."""
+        """Return a copy with its crops scaled to a source of another size. A crop that cannot be scaled is removed."""
         old = (self.seen and self.seen.size) or size
 
         def fitted(crop: Box | None) -> Box | None:
             return crop.scaled(old, size) if crop and crop.is_within(old) else None
 
-        def refitted(take: Take) -> Take:
-            keyframes = {
-                time: each.but(
-                    versions=[v.but(framing=v.framing.but(crop=fitted(v.framing.crop))) for v in each.versions]
-                )
-                for time, each in take.keyframes.items()
-            }
-            return take.but(keyframes=keyframes)
+        def refitted(keyframe: Keyframe) -> Keyframe:
+            versions = (v.replace(framing=v.framing.replace(crop=fitted(v.framing.crop))) for v in keyframe.versions)
+            return keyframe.replace(versions=tuple(versions))
 
         crop = self.preparation.crop
         if old == size and (not crop or crop.is_within(size)):
             return self
-        return self.but(preparation=self.preparation.but(crop=fitted(crop)), box=None).with_every_take(refitted)
+        return self.replace(preparation=self.preparation.replace(crop=fitted(crop)), box=None).with_every_take(
+            lambda take: take.replace(keyframes={time: refitted(each) for time, each in take.keyframes.items()})
+        )
 
     def with_mark_in(self, time: Fraction) -> Self:
-        """An out point before it is cleared, as in any editor."""
-        return self.but(mark_in=time, mark_out=None if self.mark_out is None or self.mark_out < time else self.mark_out)
+        """Return a copy with that in point. An out point before it is cleared, as in any editor."""
+        is_later = self.mark_out is not None and self.mark_out >= time
+        return self.replace(mark_in=time, mark_out=self.mark_out if is_later else None)
 
     def with_mark_out(self, time: Fraction) -> Self:
-        return self.but(mark_out=time, mark_in=None if self.mark_in is None or self.mark_in > time else self.mark_in)
+        is_earlier = self.mark_in is not None and self.mark_in <= time
+        return self.replace(mark_out=time, mark_in=self.mark_in if is_earlier else None)
 
-    def keeping_take(self, name: str = "") -> Self:
-        return self.but(takes=self.takes | {self._unused(name): self.take})
+    def with_take_kept(self, name: str = "") -> Self:
+        return self.replace(takes=self.takes | {self._unused(name): self.take})
 
-    def returning_to(self, name: str) -> Self:
-        """Work that is in no kept take is kept first."""
+    def with_take_restored(self, name: str) -> Self:
+        """Return a copy whose present take is the kept one. A present take that differs from all is kept first."""
         wanted = self.kept(name)
-        return (self if self.take in self.takes.values() else self.keeping_take()).but(take=wanted)
+        return (self if self.take in self.takes.values() else self.with_take_kept()).replace(take=wanted)
 
-    def renaming_take(self, name: str, new: str) -> Self:
+    def with_take_renamed(self, name: str, new: str) -> Self:
         self.kept(name)
-        return self.but(takes={self._unused(new) if each == name else each: take for each, take in self.takes.items()})
+        takes = {self._unused(new) if each == name else each: take for each, take in self.takes.items()}
+        return self.replace(takes=takes)
 
     def without_take(self, name: str) -> Self:
-        return self.but(takes={each: take for each, take in self.takes.items() if each != name})
+        return self.replace(takes={each: take for each, take in self.takes.items() if each != name})
 
     def kept(self, name: str) -> Take:
         if name not in self.takes:

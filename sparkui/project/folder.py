@@ -5,14 +5,14 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import ValidationError
 
 from engines.errors import UserError
-from sparkui.files import digest, home, read_file, write_atomically
+from sparkui.common.files import home, load_json, read_file, save_json, unused_path, write_atomically
+from sparkui.common.hashing import permanent_id
 from sparkui.project.document import VERSION, Document
 from sparkui.project.history import History
 from sparkui.project.takes import Take
@@ -52,24 +52,24 @@ class Project:
         return self.locate(self.read().source)
 
     def locate(self, stored: str) -> Path:
-        """The file that the document names so."""
+        """Return the file that the document names so."""
         return self.folder / stored.translate(_TO_BYTES)
 
     def list_exports(self) -> list[Path]:
-        """The newest first, without any that is still being written."""
+        """Return the finished exports, newest first."""
         return sorted(self.exports.glob("[!.]*"), key=lambda file: file.stat().st_mtime_ns, reverse=True)
 
     def read(self) -> Document:
         return self.read_with_warning()[0]
 
     def read_with_warning(self) -> tuple[Document, str]:
-        """A damaged document gives way to the spare copy that every save makes."""
+        """Return the document and any warning. If it is damaged, the spare copy that every save makes is read."""
         said = "so the last good save is in use."
         if isinstance(found := _parse(self.file), Document):
             was_damaged = (self.folder / DAMAGED).exists()
-            return found, f"Warning: {DOCUMENT} was damaged, {said} Delete {DAMAGED} to end this warning." * was_damaged
+            return found, f"{DOCUMENT} was damaged, {said} Delete {DAMAGED} to end this warning." * was_damaged
         if (self.folder / SPARE).exists() and isinstance(spare := _parse(self.folder / SPARE), Document):
-            return spare, f"Warning: {DOCUMENT} is damaged ({found}), {said}"
+            return spare, f"{DOCUMENT} is damaged ({found}), {said}"
         raise UserError(
             f"{self.file} is damaged: {found}. Correct it, put back a copy of it, or open the film as a new project."
         )
@@ -80,51 +80,46 @@ class Project:
             write_atomically(self.folder / name, content)
 
     def read_history(self) -> History:
-        try:
-            return History.model_validate_json(read_file(self.history_file))
-        except (FileNotFoundError, ValueError):  # losing it loses no work
-            return History()
+        return load_json(self.history_file, History) or History()  # losing it loses no work
 
     def edit(self, label: str, change: Callable[[Document], Document], joins: bool = False) -> None:
-        """An edit of the user's, which can be undone. `label` ends the words "Undo the"."""
+        """Save an edit of the user's, which can be undone. `label` completes the words "Undo the"."""
 
         def recorded(history: History, before: Document) -> tuple[History, Document]:
             after = change(before)
-            return history if after == before else history.recording(label, before, after, joins), after
+            return history if after == before else history.with_edit(label, before, after, joins), after
 
         self._save(recorded)
 
     def edit_take(self, label: str, change: Callable[[Take], Take], joins: bool = False) -> None:
-        self.edit(label, lambda document: document.but(take=change(document.take)), joins)
+        self.edit(label, lambda document: document.replace(take=change(document.take)), joins)
 
     def amend(self, change: Callable[[Document], Document]) -> None:
-        """A change that the user did not ask for as such, and that undo passes over."""
+        """Save a change that the user did not ask for, which undo passes over."""
         self._save(lambda history, document: (history, change(document)))
 
     def undo(self) -> None:
-        self._save(History.undoing)
+        self._save(History.undone)
 
     def redo(self) -> None:
-        self._save(History.redoing)
+        self._save(History.redone)
 
     def _save(self, change: Callable[[History, Document], tuple[History, Document]]) -> None:
         """Apply `change` to the project as it is now, so that pages and the worker never overwrite each other."""
         with FileLock(self.folder / ".lock"):
-            history, (document, warning) = self.read_history(), self.read_with_warning()
+            history, document = self.read_history(), self.read()
             later_history, later = change(history, document)
             # A crash between the two writes must not leave a change of the document that cannot be taken back.
             if later_history != history:
-                write_atomically(self.history_file, later_history.model_dump_json().encode())
+                save_json(self.history_file, later_history)
             if later != document:
-                if warning and not isinstance(
-                    _parse(self.file), Document
-                ):  # it may hold a change by hand, with one slip in it
+                if not isinstance(_parse(self.file), Document):  # it may hold an edit by hand, with one slip in it
                     write_atomically(self.folder / DAMAGED, self.file.read_bytes())
                 self.write(later)
 
 
 def stored_name(path: Path | str) -> str:
-    """How a document names a file. `Project.locate` undoes it."""
+    """Return a path as a document stores it. `Project.locate` undoes this."""
     return str(path).translate(_FROM_BYTES)
 
 
@@ -133,29 +128,25 @@ def is_project(path: Path) -> bool:
 
 
 def new_project(title: str) -> Project:
-    """An empty folder, named after `title`. It counts as a project once its document is written."""
-    stem = re.sub(r"\W+", "-", title)[:60].strip("-") or "film"
-    for number in count(1):
-        folder = _projects_folder() / (stem if number == 1 else f"{stem}-{number}")
-        if not folder.exists():
-            break
+    """Make an empty folder named after `title`. It counts as a project once its document is written."""
+    folder = unused_path(home() / "projects", re.sub(r"\W+", "-", title)[:60].strip("-") or "film")
     folder.mkdir(parents=True)
     return Project(folder)
 
 
 def list_projects() -> list[Project]:
-    """The last opened first, wherever they are, and then the rest of the projects folder."""
-    notes = sorted(_recent_folder().glob("[!.]*"), key=lambda note: note.stat().st_mtime_ns, reverse=True)
-    folders = [*(Path(os.fsdecode(read_file(note))) for note in notes), *sorted(_projects_folder().glob("*"))]
+    """Return all projects: the last opened first, wherever they are, and then the rest of the projects folder."""
+    notes = sorted(home().glob("recent/[!.]*"), key=lambda note: note.stat().st_mtime_ns, reverse=True)
+    folders = [*(Path(os.fsdecode(read_file(note))) for note in notes), *sorted(home().glob("projects/*"))]
     return [Project(folder) for folder in dict.fromkeys(folders) if is_project(folder)]
 
 
 def note_opened(project: Project) -> None:
-    write_atomically(_recent_folder() / digest(str(project.folder)), os.fsencode(project.folder))
+    write_atomically(home() / "recent" / permanent_id(str(project.folder)), os.fsencode(project.folder))
 
 
 def _parse(file: Path) -> Document | str:
-    """The document, or what is wrong with it. Each format has only added fields to the one before."""
+    """Return the document, or what is wrong with it. Each format has only added fields to the one before."""
     try:
         content = json.loads(read_file(file))
         if (version := content["version"]) > VERSION:
@@ -169,11 +160,3 @@ def _parse(file: Path) -> Document | str:
         return f"it is not JSON at line {error.lineno}"
     except (ValueError, KeyError, TypeError):
         return "it has no version"
-
-
-def _recent_folder() -> Path:
-    return home() / "recent"
-
-
-def _projects_folder() -> Path:
-    return home() / "projects"

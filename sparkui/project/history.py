@@ -23,30 +23,24 @@ class History(Record):
     undo: tuple[Entry, ...] = ()  # the next to be applied is last in each
     redo: tuple[Entry, ...] = ()
 
-    def recording(self, label: str, before: Document, after: Document, joins: bool) -> Self:
-        """An edit that `joins` is undone together with one of the same label just before it, as moves of a slider."""
+    def with_edit(self, label: str, before: Document, after: Document, joins: bool) -> Self:
+        """Return the history with an edit added. One that `joins` merges with the last of its label."""
         undo, earlier = self.undo, _json(before)
         if joins and undo and not self.redo and undo[-1].label == label:
             undo, earlier = undo[:-1], _patched(earlier, undo[-1].patch)
-        return self.but(undo=(*undo, Entry(label=label, patch=_difference(_json(after), earlier)))[-DEPTH:], redo=())
+        entry = Entry(label=label, patch=_difference(_json(after), earlier))
+        return self.replace(undo=(*undo, entry)[-DEPTH:], redo=())
 
-    def undoing(self, document: Document) -> tuple[Self, Document]:
-        undo, redo, document = _step(self.undo, self.redo, document)
-        return self.but(undo=undo, redo=redo), document
+    def undone(self, document: Document) -> tuple[Self, Document]:
+        if not self.undo:
+            return self, document
+        before = _patched(present := _json(document), self.undo[-1].patch)
+        redo = (*self.redo, self.undo[-1].replace(patch=_difference(before, present)))
+        return self.replace(undo=self.undo[:-1], redo=redo), Document.model_validate(before)
 
-    def redoing(self, document: Document) -> tuple[Self, Document]:
-        redo, undo, document = _step(self.redo, self.undo, document)
-        return self.but(undo=undo, redo=redo), document
-
-
-def _step(
-    onward: tuple[Entry, ...], back: tuple[Entry, ...], document: Document
-) -> tuple[tuple[Entry, ...], tuple[Entry, ...], Document]:
-    if not onward:
-        return onward, back, document
-    now = _json(document)
-    then = _patched(now, onward[-1].patch)
-    return onward[:-1], (*back, onward[-1].but(patch=_difference(then, now))), Document.model_validate(then)
+    def redone(self, document: Document) -> tuple[Self, Document]:
+        history, document = self.replace(undo=self.redo, redo=self.undo).undone(document)
+        return history.replace(undo=history.redo, redo=history.undo), document
 
 
 def _json(document: Document) -> Json:

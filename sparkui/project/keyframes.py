@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from engines.pixels import Box
+from engines.imaging.pixels import Box
 from sparkui.project.records import Record
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -15,7 +15,7 @@ Position = Annotated[float, Field(ge=-2, le=3)]  # a stroke may run off the pict
 State = Literal["picked", "restored", "imported", "painted"]
 
 
-class Made(Record):
+class UpscaleSpec(Record):
     """How an upscaler made a picture."""
 
     upscaler: str
@@ -24,14 +24,14 @@ class Made(Record):
     scale: int
 
 
-class Prompted(Record):
+class PromptSpec(Record):
     """What a paid service was asked. Its picture counts as the user's own, and is never made again unasked."""
 
     service: str
     options: dict[str, Any]
 
 
-Origin = Made | Prompted | Literal["imported", "result", "painted"]
+Origin = UpscaleSpec | PromptSpec | Literal["imported", "result", "painted"]
 
 
 class Framing(Record):
@@ -43,13 +43,15 @@ class Framing(Record):
 
 
 class Version(Record):
+    """One picture of a keyframe, and where it came from."""
+
     picture: str  # a PNG file
     origin: Origin
     framing: Framing = Framing()
 
 
 class Stroke(Record):
-    """Lengths are shares of the unprepared frame, so that a stroke holds at any scale and crop."""
+    """A brush stroke. Lengths are shares of the unprepared frame, so that it holds at any scale and crop."""
 
     brush: Literal["paint", "color", "heal", "restore", "erase"]
     points: tuple[tuple[Position, Position], ...] = Field(min_length=1)  # across and down
@@ -73,37 +75,37 @@ class Keyframe(Record):
         return next((version for version in self.versions if version.picture == self.picture), None)
 
     @property
-    def made(self) -> Made | None:
-        return chosen.origin if (chosen := self.chosen) and isinstance(chosen.origin, Made) else None
+    def spec(self) -> UpscaleSpec | None:
+        return chosen.origin if (chosen := self.chosen) and isinstance(chosen.origin, UpscaleSpec) else None
 
     @property
-    def own(self) -> bool:
-        """It holds the user's own work, which the rest of its shot is to follow."""
-        return bool(self.strokes or (self.picture and not self.made))
+    def is_user_made(self) -> bool:
+        """Whether it is painted, imported or prompted, so that the rest of its shot is to follow it."""
+        return bool(self.strokes or (self.picture and not self.spec))
 
     @property
     def is_whole_picture(self) -> bool:
-        """All of it is the user's, and so no other keyframe's work is carried onto it."""
-        return bool((self.picture and not self.made) or (self.strokes and not self.layered))
+        """Whether all of its picture is the user's, so that no other keyframe's work is carried onto it."""
+        return bool((self.picture and not self.spec) or (self.strokes and not self.layered))
 
     @property
     def holds_users_work(self) -> bool:
-        """In any of its versions, chosen or not."""
-        return bool(self.strokes) or any(not isinstance(version.origin, Made) for version in self.versions)
+        """Whether it has strokes, or any version that is not the upscaler's, chosen or not."""
+        return bool(self.strokes) or any(not isinstance(version.origin, UpscaleSpec) for version in self.versions)
 
     def with_stroke(self, stroke: str) -> Self:
-        return self.but(strokes=(*self.strokes, stroke), layered=self.layered or not self.strokes)
+        return self.replace(strokes=(*self.strokes, stroke), layered=self.layered or not self.strokes)
 
-    def waits(self, scale: int) -> bool:
-        """For the upscaler, as it has no picture yet, or one that was made for another scale."""
-        return not self.picture or bool((made := self.made) and made.scale != scale)
+    def needs_upscale(self, scale: int) -> bool:
+        """Return whether it has no picture yet, or one that was upscaled for another scale."""
+        return not self.picture or bool((spec := self.spec) and spec.scale != scale)
 
     def state(self, scale: int) -> State:
-        if self.own:
+        if self.is_user_made:
             return "painted" if self.strokes else "imported"
-        return "picked" if self.waits(scale) else "restored"
+        return "picked" if self.needs_upscale(scale) else "restored"
 
     def with_version(self, version: Version) -> Self:
-        """Which becomes the chosen one."""
+        """Return a copy with `version` added and chosen."""
         known = any(each.picture == version.picture for each in self.versions)
-        return self.but(versions=self.versions if known else (*self.versions, version), picture=version.picture)
+        return self.replace(versions=self.versions if known else (*self.versions, version), picture=version.picture)

@@ -12,15 +12,15 @@ from engines.errors import UserError
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    def but(self, **changes: object) -> Self:
-        """A copy with other values, checked like the original."""
-        with explaining():
+    def replace(self, **changes: object) -> Self:
+        """Return a validated copy with other values. Raises UserError if one is not allowed."""
+        with as_user_error():
             return self.model_validate(dict(self) | changes)
 
 
 @contextmanager
-def explaining() -> Iterator[None]:
-    """For values that the user gave."""
+def as_user_error() -> Iterator[None]:
+    """Turn a validation error into a UserError, for values that the user gave."""
     try:
         yield
     except ValidationError as error:

@@ -1,1 +1,1 @@
-"""From a film and a take to a result: planning, rendering into the cache, export, and the jobs that run them."""
+"""Plan a take as segments, render them into the cache, and read the result back."""

@@ -17,13 +17,12 @@ from unittest.mock import patch
 
 import cv2
 
-from engines.contract import Request, forget
-from engines.devices import Dtype
+from engines.contract import Dtype, Hardware, Request, no_cache
 from engines.errors import UserError
-from engines.hardware import Hardware
-from sparkui.files import digest, home
-from sparkui.render.models.engines import Choice, choose_engine
-from sparkui.render.plan import Plan, Segment, Treatment
+from sparkui.common.files import home
+from sparkui.common.hashing import digest
+from sparkui.models.engines import ResolvedEngine, resolve_engine
+from sparkui.render.plan import Plan, Segment, ShotConfig
 from sparkui.render.renderer import Advance, Local, Renderer
 from sparkui.render.segments import Encoded, encode_segment, make_request, restore_segment, store_segment
 
@@ -37,7 +36,7 @@ _TOKEN = secrets.token_hex(32)  # keeps other users out of a local cluster; Ray 
 
 @contextmanager
 def renderer_for(address: str | None) -> Iterator[Renderer]:
-    """This process, or else `local`, `local:WORKERS` or the address of a running cluster."""
+    """Yield a renderer: this process, or Ray at `local`, `local:WORKERS` or a running cluster's address."""
     if not address:
         yield Local()
         return
@@ -56,20 +55,20 @@ def check_address(address: str) -> None:
 
 
 @dataclass
-class _Flight:
+class _Assignment:
     segment: Segment
     worker: Any
     began: float = field(default_factory=time.monotonic)
 
 
 class Cluster:
-    """A worker for each GPU, or if there is none, for each core."""
+    """A renderer with a Ray worker for each GPU, or if there is none, for each core."""
 
     def __init__(self, ray: Any) -> None:
         self._ray, self._workers, self._held = ray, list[Any](), set[object]()
 
-    def holds(self, treatment: Treatment) -> bool:
-        return treatment.loading in self._held
+    def holds(self, config: ShotConfig) -> bool:
+        return config.load_key in self._held
 
     def release(self) -> None:
         while self._workers:
@@ -77,8 +76,8 @@ class Cluster:
         self._held.clear()
 
     def measure(self, dtype: Dtype | None) -> Hardware:
-        """All plan for the smallest, so that they give the same pixels."""
-        found = [self._result(each) for each in [worker.measure.remote(dtype) for worker in self._crew()]]
+        """Return the smallest worker's hardware, which all plan for so that they give the same pixels."""
+        found = [self._result(each) for each in [worker.measure.remote(dtype) for worker in self._start_workers()]]
         return replace(
             min(found, key=lambda each: each.memory),
             speed=sum(each.speed for each in found),
@@ -86,36 +85,36 @@ class Cluster:
         )
 
     def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
-        free, waiting, flights = self._crew() * AHEAD, iter(segments), dict[Any, _Flight]()
+        free, waiting, assigned = self._start_workers() * AHEAD, iter(segments), dict[Any, _Assignment]()
         longest = 0.0
         while True:
             # Ray restarts a worker that dies. But if its machine is gone there may be no room, and others take over.
             since = time.monotonic() - 2 * AHEAD * longest - PATIENCE
-            overdue = (each for each in flights.values() if longest and each.began < since)
+            overdue = (each for each in assigned.values() if longest and each.began < since)
             late = next((each for each in overdue if not each.segment.path.exists()), None)
             if free and (segment := late.segment if late else next(waiting, None)):
                 if late:
                     late.began = time.monotonic()
                 worker = free.pop(0)
-                flights[self._send(worker, plan, segment)] = _Flight(segment, worker)
+                assigned[self._send(worker, plan, segment)] = _Assignment(segment, worker)
                 continue
-            if free and all(each.segment.path.exists() for each in flights.values()):
+            if free and all(each.segment.path.exists() for each in assigned.values()):
                 return
             advance(0)
-            for ready in self._ray.wait([*flights], timeout=0.5)[0]:
-                frames, flight = self._result(ready), flights.pop(ready)
-                free.append(flight.worker)
-                longest = max(longest, time.monotonic() - flight.began)
-                if not flight.segment.path.exists():
-                    store_segment(flight.segment, frames)
+            for ready in self._ray.wait([*assigned], timeout=0.5)[0]:
+                frames, assignment = self._result(ready), assigned.pop(ready)
+                free.append(assignment.worker)
+                longest = max(longest, time.monotonic() - assignment.began)
+                if not assignment.segment.path.exists():
+                    store_segment(assignment.segment, frames)
                     advance(len(frames))
 
     def _send(self, worker: Any, plan: Plan, segment: Segment) -> Any:
-        self._held.add(segment.treatment.loading)
-        request = replace(make_request(plan, segment), remember=forget)
-        return worker.restore.remote(segment, request, plan.film.source.deep, _identity(segment.treatment.choice))
+        self._held.add(segment.config.load_key)
+        request = replace(make_request(plan, segment), cached=no_cache)
+        return worker.restore.remote(segment, request, plan.film.source.deep, _identity(segment.config.resolved))
 
-    def _crew(self) -> list[Any]:
+    def _start_workers(self) -> list[Any]:
         if not self._workers:
             nodes = [node["Resources"] for node in self._ray.nodes() if node["Alive"]]
             gpus = sum(int(node.get("GPU", 0)) for node in nodes)
@@ -146,23 +145,24 @@ class Worker:
         return self._local.measure(dtype)
 
     def restore(self, segment: Segment, request: Request, deep: bool, identity: str) -> list[Encoded]:
-        """With this machine's own copy of the weights."""
-        given = segment.treatment.choice
-        own = choose_engine(segment.treatment.settings.but(engine=given.engine.name), given.setup.size)
+        """Restore and encode a segment with this machine's own copy of the weights."""
+        given = segment.config.resolved
+        own = resolve_engine(segment.config.settings.replace(engine=given.engine.name), given.engine_config.size)
         if _identity(own) != identity:
             raise UserError(f"A Ray worker has another SparkUI, or other {own.engine.title} weights. Install the same.")
-        choice = replace(own, setup=replace(own.setup, hardware=given.setup.hardware, options=given.setup.options))
-        restore = self._local.load(replace(segment.treatment, choice=choice))
+        planned: dict[str, Any] = {"hardware": given.engine_config.hardware, "options": given.engine_config.options}
+        resolved = replace(own, engine_config=replace(own.engine_config, **planned))
+        restore = self._local.load(replace(segment.config, resolved=resolved))
         return list(encode_segment(segment, request, restore_segment(segment, request, restore), deep))
 
 
-def _identity(choice: Choice) -> str:
-    """Unlike a fingerprint, it is the same for a copy of the weights."""
+def _identity(resolved: ResolvedEngine) -> str:
+    """Return an id for the code and weights. Unlike a fingerprint, it is the same for a copy of them."""
     ends = []
-    for file in choice.engine.weights.files(choice.setup.weights):
+    for file in resolved.engine.weights.files(resolved.engine_config.weights):
         with file.open("rb") as opened:
-            ends.append((opened.seek(max(file.stat().st_size - 4096, 0)), opened.read()))
-    return digest(version("sparkui"), choice.engine.revision, ends)
+            ends.append((opened.seek(max(file.stat().st_size - 4096, 0)), opened.read().hex()))
+    return digest(version("sparkui"), resolved.engine.revision, ends)
 
 
 def _connect(address: str) -> Any:
@@ -184,7 +184,7 @@ def _connect(address: str) -> Any:
 
 @contextmanager
 def _confined() -> Iterator[None]:
-    """The environment in which Ray starts on loopback, and contacts no other machine.
+    """Set an environment in which Ray starts on loopback, and contacts no other machine.
 
     Even with usage statistics off, it asks cloud metadata services where it is, unless its home has this file.
     """

@@ -28,8 +28,8 @@ def lay_out(shot: range, keyframes: Sequence[int], rule: Spans | Windows) -> lis
     return [Run(window, _within(window, guides)) for window in windows]
 
 
-def seat(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Windows) -> dict[int, int]:
-    """For each frame at which the engine takes a keyframe, the keyframe that is to be carried there.
+def assign_slots(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Windows) -> dict[int, int]:
+    """Return the keyframe to carry to each frame at which the engine takes one.
 
     Each gets the nearer of the two slots beside it that is free, the user's own pictures first. An upscaler's keyframe
     that gets neither is left out.
@@ -38,9 +38,8 @@ def seat(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Win
 
     def choices(frame: int) -> list[int]:
         before = (frame - shot.start) // rule.slot
-        return sorted(
-            (s for s in slots[before : before + 2] if abs(s - frame) < rule.slot), key=lambda s: abs(s - frame)
-        )
+        near = [slot for slot in slots[before : before + 2] if abs(slot - frame) < rule.slot]
+        return sorted(near, key=lambda slot: abs(slot - frame))
 
     seats: dict[int, int] = {}
     for frame in sorted(keyframes, key=lambda frame: (frame not in own, abs(choices(frame)[0] - frame))):
@@ -53,7 +52,7 @@ def seat(shot: range, keyframes: Sequence[int], own: Set[int], rule: Spans | Win
 
 
 def check_slots(run: Run, rule: Spans | Windows) -> None:
-    """For keyframes that are left where they are."""
+    """Raise UserError if two keyframes that are left where they are share a slot."""
     for first, second in pairwise(run.keyframes):
         if (first - run.frames.start) // rule.slot == (second - run.frames.start) // rule.slot:
             raise _too_close(first, second, rule.slot)
@@ -67,7 +66,7 @@ def _too_close(first: int, second: int, slot: int) -> UserError:
 
 
 def _spans(shot: range, keyframes: Sequence[int], rule: Spans) -> list[Run]:
-    """Neighbors share one frame, a keyframe, where both give the same picture."""
+    """Return runs from keyframe to keyframe. Neighbors share that frame, where both give the same picture."""
     if len(shot) == 1:
         return [Run(shot, tuple(keyframes))]
     fillers = []

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engines.pixels import Box
+from engines.imaging.pixels import Box
+from sparkui.film.film import Film
+from sparkui.keyframes.steps import Step, crop_step, move_steps
+from sparkui.models.upscalers import upscale_spec
 from sparkui.project.takes import Take
-from sparkui.render.film import Film
-from sparkui.render.keyframes.steps import Step, cropping, moving
-from sparkui.render.models.upscalers import making
 from sparkui.render.plan import Plan, Segment, make_plan, make_segment, overlap
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."
@@ -30,7 +30,7 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
         for segment in (each for each in shot.segments if overlap(each.frames, frames)):
             pictures = segment.keyframes
             if preview.box:
-                crops = {at: cropping(film, plan.scale, picture, preview.box) for at, picture in pictures.items()}
+                crops = {at: crop_step(film, plan.scale, picture, preview.box) for at, picture in pictures.items()}
                 steps += crops.values()
                 pictures = {at: crop.path for at, crop in crops.items()}
             segments.append(_trim(plan, segment, pictures, steps))
@@ -39,8 +39,8 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
 
 
 def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[Step]) -> Segment:
-    """The nearest keyframe that is cut off on each side is carried to that end, by steps added to `steps`."""
-    slot, made = segment.treatment.rule.slot, making(segment.treatment.settings)
+    """Cut a segment to the preview. The nearest keyframe lost on each side is carried in, by steps added to `steps`."""
+    slot, spec = segment.config.rule.slot, upscale_spec(segment.config.settings)
     skipped = max(plan.frames.start - segment.frames.start, 0) // slot * slot
     frames = range(segment.frames.start + skipped, min(segment.frames.stop, plan.frames.stop))
     keyframes = {frame: picture for frame, picture in pictures.items() if frame in frames}
@@ -48,6 +48,6 @@ def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[S
     after = min((frame for frame in pictures if frame >= frames.stop), default=None)
     for origin, end in ((before, frames[0]), (after, frames[::slot][-1])):
         if origin is not None and end not in keyframes:
-            steps += moving(plan.film, made, origin, pictures[origin], end)
+            steps += move_steps(plan.film, spec, origin, pictures[origin], end)
             keyframes[end] = steps[-1].path
-    return make_segment(plan.film, segment.treatment, frames, keyframes, segment.painted)
+    return make_segment(plan.film, segment.config, frames, keyframes, segment.painted)

@@ -8,24 +8,22 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Protocol
 
-from engines import hardware
-from engines.contract import Restore
-from engines.devices import Dtype
-from engines.hardware import Hardware
-from engines.pixels import Picture
-from sparkui.render.plan import Plan, Segment, Treatment
+from engines.contract import Dtype, Hardware, Restore
+from engines.imaging.pixels import Picture
+from engines.runtime import hardware
+from sparkui.render.plan import Plan, Segment, ShotConfig
 from sparkui.render.segments import encode_segment, make_request, restore_segment, store_segment
 
 
 class Advance(Protocol):
     def __call__(self, frames: int = 0, /, detail: str = "") -> None:
-        """That many more are done. It may raise, to stop the render."""
+        """Report that so many more frames are done. It may raise, to stop the render."""
 
 
 class Renderer(Protocol):
-    """It keeps engines loaded. A caller that keeps it from one render to the next saves loading their weights."""
+    """Runs engines, and keeps them loaded. A caller that keeps it between renders saves loading their weights."""
 
-    def holds(self, treatment: Treatment) -> bool: ...
+    def holds(self, config: ShotConfig) -> bool: ...
 
     def release(self) -> None: ...
 
@@ -36,14 +34,14 @@ class Renderer(Protocol):
 
 
 class Local:
-    """Holds one large engine and one small, so that a title between two shots costs no reloading."""
+    """A renderer in this process. It holds one large engine and one small, so that a title costs no reloading."""
 
     def __init__(self) -> None:
         self._loaded: dict[bool, tuple[object, Restore]] = {}
         self._is_capped = False
 
-    def holds(self, treatment: Treatment) -> bool:
-        return treatment.is_large in self._loaded and self._loaded[treatment.is_large][0] == treatment.loading
+    def holds(self, config: ShotConfig) -> bool:
+        return config.is_large in self._loaded and self._loaded[config.is_large][0] == config.load_key
 
     def release(self) -> None:
         if self._loaded:
@@ -55,32 +53,32 @@ class Local:
     def measure(self, dtype: Dtype | None) -> Hardware:
         return hardware.measure(dtype)
 
-    def load(self, treatment: Treatment) -> Restore:
-        if not self.holds(treatment):
-            if treatment.is_large:
+    def load(self, config: ShotConfig) -> Restore:
+        if not self.holds(config):
+            if config.is_large:
                 self.release()  # one's networks must be gone before another's load
-                if (planned := treatment.choice.setup.hardware) and planned.device == "cuda":
+                if (planned := config.resolved.engine_config.hardware) and planned.device == "cuda":
                     self._cap(True)
-            self._loaded[treatment.is_large] = treatment.loading, treatment.choice.engine.load(treatment.choice.setup)
-        return self._loaded[treatment.is_large][1]
+            self._loaded[config.is_large] = config.load_key, config.resolved.engine.load(config.resolved.engine_config)
+        return self._loaded[config.is_large][1]
 
     def _cap(self, capped: bool) -> None:
         hardware.cap_cuda_memory(capped)
         self._is_capped = capped
 
     def render(self, plan: Plan, segments: Iterable[Segment], advance: Advance) -> None:
-        """Frames are finished and written on another thread, while the engine goes on to the next segment."""
+        """Render the segments. Frames are written on another thread, while the engine goes on to the next segment."""
         before: Future[None] | None = None
         with ThreadPoolExecutor(1) as thread:
             for segment in segments:
-                tally, queue = _Tally(len(segment.frames), advance), SimpleQueue[Picture | None]()
-                request = replace(make_request(plan, segment), stepped=tally.stepped)
+                counter, queue = _FrameCounter(len(segment.frames), advance), SimpleQueue[Picture | None]()
+                request = replace(make_request(plan, segment), stepped=counter.stepped)
                 try:
-                    encoded = encode_segment(segment, request, _arriving(queue, segment), plan.film.source.deep)
+                    encoded = encode_segment(segment, request, _from_queue(queue, segment), plan.film.source.deep)
                     storing = thread.submit(store_segment, segment, encoded)
-                    for done, picture in enumerate(restore_segment(segment, request, self.load(segment.treatment)), 1):
+                    for done, picture in enumerate(restore_segment(segment, request, self.load(segment.config)), 1):
                         queue.put(picture)
-                        tally.reach(done)
+                        counter.reach(done)
                 finally:
                     queue.put(None)
                 if before:
@@ -91,7 +89,7 @@ class Local:
 
 
 @dataclass
-class _Tally:
+class _FrameCounter:
     """Counts a segment's frames as they come, or as sampling steps promise them."""
 
     frames: int
@@ -106,7 +104,7 @@ class _Tally:
         self.advance(self.done - before, detail)
 
 
-def _arriving(queue: SimpleQueue[Picture | None], segment: Segment) -> Iterator[Picture]:
+def _from_queue(queue: SimpleQueue[Picture | None], segment: Segment) -> Iterator[Picture]:
     for _ in segment.frames:
         if (picture := queue.get()) is None:
             raise CancelledError  # the engine stopped, and its own error says why

@@ -3,14 +3,13 @@
 from itertools import groupby
 from pathlib import Path
 
-from engines.bypass import BYPASS
-from engines.errors import Damaged, UserError
-from engines.finishing import mixed_with, with_grain
-from engines.pixels import Picture
-from sparkui.files import discard
+from engines.errors import CacheDamaged, UserError
+from engines.imaging.pixels import Picture
+from sparkui.common.files import discard
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name
-from sparkui.render.plan import Plan, Segment
+from sparkui.render.finishing import apply_finishing
+from sparkui.render.plan import Plan
 
 
 def is_rendered(plan: Plan, frame: int) -> bool:
@@ -18,7 +17,7 @@ def is_rendered(plan: Plan, frame: int) -> bool:
 
 
 def rendered_runs(plan: Plan | None) -> list[tuple[int, int]]:
-    """The start and stop of each unbroken stretch of rendered segments."""
+    """Return the start and stop of each unbroken stretch of rendered segments."""
     if not plan:
         return []
     runs, present = [], plan.film.listing("segments")
@@ -33,20 +32,14 @@ def result_files(plan: Plan, frame: int) -> list[Path]:
     return [segment.path / frame_name(frame - segment.frames.start) for segment in plan.covering(frame)]
 
 
-def finishing(segment: Segment) -> tuple[float, float]:
-    """The share of the source, and the amount of grain. A shot that is bypassed gets neither."""
-    settings = segment.treatment.settings
-    return (0, 0) if settings.raw or settings.engine == BYPASS.name else (settings.mix, settings.grain)
-
-
 def result_frame(plan: Plan, frame: int) -> Picture:
-    picture, (mix, grain) = restored_frame(plan, frame), finishing(plan.covering(frame)[0])
-    picture = mixed_with(picture, plan.cursor.frame(frame), mix) if mix else picture
-    return with_grain(picture, grain, seed=frame) if grain else picture
+    """Return a frame as it is shown and exported: restored, and then finished."""
+    finishing = plan.covering(frame)[0].config.finishing
+    return apply_finishing(restored_frame(plan, frame), finishing, frame, plan.cursor.frame)
 
 
 def restored_frame(plan: Plan, frame: int) -> Picture:
-    """Before finishing. Where two segments overlap, the first fades into the second."""
+    """Return a frame before finishing. Where two segments overlap, the first fades into the second."""
     segments, pictures = plan.covering(frame), [_read(file) for file in result_files(plan, frame)]
     if len(segments) == 1:
         return pictures[0]
@@ -60,4 +53,4 @@ def _read(file: Path) -> Picture:
         return read_picture(file)
     except UserError as error:
         discard(file.parent)
-        raise Damaged("A rendered frame was damaged on the disk. Press Propagate to make it again.") from error
+        raise CacheDamaged("A rendered frame was damaged on the disk. Render that part again.") from error

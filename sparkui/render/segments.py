@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from engines.contract import Request, Restore
-from engines.errors import Damaged, UserError
-from engines.guidance import find_repairs
-from engines.matching import expected_colors, match_color
-from engines.pixels import Picture, keep_gray, resize, with_color_of
-from sparkui.files import discard, publishing, remembering
+from engines.errors import CacheDamaged, UserError
+from engines.imaging.pixels import Picture, keep_gray, resize, with_color_of
+from engines.propagation.color_match import expected_colors, match_color
+from engines.propagation.guidance import find_repairs
+from sparkui.common.files import atomic_folder, discard, disk_cache
 from sparkui.media.hdr import for_display, from_display
 from sparkui.media.pictures import encode, encode_proxy, read_picture, to_levels
 from sparkui.media.source import ColorTags
@@ -23,7 +23,7 @@ Encoded = tuple[bytes, bytes]
 
 
 def make_request(plan: Plan, segment: Segment) -> Request:
-    settings, keyframes = segment.treatment.settings, {}
+    settings, keyframes = segment.config.settings, {}
     for frame, file in segment.keyframes.items():
         try:
             keyframes[frame - segment.frames.start] = resize(read_picture(file), plan.size)
@@ -31,16 +31,15 @@ def make_request(plan: Plan, segment: Segment) -> Request:
             if not plan.makes(file):
                 raise
             discard(file)
-            raise Damaged("A keyframe's copy was damaged on the disk. Press Propagate to make it again.") from error
+            raise CacheDamaged("A keyframe's copy was damaged on the disk. Render that part again.") from error
     frames = list(plan.film.source.read(segment.frames))
-    return Request(
-        frames, keyframes, settings.scale, settings.guidance, remembering(segment.workings), segment.frames.start
-    )
+    latents = disk_cache(segment.latents)
+    return Request(frames, keyframes, settings.scale, settings.guidance, latents, segment.frames.start)
 
 
 def restore_segment(segment: Segment, request: Request, restore: Restore) -> Iterator[Picture]:
-    settings = segment.treatment.settings
-    if segment.treatment.is_large and not settings.raw:
+    settings = segment.config.settings
+    if segment.config.is_large and not settings.raw:
         restore = partial(_through_large_engine, restore, segment.color)
     pictures = restore(request)
     if request.keyframes and settings.color_only:
@@ -49,7 +48,7 @@ def restore_segment(segment: Segment, request: Request, restore: Restore) -> Ite
 
 
 def _through_large_engine(restore: Restore, color: ColorTags, request: Request) -> Iterator[Picture]:
-    """These were trained on SDR, and would exaggerate a repair like anything else."""
+    """Run a large engine on SDR, which it was trained on, and keep it from exaggerating repairs."""
     frames = [for_display(frame, color) for frame in request.frames]
     keyframes = {index: for_display(picture, color) for index, picture in request.keyframes.items()}
     spared = find_repairs(frames, keyframes) if request.guidance > 1 else None
@@ -64,14 +63,14 @@ def encode_segment(segment: Segment, request: Request, pictures: Iterator[Pictur
 
 
 def store_segment(segment: Segment, frames: Iterable[Encoded]) -> None:
-    with publishing(segment.path) as folder:
+    with atomic_folder(segment.path) as folder:
         for index, (lossless, proxy) in enumerate(frames):
             (folder / frame_name(index)).write_bytes(lossless)
             (folder / frame_name(index, ".jpeg")).write_bytes(proxy)
 
 
 def _finish(segment: Segment, request: Request, pictures: Iterator[Picture]) -> Iterator[Picture]:
-    settings = segment.treatment.settings
+    settings = segment.config.settings
     if settings.raw:
         return pictures
     if settings.match_color:

@@ -9,13 +9,13 @@ from gradio.events import api
 from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from engines.errors import UserError, describe
-from sparkui.project.records import explaining
-from sparkui.render.export.record import is_record
-from sparkui.render.jobs import queue
-from sparkui.render.jobs.tasks import Export, Format
-from sparkui.render.workbench.opening import open_path
+from sparkui.export.record import is_record
+from sparkui.jobs import queue
+from sparkui.jobs.tasks import Export, Format
+from sparkui.project.records import as_user_error
 from sparkui.web.library import Library, analyze_once, project_id
 from sparkui.web.routes import export_url
+from sparkui.workbench.opening import open_path
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,15 +40,15 @@ def add_endpoints(library: Library) -> None:
     @_endpoint
     def export(project: str, format: Format) -> str:
         """Queue a render and an export of the project's present take, and return the job's id."""
-        now = library.open(project)
-        if not now.document.analyzed:
+        snapshot = library.open(project)
+        if not snapshot.document.analyzed:
             raise UserError("The film has not been analyzed yet. Wait until its job is done.")
-        with explaining():
-            return queue.submit(now.project, Export(take=now.document.take, format=format)).id
+        with as_user_error():
+            return queue.submit(snapshot.project, Export(take=snapshot.document.take, format=format)).id
 
     @_endpoint
     def jobs(project: str) -> list[JobState]:
-        """The project's jobs: running, waiting, and then those that have ended, the latest first."""
+        """List the project's jobs: running, waiting, and then those that have ended, the latest first."""
         return [
             JobState(id=job.id, kind=job.kind, state=job.state, seconds_left=job.seconds_left, message=job.message)
             for job in queue.jobs_of(library.project(project))
@@ -56,13 +56,13 @@ def add_endpoints(library: Library) -> None:
 
     @_endpoint
     def cancel(project: str, job: str) -> None:
-        """Finished work is kept."""
+        """Cancel a job. Finished work is kept."""
         for found in (each for each in queue.jobs_of(library.project(project)) if each.id == job):
             queue.queue_for(library.project(project), found.kind).cancel(job)
 
     @_endpoint
     def exports(project: str) -> list[str]:
-        """The addresses of the project's exports, relative to the app's own, the latest first."""
+        """List the addresses of the project's exports, relative to the app's own, the latest first."""
         found = library.project(project)
         return [export_url(found, file) for file in found.list_exports() if not is_record(file)]
 

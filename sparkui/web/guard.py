@@ -19,7 +19,7 @@ SELF_TEST = "/gradio_api/startup-events"  # Gradio calls this itself as it start
 
 
 def choose_login(host: str) -> str | None:
-    """As NAME:PASSWORD. An address that other machines can reach always gets one."""
+    """Return the login as NAME:PASSWORD, or None. An address that other machines can reach always gets one."""
     given = os.environ.get(LOGIN)
     if given and not all(given.partition(":")):
         raise UserError(f"{LOGIN} lacks a name or a password. Set it to NAME:PASSWORD.")

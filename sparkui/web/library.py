@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engines.errors import UserError
-from sparkui.files import digest, users_path
+from sparkui.common.files import users_path
+from sparkui.common.hashing import permanent_id
+from sparkui.film.needs import known_needs
+from sparkui.jobs.queue import jobs_of, submit
+from sparkui.jobs.tasks import Analyze
+from sparkui.keyframes.agreement import has_agreement
 from sparkui.project.folder import DOCUMENT, Project, is_project, list_projects
-from sparkui.render.jobs.queue import jobs_of, submit
-from sparkui.render.jobs.tasks import Analyze
-from sparkui.render.keyframes.agreement import has_agreement
-from sparkui.render.preparing import known_needs
-from sparkui.render.workbench.proxies import has_proxies
-from sparkui.render.workbench.snapshot import Snapshot, snapshot
+from sparkui.workbench.proxies import has_proxies
+from sparkui.workbench.snapshot import Snapshot, read_snapshot
 
 NO_FOLDERS = "Paths are off while the app is shared. Upload the file, or start SparkUI with --folder."
 
@@ -37,10 +38,10 @@ class Library:
         return self._found[wanted]
 
     def open(self, wanted: str) -> Snapshot:
-        return snapshot(self.project(wanted))
+        return read_snapshot(self.project(wanted))
 
     def path(self, typed: str) -> Path:
-        """As file managers copy it, perhaps in quotes."""
+        """Return a typed path, without any quotes. Raises UserError if it leads outside the shared folders."""
         if not (bare := typed.strip().strip("\"'")):
             raise UserError("Type or paste a path first.")
         if "\0" in bare:
@@ -55,7 +56,7 @@ class Library:
         return path
 
     def _allows(self, path: Path) -> bool:
-        """Nor may a link in a folder of pictures lead out, or a project's film."""
+        """Return whether a path is inside the shared folders, along with any links in it and a project's film."""
 
         def is_inside(path: Path) -> bool:
             return any(path.resolve().is_relative_to(folder) for folder in self.folders or ())
@@ -71,13 +72,13 @@ class Library:
 
 
 def project_id(project: Project) -> str:
-    return digest(str(project.folder))[:12]
+    return permanent_id(str(project.folder))[:12]
 
 
-def analyze_once(now: Snapshot) -> None:
-    """A new project starts with its shots and automatic keyframes, so that Propagate is all that it needs."""
-    last = next((job for job in jobs_of(now.project) if job.kind == "analyze"), None)
+def analyze_once(snapshot: Snapshot) -> None:
+    """Queue a project's analysis if it lacks one, so that Propagate is all that a new project needs."""
+    last = next((job for job in jobs_of(snapshot.project) if job.kind == "analyze"), None)
     held_off = last and (last.active or last.state == "cancelled")
-    found = has_proxies(now.film) and has_agreement(now.film) and known_needs(now.film)
-    if not (held_off or (now.document.analyzed and found)):
-        submit(now.project, Analyze())
+    found = has_proxies(snapshot.film) and has_agreement(snapshot.film) and known_needs(snapshot.film)
+    if not (held_off or (snapshot.document.analyzed and found)):
+        submit(snapshot.project, Analyze())

@@ -2,10 +2,11 @@
 
 import gradio as gr
 
-from engines.errors import UserError, describe, printable
+from engines.errors import UserError, printable
+from sparkui.film.film import SourceMissing
 from sparkui.project.folder import note_opened
-from sparkui.render.film import Missing
-from sparkui.web.describing import summarize_take
+from sparkui.web.components import button, error_value, text
+from sparkui.web.descriptions import summarize_take
 from sparkui.web.endpoints import add_endpoints
 from sparkui.web.library import Library, analyze_once
 from sparkui.web.panels.doctor import doctor_panel
@@ -19,9 +20,8 @@ from sparkui.web.panels.settings import settings_panel
 from sparkui.web.panels.source import source_panel
 from sparkui.web.panels.status import status_bar
 from sparkui.web.panels.takes import takes_panel
-from sparkui.web.parts import button, fault, text
-from sparkui.web.viewer import Place, make_viewer
-from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring
+from sparkui.web.viewer import ViewerState, make_viewer
+from sparkui.web.wiring import PRIVATE, PageContext, Values, Wiring
 
 TABS = {
     "Source": source_panel,
@@ -33,7 +33,7 @@ TABS = {
 
 
 def build_page(library: Library) -> gr.Blocks:
-    with gr.Blocks(title="SparkUI", fill_width=True, analytics_enabled=False) as page:
+    with gr.Blocks(title="SparkUI", fill_width=True, analytics_enabled=False) as blocks:
         with gr.Row(elem_id="header"):
             open_button = button("Open…", scale=0, min_width=90)
             title = text("SparkUI", elem_id="title")
@@ -49,53 +49,47 @@ def build_page(library: Library) -> gr.Blocks:
                     panel(wiring)
         with gr.Row(elem_id="footer"):
             status = status_bar(wiring)
-        opening, trouble, relink = opening_panel(library, open_button, page)
+        opening, trouble, relink = opening_panel(library, open_button, blocks)
         models_panel(library, models_button)
         queue_panel(queue_button, library, viewer)
-        doctor_panel(doctor_button, page)
+        doctor_panel(doctor_button, blocks)
         offer_panel(wiring)
         add_endpoints(library)
 
         @wiring.shows(title, summary)
-        def _show(scene: Scene) -> Values:
-            source = scene.now.film.source
+        def _show(page: PageContext) -> Values:
+            source = page.film.source
             facts = f"{source.size} · {float(source.rate):.5g} fps · {len(source):,} frames"
-            return {title: f"{printable(source.path.name)} · {facts}", summary: summarize_take(scene.take)}
+            return {title: f"{printable(source.path.name)} · {facts}", summary: summarize_take(page.take)}
 
         def cannot_open(error: UserError | OSError) -> Values:
-            lost = gr.update(visible=isinstance(error, Missing) and library.takes_paths)
-            return {opening: gr.update(visible=True), trouble: fault(describe(error)), relink: lost}
+            lost = gr.update(visible=isinstance(error, SourceMissing) and library.takes_paths)
+            return {opening: gr.update(visible=True), trouble: error_value(error), relink: lost}
 
         def arrive(request: gr.Request) -> Values:
             if not (wanted := wanted_by(request)):
                 return {opening: gr.update(visible=True)}
             try:
-                now = library.open(wanted)
-                note_opened(now.project)
-                analyze_once(now)
+                snapshot = library.open(wanted)
+                note_opened(snapshot.project)
+                analyze_once(snapshot)
             except (UserError, OSError) as error:
                 return cannot_open(error)
-            first_own = next((frame for frame, keyframe in now.keyframes.items() if keyframe.own), 0)
-            return {viewer: gr.update(start=Place(project=wanted, frame=first_own).model_dump())}
+            first_own = next((frame for frame, keyframe in snapshot.keyframes.items() if keyframe.is_user_made), 0)
+            return {viewer: gr.update(start=ViewerState(project=wanted, frame=first_own).model_dump())}
 
         def redraw(value: object, request: gr.Request) -> Values:
             try:
-                scene = wiring.scene(Place.model_validate(value))
-                return wiring.changes((each for paint in wiring.painters for each in paint(scene).items()), request)
+                page = wiring.page({viewer: value}, request)
+                return wiring.changes((each for paint in wiring.updaters for each in paint(page).items()), request)
             except (UserError, OSError) as error:
-                offer = cannot_open(error).items() if isinstance(error, Missing) else ()
-                return wiring.changes([(status, fault(describe(error))), *offer], request)
+                offer = cannot_open(error).items() if isinstance(error, SourceMissing) else ()
+                return wiring.changes([(status, error_value(error)), *offer], request)
 
-        page.load(arrive, None, [viewer, opening, trouble, relink], **PRIVATE)
+        blocks.load(arrive, None, [viewer, opening, trouble, relink], **PRIVATE)
         # The viewer asks for this when the playhead rests or the project changes. One at a time, so none is overtaken.
         # Unless it is told where, Gradio keeps a hidden stopwatch running on every output.
-        viewer.redraw(
-            redraw,
-            viewer,
-            [viewer, opening, trouble, relink, *wiring.outputs],
-            queue=False,
-            trigger_mode="always_last",
-            show_progress_on=trouble,
-            **PRIVATE,
-        )
-    return page
+        outputs = [viewer, opening, trouble, relink, *wiring.outputs]
+        timing = {"queue": False, "trigger_mode": "always_last", "show_progress_on": trouble}
+        viewer.redraw(redraw, viewer, outputs, **timing, **PRIVATE)
+    return blocks

@@ -1,6 +1,5 @@
 """Start the web app."""
 
-import logging
 import os
 import webbrowser
 from collections.abc import Sequence
@@ -11,15 +10,14 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from engines.errors import UserError
+from sparkui.common.notices import log
 from sparkui.media.limits import LARGEST_UPLOAD
-from sparkui.render.workbench.opening import open_path
 from sparkui.web.guard import LOGIN, Guard, choose_login
 from sparkui.web.library import Library
 from sparkui.web.page import build_page
 from sparkui.web.routes import STATIC, build_routes
 from sparkui.web.routes.replies import refusal
-
-log = logging.getLogger("sparkui")
+from sparkui.workbench.opening import open_path
 
 
 def serve(
@@ -68,7 +66,7 @@ def serve(
 
 
 def _theme() -> gr.Theme:
-    """Neutral grays, so that pictures can be judged, and the system's fonts, so that nothing is fetched."""
+    """Return a theme of neutral grays, so that pictures can be judged, and system fonts, so that nothing is fetched."""
     return gr.themes.Base(
         primary_hue="amber",
         secondary_hue="amber",

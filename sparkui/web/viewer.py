@@ -15,7 +15,7 @@ DOWNLOAD_KEYFRAME = "() => { document.dispatchEvent(new Event('download-keyframe
 COMPARE_PREPARATION = "() => { document.dispatchEvent(new Event('compare-preparation')) }"
 
 
-class Place(BaseModel):
+class ViewerState(BaseModel):
     """What a page is looking at. The page keeps this itself, so it outlasts a restart of the server."""
 
     project: str = ""
@@ -24,12 +24,12 @@ class Place(BaseModel):
 
 
 def make_viewer() -> gr.HTML:
-    """Its value is the Place. `start` gives it the first one, and `reasons` says by id why controls are disabled.
+    """Return the viewer. Its value is a ViewerState, `start` the first one, and `reasons` why controls are disabled.
 
     It is no subclass, because Gradio writes a stub file into the package for each of those.
     """
     return gr.HTML(
-        Place().model_dump(),
+        ViewerState().model_dump(),
         start=None,
         reasons={},
         # The template must not depend on properties, or each update would reset the canvases.

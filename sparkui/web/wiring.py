@@ -9,18 +9,22 @@ import gradio as gr
 from gradio.blocks import Block
 from gradio.components import Component
 
-from engines.errors import UserError, describe
+from engines.errors import UserError
+from sparkui.common.notices import Notice
+from sparkui.film.film import Film
+from sparkui.jobs.offer import submit_or_hold
+from sparkui.jobs.queue import Job, jobs_of
+from sparkui.jobs.tasks import ProjectTask
+from sparkui.models.engines import find_engine
+from sparkui.project.document import Document
+from sparkui.project.folder import Project
 from sparkui.project.takes import Take
-from sparkui.render.estimate import Chore, pending
-from sparkui.render.jobs.holding import submit_or_hold
-from sparkui.render.jobs.queue import Job, jobs_of
-from sparkui.render.jobs.tasks import ProjectTask
-from sparkui.render.models.engines import resolve_engine
-from sparkui.render.workbench.snapshot import Snapshot
-from sparkui.web.describing import why_blind
+from sparkui.render.estimate import WorkItem, pending
+from sparkui.web.components import error_value, notice, notice_value
+from sparkui.web.descriptions import blind_reason
 from sparkui.web.library import Library
-from sparkui.web.parts import fault, notice, said
-from sparkui.web.viewer import ANNOUNCE_EDIT, Place
+from sparkui.web.viewer import ANNOUNCE_EDIT, ViewerState
+from sparkui.workbench.snapshot import Snapshot
 
 Values = dict[Any, Any]
 """By component: what the user has set, or what to show."""
@@ -29,52 +33,65 @@ PRIVATE: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private
 
 
 @dataclass(frozen=True)
-class Scene:
-    """What a page is looking at."""
+class PageContext:
+    """What a handler is given: the project, the playhead, the jobs and the controls' values."""
 
-    now: Snapshot
-    place: Place
+    snapshot: Snapshot
+    place: ViewerState
     jobs: list[Job]  # the one that matters most first
     values: Values  # of the controls that an action reads
+    shown: Values  # what the page shows already, by component and property
 
     @property
     def frame(self) -> int:
         return self.place.frame
 
     @property
+    def project(self) -> Project:
+        return self.snapshot.project
+
+    @property
+    def film(self) -> Film:
+        return self.snapshot.film
+
+    @property
+    def document(self) -> Document:
+        return self.snapshot.document
+
+    @property
     def take(self) -> Take:
-        return self.now.document.take
+        return self.snapshot.document.take
 
     @cached_property
-    def chores(self) -> list[Chore]:
-        return pending(self.now.plan) if self.now.plan else []
+    def work(self) -> list[WorkItem]:
+        return pending(self.snapshot.plan) if self.snapshot.plan else []
 
     def busy(self, *kinds: str) -> str:
-        """A reason to wait, if a job of one of these kinds is under way."""
+        """Return a reason to wait, if a job of one of these kinds is under way."""
         found = any(job.active and job.kind in kinds for job in self.jobs)
         return "That is under way already. Wait for it, or cancel it." if found else ""
 
     @property
     def blind(self) -> str:
         """A reason not to work on keyframes at the playhead."""
-        return why_blind(resolve_engine(self.now.settings_at(self.frame).engine)[0])
+        return blind_reason(find_engine(self.snapshot.settings_at(self.frame).engine)[0])
 
     @property
     def picking(self) -> str:
         """A reason not to render yet."""
-        picking = self.busy("pick") or (self.busy("analyze") and not self.now.document.analyzed)
+        picking = self.busy("pick") or (self.busy("analyze") and not self.snapshot.document.analyzed)
         return "Shots and keyframes are being found. Wait for that, or cancel it." if picking else ""
 
     def submit(self, task: ProjectTask, seconds: float | None = None) -> None:
-        submit_or_hold(self.now, task, seconds)
+        submit_or_hold(self.snapshot, task, seconds)
 
 
-Action = Callable[[Scene], str | None]
-Painter = Callable[[Scene], Values]
+Action = Callable[[PageContext], Notice | str | None]
+Updater = Callable[[PageContext], Values]
 
 
-def unless(reason: object, **properties: Any) -> dict[str, object]:
-    """An update that disables a control, and says why, if there is a reason."""
+def disabled_if(reason: object, **properties: Any) -> dict[str, object]:
+    """Return an update that disables a control, and says why, if there is a reason."""
     return gr.update(interactive=not reason, reason=reason or "", **properties)
 
 
@@ -83,56 +100,71 @@ class Wiring:
     library: Library
     viewer: gr.HTML
     outputs: list[Block] = field(default_factory=list)
-    painters: list[Painter] = field(default_factory=list)
+    updaters: list[Updater] = field(default_factory=list)
     notices: list[gr.HTML] = field(default_factory=list)
 
     def notice(self, elem_id: str) -> None:
-        """A place for what the actions wired after it have to say, so that an error appears beside its cause."""
+        """Add a notice for the outcomes of the actions wired after it, so that an error appears beside its cause."""
         self.notices.append(notice(elem_id))
 
     def on(
-        self,
-        *events: Any,
-        reading: Iterable[Component] = (),
-        emptying: Sequence[gr.Textbox] = (),
-        unchecked: bool = False,
+        self, *events: Any, reading: Sequence[Component] = (), emptying: Sequence[gr.Textbox] = (), **options: Any
     ) -> Callable[[Action], None]:
-        """Boxes are emptied if the action succeeds. `unchecked` is for a list that may have lost its choice."""
-        controls = [*reading, *emptying]
-        return lambda action: self._listen(
-            events, controls, lambda scene, _: action(scene), emptying, unchecked=unchecked
-        )
+        """Return a decorator that runs an action on the events. `emptying` is read too, and emptied on success."""
+        beside = self.notices[-1]
+
+        def listen(action: Action) -> None:
+            def handle(values: Values, request: gr.Request) -> Values:
+                try:
+                    outcome = action(self.page(values, request))
+                except (UserError, OSError) as error:
+                    return {beside: error_value(error)}
+                return {beside: notice_value(outcome or ""), **dict.fromkeys(emptying, "")}
+
+            inputs, outputs = {self.viewer, *reading, *emptying}, [beside, *emptying]
+            # One concurrency id, so that actions run one at a time, in the order asked.
+            listener = gr.on(events, handle, inputs, outputs, concurrency_id="actions", **PRIVATE, **options)
+            listener.then(None, js=ANNOUNCE_EDIT)
+
+        return listen
 
     def binds(
-        self, control: Any, read: Callable[[Scene], object], write: Callable[[Scene, Any], None], on_enter: bool = False
+        self,
+        control: Any,
+        read: Callable[[PageContext], object],
+        write: Callable[[PageContext, Any], None],
+        on_enter: bool = False,
     ) -> None:
-        """It shows what `read` gives, and saves only itself, so that it never overwrites another page's edit.
+        """Bind a control to `read` and `write`. It saves only itself, so that it never overwrites another page's edit.
 
         With `on_enter`, what is typed counts only on Enter or on leaving, so that the start of a number is never saved.
         """
 
-        def act(scene: Scene, shown: Values) -> None:
+        def act(page: PageContext) -> None:
             # Leaving a control counts as input too, and so does emptying a number in order to type another.
-            if (value := scene.values[control]) not in (None, shown.get((control, "value"))):
-                write(scene, value)
-                shown[control, "value"] = value
+            if (value := page.values[control]) not in (None, page.shown.get((control, "value"))):
+                write(page, value)
+                page.shown[control, "value"] = value
 
         events = [control.input, control.release] if isinstance(control, gr.Slider) else [control.input]
-        self._listen([control.submit, control.blur] if on_enter else events, [control], act, live=True)
-        self.shows(control)(lambda scene: {control: read(scene)})
+        events = [control.submit, control.blur] if on_enter else events
+        # Not preprocessed, because a number may be out of range while it is being typed.
+        self.on(*events, reading=[control], preprocess=False, trigger_mode="always_last")(act)
+        self.shows(control)(lambda page: {control: read(page)})
 
-    def shows(self, *components: Block) -> Callable[[Painter], None]:
+    def shows(self, *components: Block) -> Callable[[Updater], None]:
         for component in (component for component in components if component not in self.outputs):
             component.elem_id = component.elem_id or f"part-{len(self.outputs)}"  # for the viewer to give it a reason
             self.outputs.append(component)
-        return self.painters.append
+        return self.updaters.append
 
-    def scene(self, place: Place, values: Values | None = None) -> Scene:
+    def page(self, values: Values, request: gr.Request) -> PageContext:
+        place = ViewerState.model_validate(values[self.viewer])
         jobs = jobs_of(self.library.project(place.project))  # first, so that their work shows with them
-        return Scene(self.library.open(place.project), place, jobs, values or {})
+        return PageContext(self.library.open(place.project), place, jobs, values, _shown(request.session_hash))
 
     def changes(self, updates: Iterable[tuple[Any, object]], request: gr.Request) -> Values:
-        """Only what the page does not show already, or a control would be set back while it is being typed in."""
+        """Return the updates that the page does not show already. The rest would reset a control being typed in."""
         shown, wanted = _shown(request.session_hash), Values()
         for component, update in updates:
             properties = update if isinstance(update, dict) and "__type__" in update else gr.update(value=update)
@@ -146,37 +178,8 @@ class Wiring:
                 changes[component] = changes.get(component, gr.skip()) | {name: value}
         return changes
 
-    def _listen(
-        self,
-        events: Any,
-        reading: Iterable[Component],
-        act: Callable[[Scene, Values], str | None],
-        emptying: Sequence[gr.Textbox] = (),
-        live: bool = False,
-        unchecked: bool = False,
-    ) -> None:
-        beside = self.notices[-1]
-
-        def handle(values: Values, request: gr.Request) -> Values:
-            try:
-                words = act(self.scene(Place.model_validate(values[self.viewer]), values), _shown(request.session_hash))
-            except (UserError, OSError) as error:
-                return {beside: fault(describe(error))}
-            return {beside: said(words or ""), **dict.fromkeys(emptying, "")}
-
-        gr.on(
-            events,
-            handle,
-            {self.viewer, *reading},
-            [beside, *emptying],
-            preprocess=not (live or unchecked),  # a number may be out of range while it is being typed
-            trigger_mode="always_last" if live else "once",
-            concurrency_id="actions",  # one at a time, in the order asked
-            **PRIVATE,
-        ).then(None, js=ANNOUNCE_EDIT)
-
 
 @lru_cache(maxsize=64)
 def _shown(_page: str | None) -> Values:
-    """By component and property. Not a gr.State, for which each page would hold one of a browser's six connections."""
+    """Return what a page shows. It is not a gr.State, for which each page would hold one of a browser's connections."""
     return {}

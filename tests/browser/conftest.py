@@ -6,11 +6,11 @@ from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
 from serving import Server
 
-from sparkui.render.jobs.performing import perform
-from sparkui.render.jobs.tasks import Analyze
-from sparkui.render.models.offer import decline_offer
-from sparkui.render.progress import quiet
-from sparkui.render.workbench.opening import open_path
+from sparkui.common.progress import quiet
+from sparkui.jobs.perform import perform
+from sparkui.jobs.tasks import Analyze
+from sparkui.models.offer import remember_declined
+from sparkui.workbench.opening import open_path
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -31,7 +31,7 @@ def browser():
 
 @pytest.fixture
 def offer_answered():
-    decline_offer()
+    remember_declined()
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def screen_of(new_screen):
     def screen_of(film, **settings):
         project = open_path(film)
         perform(project, Analyze(), quiet)
-        project.amend(lambda document: document.but(take=document.take.only_own().with_settings(**settings)))
+        project.amend(lambda document: document.replace(take=document.take.user_made_only().with_settings(**settings)))
         screen = new_screen()
         screen.project = project
         screen.wait_for(0)

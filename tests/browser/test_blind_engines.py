@@ -8,7 +8,7 @@ from films import numbered_frames, save_folder
 from playwright.sync_api import expect
 
 from engines.registry import ENGINES
-from sparkui.render.models.weights import adopt_weights
+from sparkui.models.weights import adopt_weights
 
 pytestmark = pytest.mark.browser
 

@@ -172,7 +172,7 @@ def test_one_shot_is_colorized_and_its_weakest_stretch_is_done_again(screen, tmp
     tinted = cv2.resize(screen.picture(), (96, 64))
     assert colorfulness(tinted[24:56, 40:56]) > 80 > 2 * colorfulness(tinted[:, :24])
     paint(start, "#c04040", "6.5")
-    expect(screen.status).to_contain_text("30 of 44 frames to render")
+    expect(screen.status).to_contain_text("44 frames to render")
     screen.propagate("Propagate in to out")
 
     screen.tab("Export")

@@ -8,11 +8,11 @@ from films import numbered_frames, save_video
 from playwright.sync_api import expect
 from spandrel.architectures import Compact
 
+from sparkui.common.progress import quiet
+from sparkui.jobs.perform import perform
+from sparkui.jobs.tasks import Propagate
 from sparkui.project.folder import list_projects
-from sparkui.render.jobs.performing import perform
-from sparkui.render.jobs.tasks import Propagate
-from sparkui.render.progress import quiet
-from sparkui.render.workbench.opening import open_path
+from sparkui.workbench.opening import open_path
 
 pytestmark = pytest.mark.browser
 
@@ -45,7 +45,7 @@ def test_no_part_of_a_refused_crop_is_saved(screen_of, video):
 def test_a_renamed_take_stays_in_the_comparison_and_a_deleted_one_gives_no_raw_error(screen_of, video):
     screen = screen_of(video)
     for name in ("First", "Second", "Third"):
-        screen.project.edit("keeping", lambda document, name=name: document.keeping_take(name))
+        screen.project.edit("keeping", lambda document, name=name: document.with_take_kept(name))
     page, side = screen.page, screen.page.locator("[name=side]").first
     screen.tab("Takes")
     side.select_option("take:First")
@@ -67,7 +67,7 @@ def test_clearing_asks_first_and_spares_other_projects(screen_of, video, tmp_pat
     for project in (other, screen.project):
         perform(project, Propagate(take=project.read().take.with_settings(engine="bypass")), quiet)
     screen.press("Queue…")
-    screen.page.get_by_role("button", name="Clear").last.click()
+    screen.press("Clear this project's…")
     expect(screen.page.locator("#rendered-work")).to_contain_text("holds 12 rendered frames", timeout=20_000)
     assert list(screen.project.cache.glob("segments/*"))
     before = screen.page.locator("#cache-usage").inner_text()

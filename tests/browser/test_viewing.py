@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from screen import decoded, halves, number_shown
 from skimage import data
 
-from sparkui.render.workbench.snapshot import snapshot
+from sparkui.workbench.snapshot import read_snapshot
 
 pytestmark = pytest.mark.browser
 
@@ -63,7 +63,7 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
 
     def expect_shots(*starts):
         for _ in range(600):
-            if (found := tuple(frames.start for frames, _ in snapshot(screen.project).shots)) == starts:
+            if (found := tuple(frames.start for frames, _ in read_snapshot(screen.project).shots)) == starts:
                 break
             screen.page.wait_for_timeout(50)
         assert found == starts
@@ -102,7 +102,9 @@ def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of
     frames = gray(pan(data.astronaut(), 30, step=1))
     frames[18:, :, 48:] = gray(pan(data.coffee(), 1))[0, :, 48:]
     screen = screen_of(save_folder(tmp_path / "film", frames))
-    screen.project.amend(lambda document: document.but(take=document.take.but(shots={}).with_picks([Fraction(1, 3)])))
+    screen.project.amend(
+        lambda document: document.replace(take=document.take.replace(shots={}).with_picks([Fraction(1, 3)]))
+    )
     expect(screen.page.locator("#summary")).to_contain_text("1 keyframe")
     screen.press("Coverage")
     screen.go_to(20, "coverage")
@@ -110,7 +112,7 @@ def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of
     assert unseen > 100 > 2 * seen
     screen.press("Suggest a keyframe")
     expect(screen.keyframe).to_contain_text("is picked")
-    assert max(snapshot(screen.project).keyframes) >= 18
+    assert max(read_snapshot(screen.project).keyframes) >= 18
     screen.go_to(20, "coverage")
     assert colorfulness(screen.halves()[1]) < 30
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engines.contract import Download, RemoteFile, Upscale, Upscaler, Weights
-from engines.upscalers.pisasr.layout import BASE_FILES, LORA, PisaOptions, checkpoint_files
+from engines.upscalers.pisasr.config import BASE_FILES, LORA, PisaOptions, checkpoint_files
 
 
 def _load(folder: Path, options: PisaOptions) -> Upscale:

@@ -9,10 +9,10 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from engines.pixels import Picture, Size, resize
-from engines.upscalers.pisasr.layout import PisaOptions
+from engines.imaging.pixels import Picture, Size, resize
+from engines.upscalers.pisasr.config import PisaOptions
 from engines.upscalers.pisasr.networks import Networks
-from engines.upscalers.running import on_device
+from engines.upscalers.tiles import on_device
 
 TIMESTEP = 1
 VAE_TILE = 1088  # pixels
@@ -26,14 +26,13 @@ class Sizes:
 
 
 def upscale(networks: Networks, options: PisaOptions, picture: Picture, scale: int) -> Picture:
-    image = restore(
-        networks, options, Image.fromarray(np.rint(picture.clip(0, 1) * 255).astype(np.uint8)), scale, Sizes()
-    )
+    given = Image.fromarray(np.rint(picture.clip(0, 1) * 255).astype(np.uint8))
+    image = restore(networks, options, given, scale, Sizes())
     return resize(np.asarray(image, np.float32) / 255, Size.of(picture).times(scale))
 
 
 def restore(networks: Networks, options: PisaOptions, image: Image.Image, scale: int, sizes: Sizes) -> Image.Image:
-    """The result may be up to 7 pixels short on a side."""
+    """Return the restored image, which may be up to 7 pixels short on a side."""
     wanted, factor = Size(*image.size).times(scale), sizes.process // scale / min(image.size)
     if factor > 1:
         image = image.resize((int(image.width * factor), int(image.height * factor)), Image.Resampling.BICUBIC)

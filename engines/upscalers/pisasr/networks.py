@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from engines.devices import find_device
 from engines.errors import UserError
-from engines.pretrained import embed_empty_prompt, load_pretrained
-from engines.upscalers.files import read_weights
-from engines.upscalers.pisasr.layout import LORA, base_folder
+from engines.runtime.checkpoint_files import read_weights
+from engines.runtime.devices import find_device
+from engines.runtime.pretrained import embed_empty_prompt, load_pretrained
+from engines.upscalers.pisasr.config import LORA, base_folder
 
 ALPHA = 8  # of both LoRAs; the file does not record it
 
@@ -24,7 +24,7 @@ Lora = dict[str, tuple[Tensor, Tensor]]
 
 
 class Networks(nn.Module):
-    """The U-Net has the pixel LoRA merged in. The semantic one is kept apart, to be run with or without."""
+    """PiSA-SR's networks. The pixel LoRA is merged in, and the semantic one is kept apart to be run with or without."""
 
     prompt: Tensor
 
@@ -46,10 +46,8 @@ class Networks(nn.Module):
 def load_networks(folder: Path) -> Networks:
     base, saved = base_folder(folder), read_weights(folder / LORA)
     prompt = embed_empty_prompt(base / "text_encoder")
-    unet, vae = (
-        load_pretrained(diffusers.UNet2DConditionModel, base / "unet"),
-        load_pretrained(diffusers.AutoencoderKL, base / "vae"),
-    )
+    unet = load_pretrained(diffusers.UNet2DConditionModel, base / "unet")
+    vae = load_pretrained(diffusers.AutoencoderKL, base / "vae")
     try:
         pixel, semantic = (_take_lora(saved, family) for family in ("pix", "sem"))
         for name, (down, up) in pixel.items():
@@ -64,7 +62,7 @@ def load_networks(folder: Path) -> Networks:
 
 
 def _take_lora(saved: dict[str, Any], family: str) -> Lora:
-    """Its tensors are removed from `saved`, so that any which are left over can be noticed."""
+    """Return one LoRA, removing its tensors from `saved`, so that any which are left over can be noticed."""
     tensors, factor, lora = saved["state_dict_unet"], ALPHA / saved[f"lora_rank_unet_{family}"], Lora()
     for part in ("encoder", "decoder", "others"):
         ending = f".lora_A.default_{part}_{family}.weight"

@@ -6,9 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from engines.motion import evened, in_view, warp
-from engines.pixels import Picture, Plane, Size, blur, luma, resize
-from sparkui.media.repairs.survey import Stretch
+from engines.imaging.motion import in_view, normalize_exposure, warp
+from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
+from sparkui.media.repairs.survey import Neighborhood
 
 FLOW_SIDE = 384
 LEAST_SIDE = 32  # the flow needs room for its patches
@@ -19,22 +19,21 @@ MOST_MARKS = 400  # in one frame; more are its texture, such as rain or sparklin
 ALIKE = 0.6  # how like a mark those of both neighbors must be, from 0 to 1, for it to be a thing that moves
 
 
-def witnesses(stretch: Stretch) -> dict[int, int]:
-    """The frames of the two nearest other pictures, by how many pictures later they are. None if there are fewer."""
-    nearest = sorted(range(len(stretch.frames)), key=lambda place: abs(place - stretch.own))[1:3]
-    return {place - stretch.own: stretch.frames[place] for place in sorted(nearest)} if nearest[1:] else {}
+def neighbor_frames(nearby: Neighborhood) -> dict[int, int]:
+    """Return the frames of the two nearest different pictures by their offsets, or nothing if there are fewer."""
+    nearest = sorted(range(len(nearby.frames)), key=lambda place: abs(place - nearby.index))[1:3]
+    return {place - nearby.index: nearby.frames[place] for place in sorted(nearest)} if nearest[1:] else {}
 
 
-def dusted(picture: Picture, others: dict[int, Picture], strength: float) -> Picture:
-    """`others` are the pictures of the `witnesses`. A pixel that is not under a mark keeps its exact levels."""
+def remove_dust(picture: Picture, others: dict[int, Picture], strength: float) -> Picture:
+    """Return the picture with its marks filled from `others`, its neighbors. Other pixels keep their exact levels."""
     if not others or min(Size.of(picture)) < LEAST_SIDE:
         return picture
     brightness = luma(picture)
     moved = [_aligned(other, picture, brightness) for other in others.values()]
     planes = [luma(each) for each in moved]
-    bright, dark = (
-        _marks(sign * brightness, [sign * each for each in planes], [*others], strength) for sign in (1, -1)
-    )
+    bright = _marks(brightness, planes, [*others], strength)
+    dark = _marks(-brightness, [-each for each in planes], [*others], strength)
     under = _widened(bright | dark, _unit(brightness)) > 0
     own, first, second = (each[under] for each in (picture, *moved))
     change = (first + second) / 2 - own
@@ -46,7 +45,7 @@ def dusted(picture: Picture, others: dict[int, Picture], strength: float) -> Pic
 
 
 def _marks(own: Plane, others: Sequence[Plane], times: Sequence[int], strength: float) -> Plane:
-    """1 on those that are brighter than the picture."""
+    """Return a mask of the marks that are brighter than the picture."""
     (first, second), unit, widest = others, _unit(own), 2 * round(max(own.shape) * WIDEST / 2) + 1
     highest, lowest = np.maximum(first, second), np.minimum(first, second)
     # What the neighbors disagree on is grain or failed motion, and a mark must stand well clear of that.
@@ -74,7 +73,7 @@ def _marks(own: Plane, others: Sequence[Plane], times: Sequence[int], strength: 
 
 
 def _moves(mark: Plane, corner: tuple[int, int], lone: Sequence[Plane], times: Sequence[int]) -> bool:
-    """Whether both neighbors have a mark like it of their own, at places that lie on one course through this one."""
+    """Return whether a mark is a moving object: both neighbors have one like it, on one path through this one."""
     reach, (height, width) = round(FASTEST * max(lone[0].shape)), mark.shape
     center = (corner[0] + (width - 1) / 2, corner[1] + (height - 1) / 2)
     mark = np.pad(mark, 2)  # so that a larger mark is not taken for one like it
@@ -89,9 +88,9 @@ def _moves(mark: Plane, corner: tuple[int, int], lone: Sequence[Plane], times: S
 
 
 def _aligned(other: Picture, picture: Picture, brightness: Plane) -> Picture:
-    """Moved onto the frame, and matched to its exposure. Where it does not reach, it is the frame itself."""
+    """Return `other` warped onto the frame and matched to its exposure, with the frame where it does not reach."""
     size = Size(*(max(side, LEAST_SIDE) for side in Size.of(brightness).within(FLOW_SIDE)))
-    own, theirs = (evened(resize(plane, size)) for plane in (brightness, luma(other)))
+    own, theirs = (normalize_exposure(resize(plane, size)) for plane in (brightness, luma(other)))
     estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     estimator.setFinestScale(1)
     estimator.setVariationalRefinementAlpha(100)  # stiff, or the flow would bend to explain the marks
@@ -101,14 +100,14 @@ def _aligned(other: Picture, picture: Picture, brightness: Plane) -> Picture:
 
 
 def _typical(values: Plane, reach: int) -> Plane:
-    """The median of means over about `reach` pixels, which a mark hardly moves."""
+    """Return the median of means over about `reach` pixels, which a mark hardly moves."""
     size = Size.of(values)
     cells = resize(values, size.within(3 * max(size) // reach))
     return cv2.resize(blur(cv2.medianBlur(cells, 5), 0.7), size)
 
 
 def _unit(plane: Plane) -> int:
-    """How far off the flow may be, in pixels."""
+    """Return how far off the flow may be, in pixels."""
     return max(round(max(plane.shape) / 640), 1)
 
 

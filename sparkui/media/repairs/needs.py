@@ -6,11 +6,11 @@ from statistics import median
 import cv2
 import numpy as np
 
-from engines.pixels import Box, Picture, Plane, luma, resize
-from sparkui.media.repairs.dust import dusted, witnesses
+from engines.imaging.pixels import Box, Picture, Plane, luma, resize
+from sparkui.media.repairs.dust import neighbor_frames, remove_dust
 from sparkui.media.repairs.flicker import exposure_path
+from sparkui.media.repairs.smoothing import jitter
 from sparkui.media.repairs.survey import Survey
-from sparkui.media.repairs.unrest import jitter
 from sparkui.media.repairs.weave import motion_path
 from sparkui.media.source import Source
 
@@ -22,25 +22,25 @@ LIT = 0.1  # brighter than a bar, grain and all
 
 
 def find_needs(survey: Survey, frames: Iterable[int]) -> list[str]:
-    """Of deflicker, dust and steady, judged by those frames."""
-    source, stretches, marks = survey.source, [], []
+    """Return which of deflicker, dust and steady the film needs, judged by those frames."""
+    source, neighborhoods, marks = survey.source, [], []
 
     def small(frame: int) -> Picture:
         return resize(source.frame(frame), source.size.within(LONGEST_SIDE))
 
     for frame in frames:
-        stretches.append(stretch := survey.around(frame))
-        marks.append(_count_marks(small(frame), {time: small(at) for time, at in witnesses(stretch).items()}))
+        neighborhoods.append(nearby := survey.around(frame))
+        marks.append(_count_marks(small(frame), {time: small(at) for time, at in neighbor_frames(nearby).items()}))
     needs = {
-        "deflicker": median(jitter(exposure_path(each)) for each in stretches) > FLICKER,
+        "deflicker": median(jitter(exposure_path(each)) for each in neighborhoods) > FLICKER,
         "dust": np.mean(marks) > MARKS,
-        "steady": median(jitter(motion_path(each)) for each in stretches) > WEAVE,
+        "steady": median(jitter(motion_path(each)) for each in neighborhoods) > WEAVE,
     }
     return [name for name, needed in needs.items() if needed]
 
 
 def find_bars(source: Source) -> Box | None:
-    """The picture within its black bars, if it has any."""
+    """Return the box within the black bars, or None if there are none."""
     lit = np.zeros(source.size[::-1], np.uint8)
     for frame in (frames := samples(source)):
         lit += luma(source.frame(frame)) > LIT
@@ -50,13 +50,13 @@ def find_bars(source: Source) -> Box | None:
 
 
 def _between_bars(lit: Plane) -> tuple[int, int]:
-    """The start and length, from the share of each line that is ever lit. Codecs want an even length."""
+    """Return the start and even length of the picture, from the share of each line that is ever lit."""
     start, stop = _bar(lit), len(lit) - _bar(lit[::-1])
     return (0, len(lit)) if stop - start in (len(lit), 0) else (start, (stop - start) // 2 * 2)
 
 
 def _bar(lit: Plane) -> int:
-    """A bar ends in a long, straight edge, which the dark around a title or a lamp does not. Its blur is cut too."""
+    """Return a bar's width, with its blur. A bar ends in a long straight edge, which the dark around a title lacks."""
     rim, edge = max(len(lit) // 320, 1), int(np.argmax(lit > 0.1))
     return edge + rim if 0 < edge < 0.4 * len(lit) and lit[edge : edge + 4 * rim].max() > 0.4 else 0
 
@@ -66,5 +66,5 @@ def samples(source: Source) -> Sequence[int]:
 
 
 def _count_marks(picture: Picture, others: dict[int, Picture]) -> int:
-    changed = np.abs(luma(dusted(picture, others, 0.4) - picture)) > 0.05
+    changed = np.abs(luma(remove_dust(picture, others, 0.4) - picture)) > 0.05
     return cv2.connectedComponents(changed.astype(np.uint8))[0] - 1

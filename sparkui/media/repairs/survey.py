@@ -14,9 +14,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from engines.motion import evened
-from engines.pixels import Picture, Plane, Size, luma, resize
-from sparkui.files import read_array, write_array
+from engines.imaging.motion import normalize_exposure
+from engines.imaging.pixels import Picture, Plane, Size, luma, resize
+from sparkui.common.files import read_array, write_array
 from sparkui.media.analysis import continues
 from sparkui.media.source import Source
 
@@ -43,22 +43,22 @@ STILL = 0.35  # and moves by less than this
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Neighborhood:
     """The different pictures around a frame, within its shot. A picture that is repeated counts once."""
 
     frames: list[int]  # where each is first shown
     changes: Changes  # from each to the next
-    own: int  # the frame's place among them
+    index: int  # the frame's place among them
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Made in blocks as they are needed, and kept in `folder`."""
+    """The changes from frame to frame in a film, measured in blocks as they are needed, and cached in `folder`."""
 
     source: Source
     folder: Path
 
-    def around(self, frame: int) -> Stretch:
+    def around(self, frame: int) -> Neighborhood:
         start, stop = max(frame - MOST_REPEATS * REACH, 0), min(frame + MOST_REPEATS * REACH + 1, len(self.source))
         blocks = [_block(self, number) for number in range(start // BLOCK, (stop - 1) // BLOCK + 1)]
         changes = np.concatenate(blocks)[start % BLOCK :][: stop - start]
@@ -67,9 +67,9 @@ class Survey:
         places = np.flatnonzero(new & (shots == shots[frame - start]))
         own = int(np.searchsorted(places, frame - start, "right")) - 1
         places = places[max(own - REACH, 0) : own + REACH + 1]
-        return Stretch((start + places).tolist(), changes[places[1:]], min(own, REACH))
+        return Neighborhood((start + places).tolist(), changes[places[1:]], min(own, REACH))
 
-    def noting(self, pictures: Iterable[Picture], start: int = 0) -> Iterator[Picture]:
+    def measure_passing(self, pictures: Iterable[Picture], start: int = 0) -> Iterator[Picture]:
         """Survey the source's frames as they pass. They begin with its first, or with the last of a block."""
         changes, before = [], None
         for frame, picture in enumerate(pictures, start):
@@ -90,7 +90,7 @@ class Survey:
 def _block(survey: Survey, number: int) -> Changes:
     while (changes := read_array(survey.file(number))) is None:
         frames = range(max(number * BLOCK - 1, 0), min((number + 1) * BLOCK, len(survey.source)))
-        for _ in survey.noting(survey.source.read(frames), frames.start):
+        for _ in survey.measure_passing(survey.source.read(frames), frames.start):
             pass
     return changes
 
@@ -108,7 +108,12 @@ def _change(before: Picture, after: Picture) -> Changes:
     points = (POINTS * SMALL).astype(np.float32)
     tracker: Any = cv2.calcOpticalFlowPyrLK  # the stubs demand a first guess
     origins, found, corners = tracker(
-        evened(later), evened(earlier), points, None, winSize=(PATCH, PATCH), flags=cv2.OPTFLOW_LK_GET_MIN_EIGENVALS
+        normalize_exposure(later),
+        normalize_exposure(earlier),
+        points,
+        None,
+        winSize=(PATCH, PATCH),
+        flags=cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
     )
     found = found[:, 0].astype(bool)
     origins = np.where(found[:, None], origins, points)

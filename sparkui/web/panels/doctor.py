@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import gradio as gr
 
-from sparkui.render.doctor import diagnose, unused_card
-from sparkui.web.parts import button, text
+from sparkui.diagnostics.doctor import diagnose, unused_card
+from sparkui.web.components import button, template, text
 from sparkui.web.wiring import PRIVATE
 
 FINDINGS = """
@@ -15,10 +15,10 @@ FINDINGS = """
 """
 
 
-def doctor_panel(opener: gr.Button, page: gr.Blocks) -> None:
+def doctor_panel(opener: gr.Button, blocks: gr.Blocks) -> None:
     with gr.Column(elem_id="doctor", elem_classes="dialog", visible=False) as panel:
         text("Doctor", elem_classes="heading")
-        findings = gr.HTML([], html_template=FINDINGS, js_on_load=None, apply_default_css=False, elem_id="findings")
+        findings = template(FINDINGS, [], elem_id="findings")
         text("Stop SparkUI before you run a command that installs torch.", elem_classes="hint")
         close = button("Close", elem_classes="close")
 
@@ -29,4 +29,4 @@ def doctor_panel(opener: gr.Button, page: gr.Blocks) -> None:
     opened = opener.click(lambda: gr.update(visible=True), None, panel, queue=False, **PRIVATE)
     opened.then(lambda: [asdict(finding) for finding in diagnose()], None, findings, queue=False, **PRIVATE)
     close.click(lambda: gr.update(visible=False), None, panel, queue=False, **PRIVATE)
-    page.load(warn, None, opener, queue=False, **PRIVATE)
+    blocks.load(warn, None, opener, queue=False, **PRIVATE)

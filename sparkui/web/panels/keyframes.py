@@ -6,19 +6,20 @@ from pathlib import PurePath
 import gradio as gr
 
 from engines.errors import UserError
+from sparkui.common.notices import Notice
+from sparkui.common.progress import plural
+from sparkui.jobs.tasks import Pick
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Take
-from sparkui.render.jobs.tasks import Pick
-from sparkui.render.keyframes.retouching import keyframe_from_result
-from sparkui.render.keyframes.round_trip import import_pictures
-from sparkui.render.progress import some
-from sparkui.render.workbench.edits import AtFrame, apply_edit
-from sparkui.web.describing import name_version
+from sparkui.web.components import button, template, text, uploaded
+from sparkui.web.descriptions import name_version
 from sparkui.web.panels.upscaling import upscaler_panel
-from sparkui.web.parts import button, text, uploaded
 from sparkui.web.routes import project_url
 from sparkui.web.viewer import DOWNLOAD_KEYFRAME
-from sparkui.web.wiring import PRIVATE, Scene, Values, Wiring, unless
+from sparkui.web.wiring import PRIVATE, PageContext, Values, Wiring, disabled_if
+from sparkui.workbench.edits import AtFrame, apply_edit
+from sparkui.workbench.retouching import keyframe_from_result
+from sparkui.workbench.round_trip import import_pictures
 
 STATES = {
     "picked": "is picked, and waits for the upscaler.",
@@ -43,7 +44,7 @@ def keyframe_panel(wiring: Wiring) -> None:
 
 def _this_frame(wiring: Wiring) -> None:
     state = text(elem_id="keyframe-state")
-    versions = gr.HTML([], html_template=VERSIONS, js_on_load=None, apply_default_css=False, elem_id="versions")
+    versions = template(VERSIONS, [], elem_id="versions")
     with gr.Row():
         add, remove, from_result = button("Add"), button("Remove"), button("From the result", min_width=130)
     with gr.Row():
@@ -52,21 +53,21 @@ def _this_frame(wiring: Wiring) -> None:
     wiring.notice("keyframe-notice")
 
     download.click(None, js=DOWNLOAD_KEYFRAME)
-    wiring.on(add.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="addKeyframe", frame=scene.frame)))
-    wiring.on(remove.click)(lambda scene: apply_edit(scene.now, AtFrame(kind="removeKeyframe", frame=scene.frame)))
-    wiring.on(from_result.click)(lambda scene: keyframe_from_result(scene.now, scene.frame))
+    wiring.on(add.click)(lambda page: apply_edit(page.snapshot, AtFrame(kind="addKeyframe", frame=page.frame)))
+    wiring.on(remove.click)(lambda page: apply_edit(page.snapshot, AtFrame(kind="removeKeyframe", frame=page.frame)))
+    wiring.on(from_result.click)(lambda page: keyframe_from_result(page.snapshot, page.frame))
 
     @wiring.on(upload.upload, reading=[upload])
-    def _import(scene: Scene) -> str:
-        with uploaded(scene.values[upload]) as files:
-            return import_pictures(scene.now, files, scene.frame)
+    def _import(page: PageContext) -> Notice:
+        with uploaded(page.values[upload]) as files:
+            return import_pictures(page.snapshot, files, page.frame)
 
     @wiring.shows(state, versions, add, remove, from_result, upload)
-    def _show(scene: Scene) -> Values:
-        now, frame, url = scene.now, scene.frame, project_url(scene.now.project)
-        keyframe = now.keyframes.get(frame, Keyframe())
+    def _show(page: PageContext) -> Values:
+        snapshot, frame, url = page.snapshot, page.frame, project_url(page.project)
+        keyframe = snapshot.keyframes.get(frame, Keyframe())
         return {
-            state: f"Frame {frame} {_state(scene)} {scene.blind}",
+            state: f"Frame {frame} {_state(page)} {page.blind}",
             versions: [
                 {
                     "picture": version.picture,
@@ -76,22 +77,22 @@ def _this_frame(wiring: Wiring) -> None:
                 }
                 for version in keyframe.versions
             ],
-            add: unless(scene.blind or (frame in now.keyframes and "This frame is a keyframe already.")),
-            remove: unless(frame not in now.keyframes and "This frame is not a keyframe."),
-            from_result: unless(
-                scene.blind or (not now.rendering(frame) and "This frame has no result yet. Press Propagate first.")
+            add: disabled_if(page.blind or (frame in snapshot.keyframes and "This frame is a keyframe already.")),
+            remove: disabled_if(frame not in snapshot.keyframes and "This frame is not a keyframe."),
+            from_result: disabled_if(
+                page.blind or (not snapshot.rendering(frame) and "This frame has no result yet. Press Propagate first.")
             ),
-            upload: unless(scene.blind),
+            upload: disabled_if(page.blind),
         }
 
 
-def _state(scene: Scene) -> str:
-    if not (keyframe := scene.now.keyframes.get(scene.frame)):
-        return "gets a keyframe derived from others." if scene.frame in scene.now.guides else "is not a keyframe."
+def _state(page: PageContext) -> str:
+    if not (keyframe := page.snapshot.keyframes.get(page.frame)):
+        return "gets a keyframe derived from others." if page.frame in page.snapshot.guides else "is not a keyframe."
     if not keyframe.strokes:
-        return STATES[keyframe.state(scene.now.scale)]
-    waiting = ", and waits for the upscaler" if keyframe.waits(scene.now.scale) else ""
-    return f"has {some(len(keyframe.strokes), 'stroke')}{waiting}."
+        return STATES[keyframe.state(page.snapshot.scale)]
+    waiting = ", and waits for the upscaler" if keyframe.needs_upscale(page.snapshot.scale) else ""
+    return f"has {plural(len(keyframe.strokes), 'stroke')}{waiting}."
 
 
 def _whole_film(wiring: Wiring) -> None:
@@ -105,21 +106,21 @@ def _whole_film(wiring: Wiring) -> None:
     rule.input(lambda name: gr.update(visible="{}" in RULES[name] or "hidden"), rule, number, **PRIVATE)
 
     @wiring.on(pick.click, reading=[rule, number])
-    def _pick(scene: Scene) -> None:
-        pattern, n = RULES[scene.values[rule]], scene.values[number] or 0
+    def _pick(page: PageContext) -> None:
+        pattern, n = RULES[page.values[rule]], page.values[number] or 0
         if "{}" in pattern and n < 1:
             raise UserError("N must be 1 or more. Type a number of frames.")
-        scene.submit(Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
+        page.submit(Pick(rule=pattern.format(n), seed=random.getrandbits(32)))
 
-    wiring.on(clear.click)(lambda scene: scene.now.project.edit_take("clearing of keyframes", Take.only_own))
+    wiring.on(clear.click)(lambda page: page.project.edit_take("clearing of keyframes", Take.user_made_only))
 
     @wiring.shows(count, pick, clear)
-    def _show(scene: Scene) -> Values:
-        keyframes = scene.take.keyframes.values()
+    def _show(page: PageContext) -> Values:
+        keyframes = page.take.keyframes.values()
         return {
             count: f"Keyframes in the film: {len(keyframes):,}",
-            pick: unless(scene.blind or scene.picking),
-            clear: unless(
+            pick: disabled_if(page.blind or page.picking),
+            clear: disabled_if(
                 all(each.holds_users_work for each in keyframes) and "There are no picked or restored keyframes."
             ),
         }

@@ -5,20 +5,16 @@ from typing import Literal
 
 import gradio as gr
 
-from engines.errors import UserError, describe
+from engines.errors import UserError
 from engines.registry import ENGINES
-from sparkui.render.jobs.queue import Job, Order, Queue
-from sparkui.render.jobs.tasks import GetWeights, TryModel
-from sparkui.render.models.adding import add_upscaler_file, added_files, adopt_tried_weights, can_forget, forget_model
-from sparkui.render.models.engines import list_models, named_model
-from sparkui.render.models.weights import (
-    describe_weights,
-    is_installed,
-    models_folder,
-)
+from sparkui.jobs.queue import Job, JobRequest, Queue
+from sparkui.jobs.tasks import GetWeights, TryModel
+from sparkui.models.engines import list_models, named_model
+from sparkui.models.user_models import add_upscaler_file, added_files, adopt_tried_weights, can_forget, forget_model
+from sparkui.models.weights import describe_weights, is_installed, models_folder
+from sparkui.web.components import button, error_value, notice, notice_value, path_box, progress, text
 from sparkui.web.library import Library
-from sparkui.web.panels.dialogs import keep_fresh
-from sparkui.web.parts import button, fault, notice, progress, said, text
+from sparkui.web.panels.dialogs import auto_refresh, errors_to
 from sparkui.web.wiring import PRIVATE, Values
 
 Action = Literal["fit", "get", "check"]
@@ -35,48 +31,28 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             forget = button("Forget")
             stop = button("Stop", visible="hidden")
         reasons, status, trouble = text(elem_classes="hint"), notice("weights-status"), notice("weights-notice")
-        about = (
-            "A folder is used where it is, for the model above. A file that spandrel reads is copied in as an upscaler."
-        )
-        path = gr.Textbox(
-            label="Path of weights that you have",
-            info=about,
-            placeholder="Paste it and press Enter",
-            max_lines=1,
-            visible=not library.is_shared,
-        )
+        about = "A folder is used where it is, for the model above. A model file is copied in as an upscaler."
+        path = path_box("Path of weights that you have", info=about, visible=not library.is_shared)
         added = notice("upscaler-file-notice")
         close = button("Close", elem_classes="close")
 
-    def start(action: Action, name: str) -> object:
-        try:
-            if action == "get":
-                Queue.beside(models_folder()).add(Order(task=GetWeights(model=name)))
-            else:
-                Queue.of_renders().add(Order(task=TryModel(action=action, model=name)))
-        except (UserError, OSError) as error:
-            return fault(describe(error))
+    def start(action: Action, name: str) -> Values:
+        if action == "get":
+            Queue.beside(models_folder()).add(JobRequest(task=GetWeights(model=name)))
+        else:
+            Queue.of_renders().add(JobRequest(task=TryModel(action=action, model=name)))
         return {}
 
     def add(name: str, typed: str | None) -> Values:
-        try:
-            if library.is_shared:
-                raise UserError(f"A shared app takes no paths of models. Put the file in {models_folder()}.")
-            place = library.path(typed or "")
-            words = adopt_tried_weights(named_model(name), place) if place.is_dir() else add_upscaler_file(place)
-        except (UserError, OSError) as error:
-            return {added: fault(describe(error))}
-        return {added: said(words), chosen: gr.update(choices=_choices())}
+        if library.is_shared:
+            raise UserError(f"A shared app takes no paths of models. Put the file in {models_folder()}.")
+        place = library.path(typed or "")
+        words = adopt_tried_weights(named_model(name), place) if place.is_dir() else add_upscaler_file(place)
+        return {added: notice_value(words), chosen: gr.update(choices=_choices())}
 
     def drop(name: str) -> Values:
-        try:
-            words = forget_model(name)
-        except (UserError, OSError) as error:
-            return {added: fault(describe(error))}
-        return {
-            added: said(words),
-            chosen: gr.update(choices=_choices(), value=name if name in list_models() else "sparkvsr"),
-        }
+        words, left = forget_model(name), name if name in list_models() else "sparkvsr"
+        return {added: notice_value(words), chosen: gr.update(choices=_choices(), value=left)}
 
     def redraw(name: str) -> Values:
         if name not in list_models():
@@ -90,7 +66,7 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             "get": not model.weights.download and f"{model.title} has nothing that SparkUI can download.",
             "check": not is_installed(model) and "There are no weights to check yet.",
         }
-        ended = job and (fault if job.state == "failed" else said)(job.message)
+        ended = job and (error_value if job.state == "failed" else notice_value)(job.message)
         return {
             description: describe_weights(model),
             reasons: " ".join(reason for reason in why_not.values() if reason),
@@ -100,13 +76,14 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             **{each: gr.update(interactive=not (busy or why_not.get(action))) for action, each in buttons.items()},
         }
 
-    actions = [each.click(partial(start, action), chosen, trouble, **PRIVATE) for action, each in buttons.items()]
+    starters = {each: errors_to(trouble, partial(start, action)) for action, each in buttons.items()}
+    actions = [each.click(starter, chosen, [trouble], **PRIVATE) for each, starter in starters.items()]
     actions.append(stop.click(_stop, **PRIVATE))
-    actions.append(path.submit(add, [chosen, path], [added, chosen], **PRIVATE))
-    actions.append(forget.click(drop, chosen, [added, chosen], **PRIVATE))
+    actions.append(path.submit(errors_to(added, add), [chosen, path], [added, chosen], **PRIVATE))
+    actions.append(forget.click(errors_to(added, drop), chosen, [added, chosen], **PRIVATE))
     opener.click(lambda: gr.update(choices=_choices()), None, chosen, **PRIVATE)
     showing = [description, reasons, status, stop, forget, *buttons.values()]
-    keep_fresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
+    auto_refresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
 
 
 def _choices() -> list[tuple[str, str]]:
@@ -114,7 +91,7 @@ def _choices() -> list[tuple[str, str]]:
 
 
 def _latest() -> tuple[Queue, Job] | tuple[None, None]:
-    """The last job that this dialog began, with its queue."""
+    """Return the last job that this dialog began, with its queue."""
     queues = Queue.beside(models_folder()), Queue.of_renders()
     jobs = [(queue, job) for queue in queues for job in queue.jobs() if not job.project]
     return max(jobs, key=lambda each: each[1].id) if jobs else (None, None)

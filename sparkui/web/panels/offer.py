@@ -2,10 +2,10 @@
 
 import gradio as gr
 
-from sparkui.render.jobs import holding
-from sparkui.render.models.offer import OFFER, OFFERED
-from sparkui.web.parts import button, text
-from sparkui.web.wiring import Scene, Values, Wiring
+from sparkui.jobs.offer import accept_offer, decline_offer, drop_held_task, is_holding
+from sparkui.models.offer import OFFER, OFFERED
+from sparkui.web.components import button, text
+from sparkui.web.wiring import PageContext, Values, Wiring
 
 CAVEATS = (
     "The detail is invented, so look at faces and lettering. Without a graphics card, each keyframe can take a minute. "
@@ -24,10 +24,10 @@ def offer_panel(wiring: Wiring) -> None:
         text("If you continue without it, you will not be asked again. It stays under Models.", elem_classes="hint")
         wiring.notice("offer-notice")
 
-    wiring.on(accept.click)(lambda scene: holding.accept(scene.now.project))
-    wiring.on(decline.click)(lambda scene: holding.decline(scene.now.project))
-    wiring.on(cancel.click)(lambda scene: holding.drop(scene.now.project))
+    wiring.on(accept.click)(lambda page: accept_offer(page.project))
+    wiring.on(decline.click)(lambda page: decline_offer(page.project))
+    wiring.on(cancel.click)(lambda page: drop_held_task(page.project))
 
     @wiring.shows(panel)
-    def _show(scene: Scene) -> Values:
-        return {panel: gr.update(visible=holding.is_holding(scene.now.project))}
+    def _show(page: PageContext) -> Values:
+        return {panel: gr.update(visible=is_holding(page.project))}

@@ -6,13 +6,13 @@ from typing import Any
 
 import gradio as gr
 
-from engines.errors import UserError, describe
+from engines.errors import UserError
+from sparkui.film.film import SourceMissing
 from sparkui.project.folder import Project, list_projects
-from sparkui.render.film import Missing
-from sparkui.render.workbench.opening import AnotherFilm, open_copy, open_path, open_sample, relink
+from sparkui.web.components import button, error_value, links, notice, text, uploaded
 from sparkui.web.library import NO_FOLDERS, Library, project_id
-from sparkui.web.parts import button, fault, links, notice, text, uploaded
 from sparkui.web.wiring import PRIVATE
+from sparkui.workbench.opening import AnotherFilm, open_copy, open_path, open_sample, relink
 
 # A page shows one project for as long as it lives, so that no late reply can be taken for another's.
 GO_TO_PROJECT = "(id) => { if (id) location.href = `?project=${id}` }"
@@ -22,8 +22,8 @@ WELCOME = (
 )
 
 
-def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple[gr.Column, gr.HTML, gr.Button]:
-    """Returns the dialog, its notice, and the button to show if the page's project has lost its film."""
+def opening_panel(library: Library, opener: gr.Button, blocks: gr.Blocks) -> tuple[gr.Column, gr.HTML, gr.Button]:
+    """Build the dialog. Return it, its notice, and the button to show if the page's project has lost its film."""
     with gr.Column(elem_id="opening", elem_classes="dialog", visible=False) as panel:
         text("Open a film", elem_classes="heading")
         text(WELCOME)
@@ -32,13 +32,8 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         with gr.Row(elem_classes="field"):
             hint = f"Within {library.folders[0]}" if library.folders else "A video, a folder of pictures or a project"
             label = "Path of a film to use where it is"
-            path = gr.Textbox(
-                label=label,
-                placeholder=hint if library.takes_paths else NO_FOLDERS,
-                max_lines=1,
-                interactive=library.takes_paths,
-                scale=4,
-            )
+            hint = hint if library.takes_paths else NO_FOLDERS
+            path = gr.Textbox(label=label, placeholder=hint, max_lines=1, interactive=library.takes_paths, scale=4)
             by_path = button("Open path", interactive=library.takes_paths, min_width=100)
             found = button("Relink", variant="primary", visible=False, min_width=80)
         trouble = notice("opening-notice")
@@ -52,7 +47,7 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         try:
             return project_id(opening()), {}, None, gr.skip()
         except (UserError, OSError) as error:
-            return "", fault(describe(error)), None, gr.update(visible=isinstance(error, AnotherFilm))
+            return "", error_value(error), None, gr.update(visible=isinstance(error, AnotherFilm))
 
     def open_upload(location: str) -> Project:
         with uploaded([location]) as (file,):
@@ -72,17 +67,14 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         return relink_to(typed, request, confirmed=True)
 
     def enter(typed: str | None, request: gr.Request) -> object:
-        """Enter does what the prominent button does."""
+        """Do what the prominent button does: relink a lost film, or else open the path."""
         return relink_to(typed, request) if _has_lost_its_film(library, wanted_by(request)) else open_typed(typed)
 
     def list_recent() -> list[dict[str, str]]:
+        saved = {each: datetime.fromtimestamp(each.file.stat().st_mtime) for each in list_projects()}
         return [
-            {
-                "href": f"?project={project_id(project)}",
-                "label": project.folder.name,
-                "note": f"{datetime.fromtimestamp(project.file.stat().st_mtime):%Y-%m-%d %H:%M}",
-            }
-            for project in list_projects()
+            {"href": f"?project={project_id(project)}", "label": project.folder.name, "note": f"{time:%Y-%m-%d %H:%M}"}
+            for project, time in saved.items()
         ]
 
     outputs = [opened, trouble, upload, anyway]
@@ -98,14 +90,14 @@ def opening_panel(library: Library, opener: gr.Button, page: gr.Blocks) -> tuple
         path.submit(enter, path, outputs, **waiting),
     ):
         event.then(None, opened, js=GO_TO_PROJECT)
-    gr.on([page.load, opener.click], list_recent, None, recent, queue=False, **PRIVATE)
+    gr.on([blocks.load, opener.click], list_recent, None, recent, queue=False, **PRIVATE)
     opener.click(lambda: gr.update(visible=True), None, panel, queue=False, **PRIVATE)
     close.click(lambda: gr.update(visible=False), None, panel, queue=False, **PRIVATE)
     return panel, trouble, found
 
 
 def wanted_by(request: gr.Request) -> str:
-    """The id of the project in the page's address, or else of the last to be opened."""
+    """Return the id of the project in the page's address, or else of the last to be opened."""
     return request.query_params.get("project") or next(map(project_id, list_projects()), "")
 
 
@@ -113,5 +105,5 @@ def _has_lost_its_film(library: Library, wanted: str) -> bool:
     try:
         library.open(wanted)
     except (UserError, OSError) as error:
-        return isinstance(error, Missing)
+        return isinstance(error, SourceMissing)
     return False

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import gradio as gr
 
 from engines.errors import UserError
-from engines.pixels import Box
+from engines.imaging.pixels import Box
+from sparkui.film.needs import known_needs
 from sparkui.media.repairs.needs import find_bars
-from sparkui.project.preparing import PARTS, PartName, Preparing
-from sparkui.render.preparing import known_needs
-from sparkui.web.parts import button, text
+from sparkui.project.preparation import PARTS, PartName, PreparationSettings
+from sparkui.web.components import button, text
 from sparkui.web.viewer import COMPARE_PREPARATION
-from sparkui.web.wiring import Scene, Values, Wiring, unless
+from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
 REPAIRS: dict[PartName, str] = {"deflicker": "Deflicker", "dust": "Dust", "steady": "Steady"}
 SIDES = ("Left", "Top", "Right", "Bottom")
@@ -31,23 +31,25 @@ def preparation_controls(wiring: Wiring) -> None:
     _trim(wiring)
 
     @wiring.on(adopt.click)
-    def _adopt(scene: Scene) -> None:
-        needs = known_needs(scene.now.film)
+    def _adopt(page: PageContext) -> None:
+        needs = known_needs(page.film)
 
-        def change(chosen: Preparing) -> Preparing:
+        def change(chosen: PreparationSettings) -> PreparationSettings:
             on = [part for part in PARTS if part in chosen.on or (needs and part in needs.parts)]
-            return chosen.but(on=on, crop=chosen.crop or (needs and needs.crop))
+            return chosen.replace(on=on, crop=chosen.crop or (needs and needs.crop))
 
-        _save(scene, "suggested preparation", change)
+        _save(page, "suggested preparation", change)
 
     @wiring.shows(findings, adopt, compare)
-    def _show(scene: Scene) -> Values:
-        needs, on = known_needs(scene.now.film), set(scene.now.document.preparation.on)
+    def _show(page: PageContext) -> Values:
+        needs, on = known_needs(page.film), set(page.document.preparation.on)
         words = f"Found: {needs}." if needs else "The film has not been analyzed yet."
         return {
             findings: words,
-            adopt: unless(words if not (needs and needs.parts) else on >= set(needs.parts) and "All of that is on."),
-            compare: unless(not on & REPAIRS.keys() and "Switch on deflicker, dust removal or steadying first."),
+            adopt: disabled_if(
+                words if not (needs and needs.parts) else on >= set(needs.parts) and "All of that is on."
+            ),
+            compare: disabled_if(not on & REPAIRS.keys() and "Switch on deflicker, dust removal or steadying first."),
         }
 
 
@@ -56,15 +58,15 @@ def _repair(wiring: Wiring, part: PartName, label: str) -> None:
         _switch(wiring, part, label)
         strength = gr.Slider(0.05, 1, step=0.05, label=f"Strength: {label}", buttons=[], container=False, scale=2)
 
-    def write(scene: Scene, value: float) -> None:
-        _save(scene, f"strength of “{label}”", lambda chosen: chosen.setting(part, value), joins=True)
+    def write(page: PageContext, value: float) -> None:
+        _save(page, f"strength of “{label}”", lambda chosen: chosen.with_value(part, value), joins=True)
 
-    wiring.binds(strength, lambda scene: getattr(scene.now.document.preparation, part), write)
+    wiring.binds(strength, lambda page: getattr(page.document.preparation, part), write)
 
 
 def _crop(wiring: Wiring) -> None:
-    def bars(scene: Scene) -> Box | None:
-        return needs.crop if (needs := known_needs(scene.now.film)) else find_bars(scene.now.film.unprepared.source)
+    def bars(page: PageContext) -> Box | None:
+        return needs.crop if (needs := known_needs(page.film)) else find_bars(page.film.unprepared.source)
 
     with gr.Row(elem_classes="switched"):
         _switch(wiring, "crop", "Crop", bars)
@@ -74,60 +76,62 @@ def _crop(wiring: Wiring) -> None:
             _margin(wiring, gr.Number(label=label, minimum=0, precision=0, min_width=60), side)
 
     @wiring.on(find.click)
-    def _find(scene: Scene) -> None:
-        if not (crop := bars(scene)):
+    def _find(page: PageContext) -> None:
+        if not (crop := bars(page)):
             raise UserError("No black bars were found. Type how many pixels to cut from each side.")
-        _save(scene, "crop", lambda chosen: chosen.setting("crop", crop))
+        _save(page, "crop", lambda chosen: chosen.with_value("crop", crop))
 
 
 def _margin(wiring: Wiring, control: gr.Number, side: int) -> None:
-    def margins(scene: Scene) -> list[int]:
-        whole = scene.now.film.unprepared.source.size
-        left, top, width, height = scene.now.document.preparation.crop or (0, 0, *whole)
+    def margins(page: PageContext) -> list[int]:
+        whole = page.film.unprepared.source.size
+        left, top, width, height = page.document.preparation.crop or (0, 0, *whole)
         return [left, top, whole.width - left - width, whole.height - top - height]
 
-    def write(scene: Scene, pixels: float) -> None:
-        whole, cuts = scene.now.film.unprepared.source.size, margins(scene)
+    def write(page: PageContext, pixels: float) -> None:
+        whole, cuts = page.film.unprepared.source.size, margins(page)
         cuts[side] = round(pixels)
         crop = Box(cuts[0], cuts[1], whole.width - cuts[0] - cuts[2], whole.height - cuts[1] - cuts[3])
         if pixels < 0 or min(crop.size) < LEAST_SIDE:
             raise UserError(f"Cut 0 pixels or more, and leave at least {LEAST_SIDE} each way of the film's {whole}.")
-        _save(scene, "change of the crop", lambda chosen: chosen.setting("crop", crop))
+        _save(page, "change of the crop", lambda chosen: chosen.with_value("crop", crop))
 
-    wiring.binds(control, lambda scene: margins(scene)[side], write, on_enter=True)
+    wiring.binds(control, lambda page: margins(page)[side], write, on_enter=True)
 
 
 def _trim(wiring: Wiring) -> None:
-    def marked(scene: Scene) -> object:
-        return scene.now.film.times(scene.now.marked or range(len(scene.now.film.source)))
+    def marked(page: PageContext) -> object:
+        return page.film.times(page.snapshot.marked or range(len(page.film.source)))
 
     with gr.Row(elem_classes="switched"):
         switch = _switch(wiring, "trim", "Trim", marked)
         mark = button("Trim to in and out", scale=2)
 
     @wiring.on(mark.click)
-    def _mark(scene: Scene) -> None:
-        _save(scene, "trim", lambda chosen: chosen.setting("trim", marked(scene)))
+    def _mark(page: PageContext) -> None:
+        _save(page, "trim", lambda chosen: chosen.with_value("trim", marked(page)))
 
     @wiring.shows(switch, mark)
-    def _show(scene: Scene) -> Values:
-        unmarked = not scene.now.marked and "Mark the first frame to keep with In, and the last with Out."
-        return {switch: unless(not scene.now.document.preparation.trim and unmarked), mark: unless(unmarked)}
+    def _show(page: PageContext) -> Values:
+        unmarked = not page.snapshot.marked and "Mark the first frame to keep with In, and the last with Out."
+        return {switch: disabled_if(not page.document.preparation.trim and unmarked), mark: disabled_if(unmarked)}
 
 
 def _switch(
-    wiring: Wiring, part: PartName, label: str, default: Callable[[Scene], object] | None = None
+    wiring: Wiring, part: PartName, label: str, default: Callable[[PageContext], object] | None = None
 ) -> gr.Checkbox:
-    """`default` gives the setting of a part that is switched on without one."""
+    """Make a part's checkbox. `default` gives the setting of a part that is switched on without one."""
     switch = gr.Checkbox(label=label, container=False, min_width=112)
 
-    def write(scene: Scene, on: bool) -> None:
-        setting = getattr(scene.now.document.preparation, part) or (default(scene) if on and default else None)
-        _save(scene, f"switching of “{label}”", lambda chosen: chosen.setting(part, setting).switched(part, on))
+    def write(page: PageContext, on: bool) -> None:
+        setting = getattr(page.document.preparation, part) or (default(page) if on and default else None)
+        _save(page, f"switching of “{label}”", lambda chosen: chosen.with_value(part, setting).with_enabled(part, on))
 
-    wiring.binds(switch, lambda scene: part in scene.now.document.preparation.on, write)
+    wiring.binds(switch, lambda page: part in page.document.preparation.on, write)
     return switch
 
 
-def _save(scene: Scene, label: str, change: Callable[[Preparing], Preparing], joins: bool = False) -> None:
-    scene.now.project.edit(label, lambda document: document.with_preparation(change(document.preparation)), joins)
+def _save(
+    page: PageContext, label: str, change: Callable[[PreparationSettings], PreparationSettings], joins: bool = False
+) -> None:
+    page.project.edit(label, lambda document: document.with_preparation(change(document.preparation)), joins)

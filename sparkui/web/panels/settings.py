@@ -5,12 +5,13 @@ import gradio as gr
 from engines.bypass import BYPASS
 from engines.contract import SCALES, AnyEngine
 from engines.registry import ENGINES
-from sparkui.render.models.engines import resolve_engine
-from sparkui.render.models.upscalers import making, resolve_upscaler
-from sparkui.web.describing import why_blind
-from sparkui.web.panels.binding import bind_options, bind_settings, save
-from sparkui.web.parts import text
-from sparkui.web.wiring import Scene, Values, Wiring, unless
+from sparkui.models.engines import find_engine
+from sparkui.models.upscalers import find_upscaler, upscale_spec
+from sparkui.project.settings import CorrectionSettings, EngineSettings, GuidanceSettings, ModelSettings
+from sparkui.web.components import text
+from sparkui.web.descriptions import blind_reason
+from sparkui.web.panels.binding import bind_options, bind_setting, save, setting_controls
+from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
 CHOICES = [(engine.title if engine.guided else f"{engine.title} (blind)", name) for name, engine in ENGINES.items()]
 AS_THE_FILM = "film"
@@ -26,26 +27,26 @@ def _whole_film(wiring: Wiring) -> None:
     engine = gr.Dropdown([("Automatic", "auto"), *CHOICES], label="Engine", filterable=False)
     summary = text(elem_classes="hint")
     scale = gr.Radio([(f"×{scale}", scale) for scale in SCALES], label="Scale")
-    sharpen = gr.Slider(0, 1, step=0.05, label="Sharpen", info="0.5 suits much old film.", buttons=[])
-    color_only = gr.Checkbox(label="Take only color from the keyframes")
-    match_color = gr.Checkbox(label="Match color to the source and keyframes")
     wiring.notice("settings-notice")
-    bind_settings(wiring, engine=engine, scale=scale, sharpen=sharpen, color_only=color_only, match_color=match_color)
+    bind_setting(wiring, "engine", engine)
+    bind_setting(wiring, "scale", scale)
+    controls = setting_controls(wiring, ModelSettings, EngineSettings, GuidanceSettings, CorrectionSettings)
+    sharpen, color_only = controls["sharpen"], controls["color_only"]
 
     @wiring.shows(summary, scale, sharpen, color_only)
-    def _show(scene: Scene) -> Values:
-        chosen, why = resolve_engine(name := scene.take.settings.engine)
-        treatments = scene.now.plan.treatments if scene.now.plan else []
-        why = next((each.choice.summary for each in treatments if each.settings.engine == name), why)
-        blind = why_blind(chosen)
-        fits = [treatment.fit for treatment in treatments if treatment.fit]
-        models = chosen, resolve_upscaler(making(scene.take.settings).upscaler)
+    def _show(page: PageContext) -> Values:
+        chosen, why = find_engine(name := page.take.settings.engine)
+        configs = page.snapshot.plan.configs if page.snapshot.plan else []
+        why = next((each.resolved.summary for each in configs if each.settings.engine == name), why)
+        blind = blind_reason(chosen)
+        fits = [config.hardware_plan for config in configs if config.hardware_plan]
+        models = chosen, find_upscaler(upscale_spec(page.take.settings).upscaler)
         sharpens = any("sharpen" in model.options.model_fields for model in models)
         return {
             summary: f"{why} {blind} {f'Plan: {fits[0].summary}.' if fits else ''}",
-            scale: gr.update(label=f"Scale, giving {scene.now.film.source.size.times(scene.now.scale)}"),
-            sharpen: unless(not sharpens and "Only Lite and the bundled upscaler sharpen."),
-            color_only: unless(blind),
+            scale: gr.update(label=f"Scale, giving {page.snapshot.size}"),
+            sharpen: disabled_if(not sharpens and "Only Lite and the bundled upscaler sharpen."),
+            color_only: disabled_if(blind),
         }
 
 
@@ -56,38 +57,38 @@ def _this_shot(wiring: Wiring) -> None:
     own_guidance = gr.Checkbox(label="This shot has its own guidance")
     wiring.notice("shot-notice")
 
-    def change(scene: Scene, control: object, **changes: object) -> None:
-        start = scene.now.film.anchor(scene.now.shot_at(scene.frame)[0].start, scene.take.shots)
-        save(scene, control, lambda take: take.with_shot(start, **changes))
+    def change(page: PageContext, control: object, **changes: object) -> None:
+        start = page.film.anchor(page.snapshot.shot_at(page.frame)[0].start, page.take.shots)
+        save(page, control, lambda take: take.with_shot(start, **changes))
 
     wiring.binds(
         engine,
-        lambda scene: scene.now.shot_at(scene.frame)[1].engine or AS_THE_FILM,
-        lambda scene, name: change(scene, engine, engine=None if name == AS_THE_FILM else name),
+        lambda page: page.snapshot.shot_at(page.frame)[1].engine or AS_THE_FILM,
+        lambda page, name: change(page, engine, engine=None if name == AS_THE_FILM else name),
     )
     wiring.binds(
         own_guidance,
-        lambda scene: scene.now.shot_at(scene.frame)[1].guidance is not None,
-        lambda scene, own: change(scene, own_guidance, guidance=scene.take.settings.guidance if own else None),
+        lambda page: page.snapshot.shot_at(page.frame)[1].guidance is not None,
+        lambda page, own: change(page, own_guidance, guidance=page.take.settings.guidance if own else None),
     )
 
     @wiring.shows(heading)
-    def _show(scene: Scene) -> Values:
-        shot = scene.now.shot_at(scene.frame)
-        return {heading: f"Shot {scene.now.shots.index(shot) + 1}: frames {shot[0][0]} to {shot[0][-1]}"}
+    def _show(page: PageContext) -> Values:
+        shot = page.snapshot.shot_at(page.frame)
+        return {heading: f"Shot {page.snapshot.shots.index(shot) + 1}: frames {shot[0][0]} to {shot[0][-1]}"}
 
 
 def _options(wiring: Wiring) -> None:
-    """Of the engine at the playhead. They hold wherever that engine is used."""
+    """Make the controls for the options of the engine at the playhead. They hold wherever that engine is used."""
 
-    def in_use(scene: Scene) -> AnyEngine:
-        return resolve_engine(scene.now.settings_at(scene.frame).engine)[0]
+    def in_use(page: PageContext) -> AnyEngine:
+        return find_engine(page.snapshot.settings_at(page.frame).engine)[0]
 
     heading = text(elem_classes="heading")
     wiring.notice("options-notice")
-    bind_options(wiring, ENGINES, lambda scene: in_use(scene).name)
+    bind_options(wiring, ENGINES, lambda page: in_use(page).name)
 
     @wiring.shows(heading)
-    def _show(scene: Scene) -> Values:
-        engine = in_use(scene)
+    def _show(page: PageContext) -> Values:
+        engine = in_use(page)
         return {heading: f"{engine.title}'s options, in all of its shots" if engine.options.model_fields else ""}

@@ -2,13 +2,14 @@
 
 import gradio as gr
 
+from sparkui.common.notices import warning
 from sparkui.media import frame_rate, is_pictures, offset_seconds
-from sparkui.media.prepare import FIELDS
 from sparkui.media.source import Source
-from sparkui.render.workbench.opening import attach_sound
+from sparkui.media.transform import FIELDS
+from sparkui.web.components import button, notice, notice_value, path_box, text, uploaded
 from sparkui.web.panels.preparing import preparation_controls
-from sparkui.web.parts import button, notice, said, text, uploaded
-from sparkui.web.wiring import Scene, Values, Wiring, unless
+from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
+from sparkui.workbench.opening import attach_sound
 
 
 def source_panel(wiring: Wiring) -> None:
@@ -20,11 +21,11 @@ def source_panel(wiring: Wiring) -> None:
     preparation_controls(wiring)
 
     @wiring.shows(facts, notes, video, pictures)
-    def _show(scene: Scene) -> Values:
-        source, found = scene.now.film.source, scene.now.film.notes()
+    def _show(page: PageContext) -> Values:
+        source, found = page.film.source, page.film.notes()
         return {
             facts: _facts(source),
-            notes: said(f"Warning: {' '.join(found)}" if found else ""),
+            notes: notice_value(warning(" ".join(found))),
             video: gr.update(visible=not is_pictures(source.path)),
             pictures: gr.update(visible=is_pictures(source.path)),
         }
@@ -40,62 +41,52 @@ def _facts(source: Source) -> str:
 
 def _fields(wiring: Wiring) -> None:
     choices = [("As found", "auto"), *((words.capitalize(), name) for name, words in FIELDS.items())]
-    fields, found = (
-        gr.Dropdown(choices, label="Fields", filterable=False),
-        text(elem_id="fields-found", elem_classes="hint"),
-    )
+    fields = gr.Dropdown(choices, label="Fields", filterable=False)
+    found = text(elem_id="fields-found", elem_classes="hint")
     wiring.notice("fields-notice")
 
-    def choose(scene: Scene, name: str) -> None:
-        scene.now.project.edit(
-            "choice of fields", lambda document: document.with_fields(None if name == "auto" else name)
-        )
+    def choose(page: PageContext, name: str) -> None:
+        page.project.edit("choice of fields", lambda document: document.with_fields(None if name == "auto" else name))
 
-    wiring.binds(fields, lambda scene: scene.now.document.reading.fields or "auto", choose)
+    wiring.binds(fields, lambda page: page.document.reading.fields or "auto", choose)
     words = "It was found to be {}. Another choice numbers the frames anew, and keyframes stay on their pictures."
-    wiring.shows(found)(lambda scene: {found: words.format(FIELDS[scene.now.film.source.found_fields])})
+    wiring.shows(found)(lambda page: {found: words.format(FIELDS[page.film.source.found_fields])})
 
 
 def _rate_and_sound(wiring: Wiring) -> None:
     rate = gr.Textbox(label="Frames a second", placeholder="Type a rate and press Enter", max_lines=1)
-    path = gr.Textbox(
-        label="Path of the sound",
-        placeholder="Paste it and press Enter",
-        max_lines=1,
-        visible=wiring.library.takes_paths,
-    )
-    offset = gr.Number(
-        label="Seconds from the first frame to the sound", info="Press Enter. Below 0, its start is cut off."
-    )
+    path = path_box("Path of the sound", visible=wiring.library.takes_paths)
+    about = "Press Enter. Below 0, its start is cut off."
+    offset = gr.Number(label="Seconds from the first frame to the sound", info=about)
     with gr.Row():
         upload, drop = gr.UploadButton("Upload sound", size="md", min_width=60), button("Detach sound")
     wiring.notice("reading-notice")
 
-    def change(scene: Scene, label: str, **changes: object) -> None:
-        scene.now.project.edit(label, lambda document: document.but(reading=document.reading.but(**changes)))
+    def change(page: PageContext, label: str, **changes: object) -> None:
+        page.project.edit(label, lambda document: document.replace(reading=document.reading.replace(**changes)))
 
     @wiring.on(rate.submit, emptying=[rate])
-    def _rate(scene: Scene) -> None:
-        old, new = scene.now.film.source.rate, frame_rate(scene.values[rate] or "Nothing")
-        scene.now.project.edit("frame rate", lambda document: document.with_rate(old, new))
+    def _rate(page: PageContext) -> None:
+        old, new = page.film.source.rate, frame_rate(page.values[rate] or "Nothing")
+        page.project.edit("frame rate", lambda document: document.with_rate(old, new))
 
     @wiring.on(path.submit, emptying=[path])
-    def _name(scene: Scene) -> None:
-        attach_sound(scene.now.project, wiring.library.path(scene.values[path] or ""), keep_copy=False)
+    def _name(page: PageContext) -> None:
+        attach_sound(page.project, wiring.library.path(page.values[path] or ""), keep_copy=False)
 
     @wiring.on(upload.upload, reading=[upload])
-    def _upload(scene: Scene) -> None:
-        with uploaded([scene.values[upload]]) as (file,):
-            attach_sound(scene.now.project, file, keep_copy=True)
+    def _upload(page: PageContext) -> None:
+        with uploaded([page.values[upload]]) as (file,):
+            attach_sound(page.project, file, keep_copy=True)
 
     @wiring.on(offset.submit, reading=[offset])
-    def _offset(scene: Scene) -> None:
-        change(scene, "offset of the sound", sound_offset=offset_seconds(scene.values[offset] or 0))
+    def _offset(page: PageContext) -> None:
+        change(page, "offset of the sound", sound_offset=offset_seconds(page.values[offset] or 0))
 
-    wiring.on(drop.click)(lambda scene: change(scene, "detaching of the sound", sound=None))
+    wiring.on(drop.click)(lambda page: change(page, "detaching of the sound", sound=None))
 
     @wiring.shows(offset, drop)
-    def _show(scene: Scene) -> Values:
-        reading = scene.now.document.reading
+    def _show(page: PageContext) -> Values:
+        reading = page.document.reading
         none = not reading.sound and "No sound is attached."
-        return {offset: unless(none, value=float(reading.sound_offset)), drop: unless(none)}
+        return {offset: disabled_if(none, value=float(reading.sound_offset)), drop: disabled_if(none)}

@@ -1,12 +1,15 @@
 """The bar along the bottom: what the job is doing or would take, and the buttons that start and stop it."""
 
+import logging
+
 import gradio as gr
 
+from sparkui.common.notices import Notice, combine, warning
+from sparkui.jobs.queue import queue_for
+from sparkui.jobs.tasks import Propagate
 from sparkui.render.estimate import Estimate, estimate, pending
-from sparkui.render.jobs.queue import queue_for
-from sparkui.render.jobs.tasks import Propagate
-from sparkui.web.parts import button, fault, notice, progress, said
-from sparkui.web.wiring import Scene, Values, Wiring, unless
+from sparkui.web.components import button, error_value, notice, notice_value, progress
+from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
 
 def status_bar(wiring: Wiring) -> gr.HTML:
@@ -17,70 +20,70 @@ def status_bar(wiring: Wiring) -> gr.HTML:
     start = button("Propagate", variant="primary", scale=0, min_width=180, interactive=False)
 
     @wiring.on(start.click)
-    def _start(scene: Scene) -> None:
-        cost, part = _cost(scene), _part(scene)
-        task = Propagate(take=scene.take, frames=(part.start, part.stop) if part else None)
-        scene.submit(task, cost.seconds if cost else None)
+    def _start(page: PageContext) -> None:
+        cost, part = _cost(page), _part(page)
+        task = Propagate(take=page.take, frames=(part.start, part.stop) if part else None)
+        page.submit(task, cost.seconds if cost else None)
 
     @wiring.on(stop.click)
-    def _stop(scene: Scene) -> None:
-        for job in scene.jobs[:1]:
-            queue_for(scene.now.project, job.kind).cancel(job.id)
+    def _stop(page: PageContext) -> None:
+        for job in page.jobs[:1]:
+            queue_for(page.project, job.kind).cancel(job.id)
 
     @wiring.on(again.click)
-    def _go_on(scene: Scene) -> None:
-        for job in (job for job in scene.jobs if job.state == "interrupted"):
-            queue_for(scene.now.project, job.kind).go_on(job.id)
+    def _go_on(page: PageContext) -> None:
+        for job in (job for job in page.jobs if job.state == "interrupted"):
+            queue_for(page.project, job.kind).resume(job.id)
 
     @wiring.shows(status, start, stop, again)
-    def _show(scene: Scene) -> Values:
-        job, cost = next(iter(scene.jobs), None), _cost(scene)
+    def _show(page: PageContext) -> Values:
+        job, cost = next(iter(page.jobs), None), _cost(page)
         interrupted = bool(job and job.state == "interrupted")
-        reason = scene.picking or scene.busy("propagate") or scene.now.fault
+        reason = page.picking or page.busy("propagate") or page.snapshot.fault
         return {
-            status: _status(scene, cost),
-            start: unless(
+            status: _status(page, cost),
+            start: disabled_if(
                 reason or (cost.refusal if cost else "There is nothing to render."),
-                value="Propagate in to out" if _part(scene) else "Propagate",
+                value="Propagate in to out" if _part(page) else "Propagate",
                 variant="secondary" if interrupted else "primary",
             ),
-            stop: unless((not job or job.ended) and "No job is running."),
+            stop: disabled_if((not job or job.ended) and "No job is running."),
             again: gr.update(visible=interrupted),
         }
 
     return status
 
 
-def _part(scene: Scene) -> range | None:
-    """That Propagate is held to."""
-    return None if scene.now.selected == scene.now.film.kept else scene.now.selected
+def _part(page: PageContext) -> range | None:
+    """Return the frames that Propagate is limited to, or None for all."""
+    return None if page.snapshot.selected == page.film.kept else page.snapshot.selected
 
 
-def _cost(scene: Scene) -> Estimate | None:
-    """None if there is nothing to do."""
-    plan, chores = scene.now.plan, scene.chores
-    if plan and (part := _part(scene)):
-        chores = pending(plan := plan.narrowed(part))
-    return estimate(plan, chores) if plan and chores else None
+def _cost(page: PageContext) -> Estimate | None:
+    """Return the estimate for Propagate, or None if there is nothing to do."""
+    plan, work = page.snapshot.plan, page.work
+    if plan and (part := _part(page)):
+        work = pending(plan := plan.narrowed(part))
+    return estimate(plan, work) if plan and work else None
 
 
-def _status(scene: Scene, cost: Estimate | None) -> dict[str, object]:
-    job = next(iter(scene.jobs), None)
+def _status(page: PageContext, cost: Estimate | None) -> dict[str, object]:
+    job = next(iter(page.jobs), None)
     if job and job.active:
         return progress(job)
     if job and job.state == "interrupted":
-        return said(f"Warning: a render was left unfinished. {job.message}")
-    if scene.now.fault:
-        return fault(scene.now.fault)
+        return notice_value(warning(f"a render was left unfinished. {job.message}"))
+    if page.snapshot.fault:
+        return error_value(page.snapshot.fault)
     if job and job.state == "failed":
-        return fault(f"The last job failed. {job.message}")
-    is_news = job and ("Warning:" in job.message or job.ended >= scene.now.project.file.stat().st_mtime)
-    last, part = f"{scene.now.warning} {job.message if job and is_news else ''}", _part(scene)
-    where = f" from frame {part[0]:,} to {part[-1]:,}" if part else ""
+        return error_value(f"The last job failed. {job.message}")
+    is_news = job and (job.level > logging.INFO or job.ended >= page.project.file.stat().st_mtime)
+    last = combine(warning(page.snapshot.warning), Notice(job.message, job.level) if job and is_news else "")
+    where = f" from frame {part[0]:,} to {part[-1]:,}" if (part := _part(page)) else ""
     if not cost:
-        rest = "Clear in and out to render the rest." if scene.chores else ""
-        return said(f"{last} The result is up to date{where}.", rest)
-    is_guided = scene.now.plan and any(shot.keyframes for shot in scene.now.plan.shots)
+        rest = "Clear in and out to render the rest." if page.work else ""
+        return notice_value(combine(last, f"The result is up to date{where}."), rest)
+    is_guided = page.snapshot.plan and any(shot.keyframes for shot in page.snapshot.plan.shots)
     purpose = "carry the keyframes" if is_guided else "restore blind"
     advice = cost.refusal or f"Press Propagate to {purpose}{where or ' through the film'}."
-    return said(f"{last} {advice}", str(cost))
+    return notice_value(combine(last, advice), str(cost))

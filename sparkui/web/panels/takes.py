@@ -3,16 +3,16 @@
 import gradio as gr
 
 from engines.errors import UserError
-from sparkui.render.compare.scorebook import read_scores, score_files
-from sparkui.render.compare.scoring import mean_score
-from sparkui.render.compare.sides import list_sides
-from sparkui.render.jobs.tasks import ScoreSides
+from sparkui.compare.scores import read_scores, score_files
+from sparkui.compare.sides import list_sides
+from sparkui.jobs.tasks import ScoreSides
 from sparkui.render.result import rendered_runs
-from sparkui.render.workbench.opening import attach_truth
-from sparkui.web.describing import summarize_take
+from sparkui.scoring import mean_score
+from sparkui.web.components import button, path_box, template, text, uploaded
+from sparkui.web.descriptions import summarize_take
 from sparkui.web.library import NO_FOLDERS
-from sparkui.web.parts import button, text, uploaded
-from sparkui.web.wiring import Scene, Values, Wiring, unless
+from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
+from sparkui.workbench.opening import attach_truth
 
 SCORES = """
 {{#if value.length}}<table><tr><td></td><th>PSNR</th><th>SSIM</th><th>Flicker</th></tr>
@@ -35,39 +35,40 @@ def _takes(wiring: Wiring) -> None:
         go_back, rename, delete = button("Return to it", min_width=100), button("Rename"), button("Delete")
     wiring.notice("takes-notice")
 
-    def chosen(scene: Scene) -> str:
-        if scene.values[listed] not in scene.now.document.takes:
+    def chosen(page: PageContext) -> str:
+        """Return the chosen take. Gradio's own check is off, as it gives a raw error for a take just deleted."""
+        if page.values[listed] not in page.document.takes:
             raise UserError("Choose a take in the list first.")
-        return str(scene.values[listed])
+        return str(page.values[listed])
 
     @wiring.on(keep.click, name.submit, emptying=[name])
-    def _keep(scene: Scene) -> None:
-        scene.now.project.edit("keeping of a take", lambda document: document.keeping_take(scene.values[name] or ""))
+    def _keep(page: PageContext) -> None:
+        page.project.edit("keeping of a take", lambda document: document.with_take_kept(page.values[name] or ""))
 
-    @wiring.on(go_back.click, reading=[listed], unchecked=True)
-    def _return(scene: Scene) -> None:
-        scene.now.project.edit("return to a take", lambda document: document.returning_to(chosen(scene)))
+    @wiring.on(go_back.click, reading=[listed], preprocess=False)
+    def _return(page: PageContext) -> None:
+        page.project.edit("return to a take", lambda document: document.with_take_restored(chosen(page)))
 
-    @wiring.on(rename.click, reading=[listed], unchecked=True, emptying=[name])
-    def _rename(scene: Scene) -> None:
-        if not (new := (scene.values[name] or "").strip()):
+    @wiring.on(rename.click, reading=[listed], preprocess=False, emptying=[name])
+    def _rename(page: PageContext) -> None:
+        if not (new := (page.values[name] or "").strip()):
             raise UserError("Type the new name under Name first.")
-        scene.now.project.edit("renaming of a take", lambda document: document.renaming_take(chosen(scene), new))
+        page.project.edit("renaming of a take", lambda document: document.with_take_renamed(chosen(page), new))
 
-    @wiring.on(delete.click, reading=[listed], unchecked=True)
-    def _delete(scene: Scene) -> None:
-        scene.now.project.edit("deletion of a take", lambda document: document.without_take(chosen(scene)))
+    @wiring.on(delete.click, reading=[listed], preprocess=False)
+    def _delete(page: PageContext) -> None:
+        page.project.edit("deletion of a take", lambda document: document.without_take(chosen(page)))
 
     @wiring.shows(present, listed, go_back, rename, delete)
-    def _show(scene: Scene) -> Values:
-        takes, whole = scene.now.document.takes, [(0, len(scene.now.film.source))]
+    def _show(page: PageContext) -> Values:
+        takes, whole = page.document.takes, [(0, len(page.film.source))]
         choices = []
         for each, take in takes.items():
-            rendered = "" if rendered_runs(scene.now.kept(each)) == whole else " · not all rendered"
-            choices.append((f"{each}{' (present)' * (take == scene.take)}\n{summarize_take(take)}{rendered}", each))
-        none = unless(not takes and "No take has been kept yet.")
+            rendered = "" if rendered_runs(page.snapshot.kept(each)) == whole else " · not all rendered"
+            choices.append((f"{each}{' (present)' * (take == page.take)}\n{summarize_take(take)}{rendered}", each))
+        none = disabled_if(not takes and "No take has been kept yet.")
         return {
-            present: f"The present take: {summarize_take(scene.take)}",
+            present: f"The present take: {summarize_take(page.take)}",
             listed: gr.update(choices=choices, visible=bool(takes) or "hidden", value=next(reversed(takes), None)),
             **dict.fromkeys((go_back, rename, delete), none),
         }
@@ -76,50 +77,49 @@ def _takes(wiring: Wiring) -> None:
 def _scores(wiring: Wiring) -> None:
     text("Ground truth", elem_classes="heading")
     truth = text(elem_classes="hint")
-    table = gr.HTML([], html_template=SCORES, js_on_load=None, apply_default_css=False, elem_id="scores")
-    path = gr.Textbox(label="Path of the ground truth", placeholder="Paste it and press Enter", max_lines=1)
+    table = template(SCORES, [], elem_id="scores")
+    path = path_box("Path of the ground truth")
     with gr.Row():
         upload = gr.UploadButton("Upload", size="md", min_width=60)
         score, drop = button("Score"), button("Detach")
     wiring.notice("truth-notice")
 
     @wiring.on(path.submit, emptying=[path])
-    def _name(scene: Scene) -> None:
-        attach_truth(scene.now.project, wiring.library.path(scene.values[path] or ""), keep_copy=False)
-        scene.submit(ScoreSides())
+    def _name(page: PageContext) -> None:
+        attach_truth(page.project, wiring.library.path(page.values[path] or ""), keep_copy=False)
+        page.submit(ScoreSides())
 
     @wiring.on(upload.upload, reading=[upload])
-    def _upload(scene: Scene) -> None:
-        with uploaded([scene.values[upload]]) as (file,):
-            attach_truth(scene.now.project, file, keep_copy=True)
-        scene.submit(ScoreSides())
+    def _upload(page: PageContext) -> None:
+        with uploaded([page.values[upload]]) as (file,):
+            attach_truth(page.project, file, keep_copy=True)
+        page.submit(ScoreSides())
 
     @wiring.on(drop.click)
-    def _drop(scene: Scene) -> None:
-        scene.now.project.edit("detaching of the ground truth", lambda document: document.but(truth=None))
+    def _drop(page: PageContext) -> None:
+        page.project.edit("detaching of the ground truth", lambda document: document.replace(truth=None))
 
-    wiring.on(score.click)(lambda scene: scene.submit(ScoreSides()))
+    wiring.on(score.click)(lambda page: page.submit(ScoreSides()))
 
     @wiring.shows(truth, path, score, drop, table)
-    def _show(scene: Scene) -> Values:
-        now, files = scene.now, score_files(scene.now)
-        rows, none = [], not now.document.truth and "There is no ground truth. Upload one, or give its path."
+    def _show(page: PageContext) -> Values:
+        snapshot, files = page.snapshot, score_files(page.snapshot)
+        rows, none = [], not snapshot.document.truth and "There is no ground truth. Upload one, or give its path."
         for side, file in files.items():
             if file.exists():
                 psnr, ssim, flicker = mean_score(scores := [each for each in read_scores(file) if each])
-                label = list_sides(now)[side] + ("" if len(scores) == len(now.film.source) else " (in part)")
-                rows.append(
-                    {"label": label, "psnr": f"{psnr:.2f}", "ssim": f"{ssim:.4f}", "flicker": f"{flicker or 0:.2f}"}
-                )
+                label = list_sides(snapshot)[side] + ("" if len(scores) == len(snapshot.film.source) else " (in part)")
+                figures = {"psnr": f"{psnr:.2f}", "ssim": f"{ssim:.4f}", "flicker": f"{flicker or 0:.2f}"}
+                rows.append({"label": label, **figures})
         about = "The same frames as they should be. With it, every side is scored frame by frame."
         return {
             truth: about
             if none
-            else (now.truth.source.path.name if now.truth else f"{now.document.truth} is missing."),
-            path: unless(not wiring.library.takes_paths and NO_FOLDERS),
-            score: unless(
-                none or scene.busy("score") or (files and len(rows) == len(files) and "All that is rendered is scored.")
+            else (snapshot.truth.source.path.name if snapshot.truth else f"{snapshot.document.truth} is missing."),
+            path: disabled_if(not wiring.library.takes_paths and NO_FOLDERS),
+            score: disabled_if(
+                none or page.busy("score") or (files and len(rows) == len(files) and "All that is rendered is scored.")
             ),
-            drop: unless(none),
+            drop: disabled_if(none),
             table: rows,
         }

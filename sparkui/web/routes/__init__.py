@@ -19,7 +19,7 @@ STATIC = Path(__file__).parents[1] / "static"
 
 
 class _Scripts(StaticFiles):
-    """A browser must ask after each every time, or it would run an earlier SparkUI's for days after an upgrade."""
+    """Static files that browsers must revalidate, or they would run an old SparkUI's for days after an upgrade."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)

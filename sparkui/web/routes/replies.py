@@ -6,13 +6,13 @@ from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
 from engines.errors import UserError, describe
-from engines.pixels import Picture, Size, resize
+from engines.imaging.pixels import Picture, Size, resize
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import encode, encode_proxy, to_levels
 from sparkui.media.source import ColorTags
 from sparkui.render.segments import RESULT_PROXY_SIDE
-from sparkui.render.workbench.proxies import PROXY_SIDE
-from sparkui.render.workbench.snapshot import Snapshot
+from sparkui.workbench.proxies import PROXY_SIDE
+from sparkui.workbench.snapshot import Snapshot
 
 Open = Callable[[str], Snapshot]
 

@@ -9,22 +9,21 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import Field
 
 from engines.errors import UserError, describe
-from sparkui.files import digest
+from sparkui.common.hashing import digest
+from sparkui.compare.scores import read_scores, score_files
+from sparkui.jobs.offer import is_holding
+from sparkui.jobs.queue import jobs_of, submit
+from sparkui.jobs.tasks import RenderPreview
+from sparkui.keyframes.agreement import has_agreement
 from sparkui.project.records import Record
-from sparkui.project.takes import Guidance
-from sparkui.render.compare.scorebook import read_scores, score_files
+from sparkui.project.settings import Guidance
 from sparkui.render.estimate import pending
-from sparkui.render.jobs.holding import is_holding
-from sparkui.render.jobs.queue import jobs_of, submit
-from sparkui.render.jobs.tasks import RenderPreview
-from sparkui.render.keyframes.agreement import has_agreement
 from sparkui.render.plan import Plan
-from sparkui.render.result import finishing
-from sparkui.render.workbench.coverage import coverage_strip, suggest_keyframe
-from sparkui.render.workbench.edits import Edit, apply_edit
-from sparkui.render.workbench.looping import choose_loop, loop_plan
-from sparkui.web.describing import describe_film, pictures_revision
+from sparkui.web.descriptions import describe_film, pictures_revision
 from sparkui.web.routes.replies import FRESH, Open, nothing
+from sparkui.workbench.coverage import coverage_strip, suggest_keyframe
+from sparkui.workbench.edits import Edit, apply_edit
+from sparkui.workbench.preview_loop import choose_loop, loop_plan
 
 
 class LoopRequest(Record):
@@ -34,11 +33,11 @@ class LoopRequest(Record):
 
 
 def _name(plan: Plan) -> str:
-    return digest([segment.path.name for segment in plan.segments], finishing(plan.segments[0]))
+    return digest([segment.finished_key for segment in plan.segments])
 
 
 def add_state(router: APIRouter, open_project: Open) -> None:
-    """A refusal here is an answer like any other, {"error": ...}, for the viewer to show."""
+    """Add the routes for state and edits. They answer a refusal with {"error": ...}, for the viewer to show."""
 
     def answer(work: Callable[[], object]) -> Response:
         try:
@@ -49,9 +48,9 @@ def add_state(router: APIRouter, open_project: Open) -> None:
 
     def describe_changed(project: str, known: str = "") -> dict[str, Any] | None:
         jobs = jobs_of(open_project(project).project)  # first, so that no job is done before its work shows
-        now = open_project(project)
-        latest = digest(pictures_revision(now), jobs, is_holding(now.project))
-        return None if latest == known else {"revision": latest, **describe_film(now, jobs)}
+        snapshot = open_project(project)
+        latest = digest(pictures_revision(snapshot), jobs, is_holding(snapshot.project))
+        return None if latest == known else {"revision": latest, **describe_film(snapshot, jobs)}
 
     @router.get("/state")
     def state(project: str, known: str = "") -> Response:
@@ -68,20 +67,20 @@ def add_state(router: APIRouter, open_project: Open) -> None:
     @router.post("/loop")
     def loop(project: str, request: LoopRequest) -> Response:
         def work() -> dict[str, Any]:
-            now = open_project(project)
-            running = any(job.active and job.kind == "preview" for job in jobs_of(now.project))
-            preview = choose_loop(now, request.frame)
+            snapshot = open_project(project)
+            running = any(job.active and job.kind == "preview" for job in jobs_of(snapshot.project))
+            preview = choose_loop(snapshot, request.frame)
             assert preview.frames
             frames = (preview.frames.start, preview.frames.stop)
-            plans = {guidance: loop_plan(now, request.frame, guidance) for guidance in request.guidances}
+            plans = {guidance: loop_plan(snapshot, request.frame, guidance) for guidance in request.guidances}
             missing = tuple(guidance for guidance, plan in plans.items() if pending(plan))
             if submitted := bool(missing and request.render and not running):
-                task = RenderPreview(take=now.document.take, frames=frames, box=preview.box, guidances=missing)
-                submit(now.project, task)
+                task = RenderPreview(take=snapshot.document.take, frames=frames, box=preview.box, guidances=missing)
+                submit(snapshot.project, task)
             return {
                 "frames": frames,
                 "box": preview.box,
-                "exact": plans[request.guidances[0]].treatments[0].choice.engine.linear,
+                "exact": plans[request.guidances[0]].configs[0].resolved.engine.linear,
                 "names": [None if guidance in missing else _name(plans[guidance]) for guidance in request.guidances],
                 "submitted": submitted,
                 "running": submitted or running,
@@ -95,14 +94,14 @@ def add_state(router: APIRouter, open_project: Open) -> None:
 
     @router.get("/coverage")
     def coverage(project: str) -> Response:
-        """For each frame a byte for all keyframes, and then for each a byte for the user's own."""
-        now = open_project(project)
-        strips = [coverage_strip(now, only_own) for only_own in (False, True)] if has_agreement(now.film) else []
+        """Send a byte of coverage for each frame by all keyframes, and then the same by the user's own."""
+        snapshot = open_project(project)
+        strips = [coverage_strip(snapshot, only) for only in (False, True)] if has_agreement(snapshot.film) else []
         return Response(np.rint(255 * np.array(strips)).astype(np.uint8).tobytes(), headers=FRESH)
 
     @router.get("/times")
     def times(project: str) -> Response:
-        """Each frame's seconds since the first, as 64-bit floats."""
+        """Send each frame's seconds since the first, as 64-bit floats."""
         seconds = np.array([float(time) for time in open_project(project).film.source.times], "<f8")
         return Response((seconds - seconds[0]).tobytes(), media_type="application/octet-stream", headers=FRESH)
 

@@ -51,7 +51,7 @@ export class Bench extends EventTarget {
     return BRUSHES.includes(this.tool) || this.tool === "dropper";
   }
 
-  /** The mode applies, as it does not under a tool that shows a picture of its own. */
+  /** Whether the comparison mode applies. It does not under a tool that shows a picture of its own. */
   get comparing() {
     return ["look", "slice"].includes(this.tool) && !this.loop?.sweep;
   }
@@ -101,7 +101,7 @@ export class Bench extends EventTarget {
     else this.#rested();
   }
 
-  /** Or the result would stay out of sight, behind a comparison that was only for choosing the preparation. */
+  /** Ends the before-and-after comparison of the preparation, which would otherwise hide the result. */
   leavePreparation() {
     if (`${this.sides}` === "unprepared,source") this.set({ sides: ["unprepared", "result"] });
   }
@@ -139,7 +139,7 @@ export class Bench extends EventTarget {
     this.playhead.seek(frame);
   }
 
-  /** Resolves to whether it was made. */
+  /** Sends an edit, and resolves to whether it was made. */
   async edit(edit) {
     try {
       this.setFilm(await this.server.ask("edits", {}, edit));
@@ -185,7 +185,7 @@ export class Bench extends EventTarget {
     this.timeline.redraw();
   }
 
-  /** The preview always loops, and is silent. */
+  /** Gives the playhead its range, looping and sound. The preview always loops, and is silent. */
   #steer() {
     const { playhead, loop, audio } = this;
     const sound = audio.src && !loop ? audio : null;
@@ -239,7 +239,7 @@ export class Bench extends EventTarget {
   }
 }
 
-/** What a side is called after a change of the film. A take that is renamed keeps its place in the list. */
+/** Returns a side's name after a change of the film. A take that is renamed keeps its place in the list. */
 function followed(side, before, after) {
   const [old, now] = [before, after].map(({ sides }) => sides.map(([name]) => name));
   if (now.includes(side)) return side;

@@ -70,7 +70,7 @@ export function put(target, properties) {
   for (const [name, value] of Object.entries(properties)) if (target[name] !== value) target[name] = value;
 }
 
-/** A disabled button stays in reach of the keyboard, and says why when pressed. */
+/** Updates a button. A disabled one stays in reach of the keyboard, and says why when pressed. */
 function showButton(button, command, bench) {
   const [reason, keys] = [command.unless?.(bench), keysOf(command)];
   put(button, {

@@ -26,7 +26,7 @@ export class Coverage {
     this.bench.draw();
   }
 
-  /** Its [start, stop], or null if there is none to speak of. The user's own keyframes count, if the shot has any. */
+  /** Returns a shot's weakest stretch as [start, stop], or null. Only the user's own keyframes count, if it has any. */
   weakest({ start, stop }) {
     const key = `${start} ${stop}`;
     if (!this.#weakest.has(key)) {
@@ -36,7 +36,7 @@ export class Coverage {
     return this.#weakest.get(key);
   }
 
-  /** For the tinted picture. */
+  /** Returns the label for the tinted picture. */
   label(frame) {
     return this.#describe(
       frame,
@@ -45,7 +45,7 @@ export class Coverage {
     );
   }
 
-  /** For the timeline's strip. */
+  /** Returns the tooltip for the timeline's strip. */
   tooltip(frame) {
     return this.#describe(frame, "", ". Double-click to set in and out there");
   }

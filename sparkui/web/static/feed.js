@@ -18,7 +18,7 @@ export class Feed {
     this.onLoaded = onLoaded;
   }
 
-  /** One request is in flight at a time, and of those waiting the latest wins. */
+  /** Fetches and shows a frame. One request is in flight at a time, and of those waiting the latest wins. */
   async show(request) {
     this.stop();
     this.#waiting = request;
@@ -67,7 +67,7 @@ export class Feed {
     else this.#present(loaded); // late, but better than nothing
   }
 
-  /** Frames are asked for in order but may arrive out of it, and the picture must never step back. */
+  /** Shows a loaded frame unless a later one is up. Frames may arrive out of order, and must never step back. */
   #present(loaded) {
     if (loaded.asked < this.#presented) return discard(loaded);
     this.#presented = loaded.asked;

@@ -43,7 +43,7 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
   return `${ctrlKey || metaKey ? "Ctrl+" : ""}${shiftKey && !symbol ? "Shift+" : ""}${name}`;
 }
 
-/** By the control that has the focus, which keeps the keys that it needs. */
+/** Returns whether the control that has the focus needs this key itself. */
 function isTaken({ target, key }) {
   if (target.closest("textarea, select, input:not([type=range], [type=radio], [type=checkbox], [type=color])")) {
     return true;

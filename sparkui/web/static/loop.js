@@ -18,7 +18,7 @@ export class Loop {
     Object.assign(this, { server, around, sweep, onChange });
   }
 
-  /** Call whenever the project changes. It has what is missing rendered, and fetches what is. */
+  /** Has what is missing rendered, and fetches the rest. Call it whenever the project changes. */
   async update(film, guidance) {
     const guidances = [...new Set(this.sweep ? SWEEP : [guidance, 0, 1])];
     this.#wanted = { guidances, wish: `${film.document} ${guidances}` };
@@ -50,7 +50,7 @@ export class Loop {
     }
   }
 
-  /** Any guidance can be shown at once. */
+  /** Whether any guidance can be shown at once. */
   get live() {
     return [0, 1].every((guidance) => this.#pictures.has(this.#names.get(guidance)));
   }
@@ -59,7 +59,7 @@ export class Loop {
     return this.#source?.[frame - this.frames[0]];
   }
 
-  /** The picture, if there is one yet, and how it came about: rendered, blended, or approximate. */
+  /** Returns the picture, if there is one yet, and how it came about: rendered, blended, or approximate. */
   at(frame, guidance) {
     const held = (guidance) => this.#pictures.get(this.#names.get(guidance))?.[frame - this.frames[0]];
     if (held(guidance)) return { picture: held(guidance), shown: "rendered" };
@@ -84,7 +84,7 @@ export class Loop {
     }
   }
 
-  /** Null if the project changed meanwhile, since the frames might then be of two takes. */
+  /** Fetches the frames, or returns null if the project changed meanwhile, since they might be of two takes. */
   async #fetchAll(wish, query) {
     const pictures = [];
     for (let frame = this.frames[0]; frame < this.frames[1]; frame += 1) {

@@ -31,7 +31,7 @@ export class Playhead {
     if (this.speed) this.seek(this.frame);
   }
 
-  /** Again in the same direction doubles the speed. */
+  /** Plays in a direction. Doing so again in the same direction doubles the speed. */
   shuttle(direction) {
     this.play(Math.sign(this.speed) === direction ? clamp(2 * this.speed, -FASTEST, FASTEST) : direction);
   }
@@ -54,7 +54,7 @@ export class Playhead {
     this.onMove();
   }
 
-  /** The frames that will be shown after this one. */
+  /** Returns the frames that will be shown after this one. */
   upcoming(count) {
     const [start, stop] = this.#range();
     const frames = Array.from({ length: count }, (_, index) => this.frame + (index + 1) * this.speed);

@@ -28,7 +28,7 @@ export class Scores {
     }`;
   }
 
-  /** For each side in view that has scores, a function from a frame to its value. */
+  /** Returns, for each side in view that has scores, a function from a frame to its value. */
   curves() {
     const scored = this.bench.shownSides.map((side) => this.#bySide.get(side)).filter(Boolean);
     return scored.map(({ frames }) => (frame) => frames[frame]?.[this.metric]);

@@ -8,7 +8,7 @@ export class Server {
     this.url = `projects/${project}`;
   }
 
-  /** No request starts until the function that this returns is called. */
+  /** Holds back new requests until the function that this returns is called. */
   hold() {
     const { promise, resolve } = Promise.withResolvers();
     this.#holding = promise;
@@ -31,14 +31,14 @@ export class Server {
     return response;
   }
 
-  /** The bitmap is null where there is no picture. */
+  /** Fetches a picture. Its bitmap is null if there is none. */
   async picture(path, query, signal) {
     const response = await this.get(path, query, { signal });
     const bitmap = response.status === 204 ? null : await createImageBitmap(await response.blob());
     return { bitmap, shown: response.headers.get("X-Shown") };
   }
 
-  /** A GET, or with a body a POST. These take turns, so that edits are made in order and no answer is overtaken. */
+  /** Sends a GET, or with a body a POST. These take turns, so that edits keep their order and no answer is overtaken. */
   ask(path, query, body) {
     const posting = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
     const answer = this.#turn.then(async () => {

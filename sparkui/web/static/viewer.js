@@ -65,7 +65,7 @@ async function open(root, { project, frame }, props, redraw) {
   follow(bench, redraw);
 }
 
-/** Jobs and other pages change the project too, so it is asked after regularly. */
+/** Polls the project, because jobs and other pages change it too. */
 async function follow(bench, redraw) {
   async function refresh() {
     const before = bench.fault;
@@ -89,7 +89,7 @@ async function follow(bench, redraw) {
   }
 }
 
-/** Not through a link, since the server may have to make the file first, and may refuse. */
+/** Downloads a file. A link will not do, since the server may have to make the file first, and may refuse. */
 async function download(bench, path) {
   try {
     const response = await bench.server.get(path);
@@ -102,7 +102,7 @@ async function download(bench, path) {
   }
 }
 
-/** Across a reload. */
+/** Keeps the chosen tab across a reload. */
 function keepTab(project) {
   const [key, tabs] = [`${project} tab`, [...document.querySelectorAll("#side [role=tab]")]];
   tabs.find((tab) => tab.textContent === sessionStorage[key])?.click();
@@ -112,7 +112,7 @@ function keepTab(project) {
   );
 }
 
-/** Gradio's controls have no tooltips of their own. */
+/** Gives disabled controls tooltips with the reasons, as Gradio's have none of their own. */
 function explain(reasons) {
   for (const [id, reason] of Object.entries(reasons)) {
     Object.assign(document.getElementById(id) ?? {}, { title: reason, ariaDescription: reason });

@@ -14,7 +14,7 @@ export class Brush {
     this.inputs = Object.fromEntries([...options.querySelectorAll("[name]")].map((input) => [input.name, input]));
   }
 
-  /** In the result's pixels. The slider is logarithmic, for fine control of small brushes. */
+  /** The diameter in the result's pixels. The slider is logarithmic, for fine control of small brushes. */
   get diameter() {
     return Math.round(2 ** this.inputs.size.valueAsNumber);
   }

@@ -4,7 +4,7 @@ import { snap } from "./view.js";
 
 export const DIFFERENCE_GAIN = 4;
 
-/** For each picture, the part of the canvas that it may fill, and where its pane begins. */
+/** Returns, for each picture, the part of the canvas that it may fill, and where its pane begins. */
 export function layOut(layout, count, [width, height], wipe) {
   const [halfway, split, midway] = [snap(width / 2), snap(wipe * width), snap(height / 2)];
   const pane = (clip, origin = [0, 0]) => ({ clip, origin });
@@ -46,7 +46,7 @@ function drawDividers(context, layout, panes) {
   }
 }
 
-/** Adding the canvas to itself doubles it. */
+/** Amplifies a difference by adding the canvas to itself, which doubles it. */
 function amplify(context) {
   context.save();
   context.resetTransform();

@@ -40,7 +40,7 @@ export class Slice {
     context.fillRect(0, top + this.#down * height, context.canvas.width, 1);
   }
 
-  /** Of the marked frames or else the shot, in stretches on a fixed grid, so that stepping seldom needs another. */
+  /** Fetches the slice of the marked frames or else the shot, on a fixed grid, so that stepping seldom needs another. */
   async update() {
     const { film, playhead: { frame }, server, shot } = this.bench;
     const [first, end] = film.marked?.[0] <= frame && frame < film.marked[1] ? film.marked : [shot.start, shot.stop];
@@ -62,7 +62,7 @@ export class Slice {
     }
   }
 
-  /** Beneath the picture's own columns, through the same zoom and wipe. */
+  /** Draws the slice beneath the picture's own columns, through the same zoom and wipe. */
   draw() {
     const { context, width, height } = prepare(this.canvas);
     const { layout, stage, playhead } = this.bench;

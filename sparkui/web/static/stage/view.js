@@ -26,13 +26,13 @@ export class View {
     this.#zoom = 1 / devicePixelRatio;
   }
 
-  /** The picture's left, top, width and height in its pane. */
+  /** Returns the picture's left, top, width and height in its pane. */
   rectangle() {
     const extent = this.size.map((length) => length * this.zoom);
     return [...extent.map((length, axis) => snap(this.pane[axis] / 2 - this.#center[axis] * length)), ...extent];
   }
 
-  /** From a point of any pane to shares of the picture's width and height. */
+  /** Converts a point of any pane to shares of the picture's width and height. */
   toPicture(point) {
     const rectangle = this.rectangle();
     return point.map((at, axis) => (at - rectangle[axis]) / rectangle[axis + 2]);
@@ -43,7 +43,7 @@ export class View {
     this.#center = this.#center.map((at, axis) => clamp(at - distances[axis] / this.size[axis] / this.zoom, 0, 1));
   }
 
-  /** The picture stays where it is under `point`. */
+  /** Zooms in by `factor`, keeping the picture where it is under `point`. */
   magnify(factor, point) {
     const before = this.zoom;
     const zoom = Math.min(before * factor, MOST_ZOOM);
@@ -57,7 +57,7 @@ export class View {
   }
 }
 
-/** To a whole pixel of the screen, or 1:1 would be resampled. */
+/** Rounds to a whole pixel of the screen, so that 1:1 is not resampled. */
 export function snap(at) {
   return Math.round(at * devicePixelRatio) / devicePixelRatio;
 }

@@ -35,7 +35,7 @@ export class Filmstrip {
     this.#load();
   }
 
-  /** Until its own arrives, a tile shows that of the wider tile which it was part of. */
+  /** Returns the thumbnail of the wider tile that a tile was part of, to show until its own arrives. */
   #wider(frame, step) {
     for (let wider = step; wider <= 8 * step; wider *= 2) {
       const bitmap = this.#kept.get(frame - frame % wider);

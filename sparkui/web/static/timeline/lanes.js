@@ -12,7 +12,7 @@ export const LANES = {
 const HOLLOW = ["picked", "derived"];
 const STATES = ["derived", "picked", "restored", "imported", "painted"]; // the later are drawn over the earlier
 
-/** A pen is {context, span, use}, where use(name) takes up a color from the style sheet. */
+/** Fills a band. A pen is {context, span, use}, where use(name) takes a color from the style sheet. */
 export function band({ context, span }, start, stop, { top, height }, gap = 0) {
   const [left, right] = [Math.max(span.x(start), -2), Math.min(span.x(stop), span.width + 2)];
   if (right > left) context.fillRect(left, top, Math.max(right - left - gap, 1), height);
@@ -85,7 +85,7 @@ export function drawKeyframes({ context, span, use }, keyframes) {
   }
 }
 
-/** Where frames share a pixel, it shows the weakest of them. */
+/** Draws the coverage graph. Where frames share a pixel, it shows the weakest of them. */
 export function drawCoverage({ context, span, use }, { all, own }) {
   const { top, height } = LANES.coverage;
   const step = Math.max(Math.floor(1 / span.pixels), 1);
@@ -115,7 +115,7 @@ export function drawRendered(pen, film) {
   }
 }
 
-/** What is trimmed away fades, in every lane. */
+/** Fades what is trimmed away, in every lane. */
 export function drawTrim(pen, [start, stop]) {
   const lanes = { top: LANES.shots.top, height: LANES.scrollbar.top - LANES.shots.top };
   pen.use("trimmed");
@@ -123,7 +123,7 @@ export function drawTrim(pen, [start, stop]) {
   band(pen, stop, pen.span.frames, lanes);
 }
 
-/** Over the filmstrip, a curve for each list of values, all on one scale. */
+/** Draws a curve for each list of values over the filmstrip, all on one scale. */
 export function drawCurves(pen, curves) {
   const { context, span, use } = pen;
   const { top, height } = LANES.filmstrip;
@@ -147,7 +147,7 @@ export function drawCurves(pen, curves) {
   });
 }
 
-/** The thumb's left end and width. */
+/** Returns the left end and width of the scrollbar's thumb. */
 export function thumb(span) {
   const width = Math.max(span.width * span.length / span.frames, 24);
   return [(span.width - width) * span.start / (span.frames - span.length || 1), width];

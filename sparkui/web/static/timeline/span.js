@@ -16,7 +16,7 @@ export class Span {
     return this.start + this.length;
   }
 
-  /** To a frame. */
+  /** The width of one frame, in pixels. */
   get pixels() {
     return this.width / this.length;
   }
@@ -33,7 +33,7 @@ export class Span {
     this.start = clamp(this.start + frames, 0, this.frames - this.length);
   }
 
-  /** `frame` stays where it is. */
+  /** Zooms in by `factor`, keeping `frame` where it is. */
   magnify(factor, frame) {
     const before = this.length;
     this.length = clamp(before / factor, Math.min(FEWEST, this.frames), this.frames);

@@ -35,7 +35,7 @@ export class Timeline {
     this.redraw();
   }
 
-  /** Once for each frame of the screen, however often it is asked for. */
+  /** Schedules a drawing: one for each frame of the screen, however often it is asked for. */
   redraw() {
     if (!this.#asked) requestAnimationFrame(() => this.#draw());
     this.#asked = true;
@@ -93,7 +93,7 @@ export class Timeline {
     if (weakest) bench.edit({ kind: "mark", frames: weakest });
   }
 
-  /** The viewer follows, showing the first frame of the later shot. */
+  /** Drags a cut. The viewer follows, showing the first frame of the later shot. */
   #dragCut(frame, from) {
     const { bench } = this;
     const [before, after] = [frame - 1, frame].map((at) => bench.shotAt(at));

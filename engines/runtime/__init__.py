@@ -1,0 +1,1 @@
+"""What networks need in order to run: a device, a memory plan, weight files and shared layers."""

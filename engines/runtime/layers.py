@@ -1,0 +1,98 @@
+"""Parts for small convolutional networks, and their files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from einops import rearrange
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engines.errors import UserError
+from engines.imaging.pixels import Picture
+from engines.runtime.devices import cpu_dtype
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+class Block(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = conv(channels, channels), conv(channels, channels, gain=0.3)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.second(self.first(features).relu_()).add_(features)
+
+
+class Level(nn.Module):
+    """A U-Net. Each of `levels` gives its channels, and its blocks before and after the next, which is half its size.
+
+    A weight costs a quarter as much time on each level down, and sees twice as far.
+    """
+
+    def __init__(self, levels: Sequence[tuple[int, int, int]]) -> None:
+        super().__init__()
+        (channels, before, after), *lower = levels
+        self.before = nn.Sequential(*(Block(channels) for _ in range(before)))
+        self.after = nn.Sequential(*(Block(channels) for _ in range(after)))
+        self.lower = None
+        if lower:
+            width = lower[0][0]
+            down, up = nn.Conv2d(channels, width, 2, stride=2), conv(width, 4 * channels, side=1, gain=0.3)
+            self.lower = nn.Sequential(down, Level(lower), up)
+
+    def forward(self, features: Tensor) -> Tensor:
+        features = self.before(features)
+        if self.lower is not None:
+            height, width = features.shape[2:]
+            even = functional.pad(features, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else features
+            features = features + unfold(self.lower(even), 2)[..., :height, :width]
+        return self.after(features)
+
+
+def conv(inputs: int, outputs: int, side: int = 3, gain: float = 1) -> nn.Conv2d:
+    """Return a padded convolution. `gain` scales the weights that training starts from."""
+    layer = nn.Conv2d(inputs, outputs, side, padding=side // 2)
+    for parameter in layer.parameters():
+        parameter.data *= gain
+    return layer
+
+
+def unfold(cells: Tensor, scale: int) -> Tensor:
+    """Spread each pixel's channels over a square of pixels. Unlike a pixel shuffle, it keeps channels last."""
+    return rearrange(cells, "b (y x c) h w -> b (h y) (w x) c", y=scale, x=scale).permute(0, 3, 1, 2)
+
+
+def as_tensor(picture: Picture) -> Tensor:
+    """Return a batch of one that shares the picture's memory."""
+    return torch.from_numpy(picture)[None].permute(0, 3, 1, 2)
+
+
+def as_picture(batch: Tensor) -> Picture:
+    return batch[0].permute(1, 2, 0).contiguous().cpu().numpy()
+
+
+def to_bfloat16_if_fast(network: ModuleT) -> ModuleT:
+    """Cast a network that gives only changes to pictures, or weights for them, so the pictures keep their depth."""
+    return network.to(getattr(torch, cpu_dtype()))
+
+
+def channels_last(network: ModuleT) -> ModuleT:
+    """Convert a network to the layout of a Picture, which is the fast one on CPUs and GPUs alike."""
+    return network.to(memory_format=torch.channels_last)
+
+
+def save_weights(network: nn.Module, file: Path) -> None:
+    save_file({name: tensor.half().cpu().contiguous() for name, tensor in network.state_dict().items()}, file)
+
+
+def load_weights(network: ModuleT, file: Path) -> ModuleT:
+    try:
+        network.load_state_dict(load_file(file))
+    except (RuntimeError, SafetensorError) as error:
+        kind = type(network).__name__.lower()
+        raise UserError(f"{file} does not hold the {kind} network. Name a file made by scripts/train.py.") from error
+    return channels_last(network).eval()

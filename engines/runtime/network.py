@@ -1,0 +1,71 @@
+"""The bundled upscaler's network, and the parts of it that Lite's blind network shares."""
+
+from collections.abc import Callable
+from functools import partial
+
+import cv2
+import torch
+from torch import Tensor, nn
+
+from engines.imaging.pixels import Picture, Size, resize
+from engines.runtime.layers import Level, as_picture, as_tensor, conv, unfold
+
+HEADS = (1, 2, 4)  # the scales that are trained; 3 is reduced from 4
+LEVELS = ((32, 2, 2), (64, 2, 2), (128, 2, 0))
+GAIN = 4  # pixels go in this much stronger, and detail comes out this much weaker, so that features are near 1
+STRIP_PIXELS = 2**19
+REACH = 48  # rows: no network here sees farther, so a strip with as many around it comes out as it would in the whole
+
+
+class Heads(nn.ModuleDict):
+    """An output layer for each scale, predicting the difference from bicubic as a square of pixels in channels."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__({str(scale): conv(channels, 3 * scale**2, gain=0.01) for scale in HEADS})
+
+    def forward(self, features: Tensor, scale: int) -> Tensor:
+        return self[str(scale)](features) / GAIN
+
+    def enlarge(self, picture: Picture, features: Tensor, scale: int) -> Picture:
+        trained, size = min(head for head in HEADS if head >= scale), Size.of(picture)
+        detail = as_picture(unfold(in_strips(partial(self, scale=trained), features), trained).float())
+        enlarged = cv2.resize(picture, size.times(trained), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
+        enlarged += detail
+        return resize(enlarged.clip(0, 1, out=enlarged), size.times(scale))
+
+
+class Enlarger(nn.Module):
+    """A U-Net at the source's size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem, self.trunk, self.heads = conv(4, LEVELS[0][0]), Level(LEVELS), Heads(LEVELS[0][0])
+
+    def forward(self, frames: Tensor) -> Tensor:
+        """Return features for the heads, from what `as_input` gives."""
+        return self.trunk(self.stem(frames))
+
+    @torch.inference_mode()
+    def enlarge(self, picture: Picture, scale: int, softness: float) -> Picture:
+        frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight.dtype)
+        return self.heads.enlarge(picture, in_strips(self, frames), scale)
+
+
+def as_input(pictures: Tensor, softness: Tensor) -> Tensor:
+    """Return a batch in 0..1 as the networks take it, with a fourth channel for the blur to take out."""
+    planes = softness[:, None, None, None].expand_as(pictures[:, :1])
+    return torch.cat([GAIN * (pictures - 0.5), planes], dim=1).contiguous(memory_format=torch.channels_last)
+
+
+def in_strips(layers: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """Put a large picture through `layers` a strip at a time, which bounds the memory that they work in."""
+    height, width = inputs[0].shape[2:]
+    rows = REACH * max(STRIP_PIXELS // (width * REACH), 4)
+    if height <= rows + REACH:
+        return layers(*inputs)
+    strips = []
+    for top in range(0, height, rows):
+        above = min(top, REACH)
+        strip = layers(*(each[:, :, top - above : top + rows + REACH] for each in inputs))
+        strips.append(strip[:, :, above : above + rows])
+    return torch.cat(strips, dim=2)

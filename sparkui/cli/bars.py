@@ -1,0 +1,39 @@
+"""Progress bars in the terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.progress
+from rich.console import Console
+
+from sparkui.common.progress import Progress, Report
+
+
+@contextmanager
+def progress_bars() -> Iterator[Report]:
+    bars = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}"),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        speed_estimate_period=600,  # large engines deliver a window of frames at a time
+    )
+    tasks: dict[str, rich.progress.TaskID] = {}
+    notes = {""}
+
+    def report(progress: Progress) -> None:
+        if (note := f"{progress.note} {progress.estimate}".strip()) not in notes:
+            notes.add(note)
+            bars.console.print(note, markup=False, highlight=False, soft_wrap=True)
+        if progress.stage not in tasks:
+            bars.start()
+            tasks[progress.stage] = bars.add_task(progress.stage, total=progress.total)
+        description = f"{progress.stage} {progress.detail}"
+        bars.update(tasks[progress.stage], completed=progress.done, total=progress.total, description=description)
+
+    try:
+        yield report
+    finally:
+        if tasks:
+            bars.stop()

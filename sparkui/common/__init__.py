@@ -1,0 +1,1 @@
+"""What every other part needs: files, progress reports and messages."""

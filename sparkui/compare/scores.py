@@ -1,0 +1,45 @@
+"""A project's scores against its ground truth, kept in the cache under what they were measured on."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from engines.errors import UserError
+from sparkui.common.files import load_json, save_json
+from sparkui.common.progress import Report, with_progress
+from sparkui.compare.sides import list_sides, plan_of, read_side
+from sparkui.scoring import Score, check_comparable, score_frames
+from sparkui.workbench.snapshot import Snapshot
+
+Scores = list[Score | None]
+
+
+def score_sides(snapshot: Snapshot, report: Report) -> int:
+    """Score whatever is rendered of every side, and return how many there were."""
+    if not snapshot.truth:
+        raise UserError("There is no ground truth to score against. Add one on the Takes tab.")
+    check_comparable(snapshot.film.source, truth := snapshot.truth.source)
+    frames, files = range(len(truth)), score_files(snapshot)
+    for side, file in files.items():
+        if load_json(file, Scores) is None:
+            scores = score_frames(read_side(snapshot, side, frames), truth.read(frames))
+            stage = f"Scoring {list_sides(snapshot)[side]}"
+            save_json(file, list(with_progress(scores, stage, len(frames), report)))
+    return len(files)
+
+
+def score_files(snapshot: Snapshot) -> dict[str, Path]:
+    """Return the path of the scores of each side that has anything to score."""
+    if not snapshot.truth:
+        return {}
+    present, truth = snapshot.film.listing("segments"), snapshot.truth.source.fingerprint
+    files = {"source": snapshot.film.cached("scores", truth)}
+    for side in list_sides(snapshot).keys() - {"unprepared", "source", "truth"}:
+        segments = plan.segments if (plan := plan_of(snapshot, side)) else []
+        if rendered := [each.finished_key for each in segments if each.path.name in present]:
+            files[side] = snapshot.film.cached("scores", truth, rendered)
+    return {side: files[side].with_suffix(".json") for side in list_sides(snapshot) if side in files}
+
+
+@lru_cache(maxsize=16)
+def read_scores(file: Path) -> Scores:
+    return load_json(file, Scores) or []

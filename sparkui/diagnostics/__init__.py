@@ -1,0 +1,1 @@
+"""Checks of an installation: the doctor, and the trial of a model's weights."""

@@ -1,0 +1,114 @@
+"""The record beside an export, because an archive must say what was done. It holds no secret and no path."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from typing import Any
+
+from engines.contract import Model
+from engines.errors import printable
+from engines.registry import ACCESSORIES
+from sparkui.common.files import checksum, read_cached, write_atomically
+from sparkui.export.parts import Encoding
+from sparkui.media.writing import frame_name
+from sparkui.models.upscalers import find_upscaler, upscale_spec
+from sparkui.models.weights import installed_weights, is_installed
+from sparkui.project.keyframes import Keyframe, PromptSpec, UpscaleSpec
+from sparkui.project.settings import KeyframeSettings, ModelSettings
+from sparkui.render.plan import Plan, ShotPlan
+
+ENDING = ".sparkui.json"
+
+
+def record_file(export: Path) -> Path:
+    """Return the record's path: beside the export, or inside a folder whose parent is not writable."""
+    if export.is_dir() and not (export.name and os.access(export.parent, os.W_OK)):
+        return export / f"frames{ENDING}"
+    return export.with_name(export.name + ENDING)
+
+
+def recorded_frames(folder: Path, numbered: list[Path]) -> list[Path]:
+    """Return those of the `numbered` pictures that the folder's record lists, and that are unchanged since."""
+
+    def parse(content: bytes) -> list[Path]:
+        result, written = json.loads(content)["result"], record_file(folder).stat().st_mtime_ns
+        first, last = result["frames"]
+        return [
+            file
+            for file in numbered
+            if file.name == frame_name(min(int(file.stem), last - first), result.get("suffix", file.suffix))
+            and file.stat().st_mtime_ns <= written
+        ]
+
+    return (read_cached(record_file(folder), parse) or []) if numbered else []
+
+
+def is_record(file: Path) -> bool:
+    return file.name.endswith(ENDING)
+
+
+def write_record(plan: Plan, export: Path, encoding: Encoding, sha256: str, remarks: list[str]) -> None:
+    """Write the record of an export. `sha256` is the source's."""
+    source, frames = plan.film.source, [plan.frames[0], plan.frames[-1]]
+    record = {
+        "sparkui": version("sparkui"),
+        "exported": datetime.now(UTC).isoformat(timespec="seconds"),
+        "source": {"name": source.path.name, "sha256": sha256, "frames": len(source)},
+        "preparation": asdict(source.transform),
+        "result": {"size": plan.size, "frames": frames, "rate": str(source.rate), "suffix": encoding.suffix},
+        "remarks": [*plan.film.notes(), *plan.notes, *remarks],
+        "weights": {model.name: _weights(model, place) for model, place in _models_used(plan)},
+        "shots": [_describe_shot(shot) for shot in plan.shots],
+    }
+    write_atomically(record_file(export), printable(json.dumps(record, indent=1, ensure_ascii=False)).encode())
+
+
+def _models_used(plan: Plan) -> Iterator[tuple[Model, Path]]:
+    for resolved in (config.resolved for config in plan.configs):
+        yield resolved.engine, resolved.engine_config.weights
+        yield from ((ACCESSORIES[name], place) for name, place in resolved.engine_config.accessories.items())
+    names = set[str]()
+    for shot in (shot for shot in plan.shots if shot.keyframes):
+        upscaled = [each for each in shot.keyframes.values() if each.spec or not each.picture]
+        derived = [Keyframe()] if _derived(shot) else []
+        names.update(upscale_spec(shot.config.settings, each).upscaler for each in upscaled + derived)
+    yield from ((model, installed_weights(model)) for model in map(find_upscaler, sorted(names)) if is_installed(model))
+
+
+def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
+    settings, resolved = shot.config.settings, shot.config.resolved
+    keyframes = {
+        frame: _describe_keyframe(keyframe, upscale_spec(settings, keyframe))
+        for frame, keyframe in shot.keyframes.items()
+        if frame not in shot.unused_keyframes
+    }
+    return {
+        "frames": [shot.frames[0], shot.frames[-1]],
+        "engine": resolved.engine.name,
+        "options": dict(resolved.engine_config.options),
+        **settings.model_dump(exclude={*ModelSettings.model_fields, *KeyframeSettings.model_fields}),
+        "keyframes": dict(sorted((keyframes | {frame: {"origin": "derived"} for frame in _derived(shot)}).items())),
+    }
+
+
+def _describe_keyframe(keyframe: Keyframe, spec: UpscaleSpec) -> dict[str, Any]:
+    origin = keyframe.chosen.origin if keyframe.chosen else spec
+    strokes = {"strokes": len(keyframe.strokes)} if keyframe.strokes else {}
+    if isinstance(origin, UpscaleSpec):
+        return {"origin": "generated", **spec.replace(upscaler=PurePath(spec.upscaler).name).model_dump(), **strokes}
+    if isinstance(origin, PromptSpec):
+        return {"origin": "prompted", **origin.model_dump(), **strokes}
+    return {"origin": origin, **strokes}
+
+
+def _derived(shot: ShotPlan) -> set[int]:
+    return {frame for segment in shot.segments for frame in segment.keyframes} - shot.keyframes.keys()
+
+
+def _weights(model: Model, place: Path) -> dict[str, str]:
+    files = model.weights.files(place)
+    return {(file.name if file == place else file.relative_to(place).as_posix()): checksum([file]) for file in files}

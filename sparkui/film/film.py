@@ -1,0 +1,183 @@
+"""An opened film: its source, and where its keyframes and cached work are kept."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from engines.contract import SCALES
+from engines.errors import UserError, listed_runs, printable
+from engines.imaging.pixels import Box, Picture, resize
+from sparkui.common.files import load_json, save_json
+from sparkui.common.hashing import digest, file_stamp
+from sparkui.common.progress import Report, with_progress
+from sparkui.media import open_source
+from sparkui.media.analysis import Analysis, analyze
+from sparkui.media.repairs import repaired_source
+from sparkui.media.repairs.survey import Survey
+from sparkui.media.source import Source
+from sparkui.media.transform import Repairs
+from sparkui.project.document import SourceOptions
+from sparkui.project.folder import Project
+from sparkui.project.keyframes import Keyframe
+from sparkui.project.preparation import PreparationSettings
+from sparkui.project.settings import Shot
+from sparkui.project.takes import Take
+
+LARGEST_SHORT_SIDE = 1440
+REVISION = 2  # raise it when reading, analysis or rendering would give other results, to retire cached ones
+
+T = TypeVar("T")
+
+
+class SourceMissing(UserError):
+    """A project's film or sound is not where it was."""
+
+
+@dataclass(frozen=True)
+class Film:
+    """A source with its preparation applied, and the folders for its keyframes and cached work."""
+
+    source: Source
+    folder: Path  # what keyframes' file names are relative to
+    cache: Path
+    before_repairs: "Film | None" = None  # where the user has chosen to change the picture
+    trim: range | None = None
+
+    @staticmethod
+    def of(project: Project, reading: SourceOptions | None = None) -> "Film":
+        """Open a project's film, without the user's preparation."""
+        document = project.read()
+        reading, seen, path = reading or document.reading, document.seen, project.locate(document.source)
+        sound = project.locate(reading.sound) if reading.sound else None
+        for file in (file for file in (path, sound) if file and not file.exists()):
+            raise SourceMissing(
+                f"{file} does not exist. Put it back, or relink it: under Open, or with `sparkui relink`."
+            )
+        source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset, reading.anchor_fps)
+        if seen and seen.fingerprint == source.fingerprint:
+            source = replace(source, fingerprint=seen.name)
+        return Film(source, project.folder, project.cache)
+
+    @property
+    def unprepared(self) -> "Film":
+        """The film before repairs. Whole-film analysis uses it, so that no change of preparation repeats that."""
+        return self.before_repairs or self
+
+    @property
+    def survey(self) -> Survey:
+        return Survey(self.unprepared.source, self.unprepared.cached("survey"))
+
+    @property
+    def kept(self) -> range:
+        """The frames that are rendered and exported."""
+        return self.trim or range(len(self.source))
+
+    def prepared(self, chosen: PreparationSettings) -> "Film":
+        source, repairs = self.source, TypeAdapter(Repairs).validate_python(chosen.repairs)
+        if repairs.crop and not repairs.crop.is_within(source.size):
+            raise UserError(f"The crop does not lie within the film's {source.size} frames. Give it in source pixels.")
+        ends = [source.frame_at(time) for time in chosen.trim or () if "trim" in chosen.on]
+        film = replace(self, trim=range(ends[0], ends[1] + 1) if ends else None)
+        if repairs == Repairs():
+            return film
+        return replace(film, source=repaired_source(self.survey, repairs), before_repairs=self)
+
+    def cached(self, kind: str, *inputs: object) -> Path:
+        """Return where to keep something that follows from this film's frames and `inputs` alone."""
+        return self.cache / kind / digest(REVISION, self.source.fingerprint, self.source.transform, *inputs)
+
+    def listing(self, kind: str) -> set[str]:
+        """Return the names of what is cached. In a long film, this is far quicker than asking after each."""
+        return set(os.listdir(self.cache / kind)) if (self.cache / kind).is_dir() else set()  # noqa: PTH208
+
+    def boxed(self, box: Box) -> "Film":
+        source = self.source
+        if not box.is_within(source.size):
+            raise UserError(f"The box does not lie within the film's {source.size} frames. Give it in source pixels.")
+        return replace(self, source=source.boxed(box), before_repairs=self.unprepared)
+
+    def time(self, frame: int) -> Fraction:
+        """Return the anchor of a frame that the user names. Raises UserError if there is no such frame."""
+        source = self.source
+        if not 0 <= frame < len(source):
+            raise UserError(f"{source.path.name} has no frame {frame}. Choose one from 0 to {len(source) - 1}.")
+        return source.anchors[frame]
+
+    def times(self, frames: range) -> tuple[Fraction, Fraction]:
+        """Return the anchors of the first and last of the frames that the user names."""
+        if not frames or frames.step != 1:
+            raise UserError("Frames must run in order, from the first to the last. Give them as 24-400.")
+        return self.time(frames[0]), self.time(frames[-1])
+
+    def by_frame(self, by_time: Mapping[Fraction, T]) -> dict[int, T]:
+        """Return the values by frame. Where several fall on one, the keyframe with the most user's work wins."""
+        found: dict[int, T] = {}
+        for time, value in by_time.items():
+            frame = self.source.frame_at(time)
+            if frame not in found or _precedence(value) >= _precedence(found[frame]):
+                found[frame] = value
+        return found
+
+    def anchors(self, frame: int, by_time: Mapping[Fraction, T]) -> list[Fraction]:
+        """Return the keys of `by_time` that lie on `frame`, ending with the one that `by_frame` shows."""
+        self.time(frame)
+        found = [time for time in by_time if self.source.frame_at(time) == frame]
+        return sorted(found, key=lambda time: _precedence(by_time[time]))
+
+    def anchor(self, frame: int, by_time: Mapping[Fraction, T]) -> Fraction:
+        """Return the key of what shows at `frame`, or else the key for something new there."""
+        return [self.time(frame), *self.anchors(frame, by_time)][-1]
+
+    def enlarged(self, frame: int, scale: int) -> Picture:
+        """Return the frame enlarged bicubically, with nothing restored."""
+        return resize(self.source.frame(frame), self.source.size.times(scale)).clip(0, 1)
+
+    def analysis(self, report: Report, frames: Iterable[Picture] | None = None) -> Analysis:
+        """Return the film's cuts and sharpness. A caller that is reading the whole film anyway passes its `frames`."""
+        file, everything = self.unprepared.cached("analysis").with_suffix(".json"), range(len(self.source))
+        if not (found := load_json(file, Analysis)):
+            pictures = self.unprepared.source.read(everything)
+            frames = frames or with_progress(pictures, "Finding shots", len(everything), report)
+            found = analyze(frames)
+            save_json(file, found := replace(found, notes=self._notes_on_frames()))
+        return found
+
+    def notes(self) -> list[str]:
+        """Return the warnings about the source. Those on damage and changes along it appear once it is analyzed."""
+        file = self.unprepared.cached("analysis").with_suffix(".json")
+        return [*map(printable, self.source.notes), *_analysis_notes(file, file_stamp(file))]
+
+    def _notes_on_frames(self) -> tuple[str, ...]:
+        source, notes = self.source, self.source.inspect()
+        if damaged := sorted({min(bisect_left(source.times, time), len(source) - 1) for time in source.damaged}):
+            where = f"{source.path.name} is damaged at frames {listed_runs(damaged)}."
+            notes = [f"{where} A frame that is lost repeats the one before.", *notes]
+        return tuple(map(printable, notes))
+
+    def find_cuts(self, report: Report) -> tuple[Fraction, ...]:
+        return tuple(self.source.anchors[frame] for frame in self.analysis(report).cuts)
+
+    def shots(self, take: Take) -> dict[range, Shot]:
+        shots = {0: Shot()} | self.by_frame(take.shots)
+        return {range(start, stop): shots[start] for start, stop in pairwise([*shots, len(self.source)])}
+
+
+def _precedence(value: object) -> int:
+    return value.is_user_made + value.holds_users_work + bool(value.picture) if isinstance(value, Keyframe) else 0
+
+
+@lru_cache(maxsize=4)
+def _analysis_notes(file: Path, _stamp: object) -> tuple[str, ...]:
+    return analysis.notes if (analysis := load_json(file, Analysis)) else ()
+
+
+def default_scale(source: Source) -> int:
+    return max((scale for scale in SCALES if scale * min(source.size) <= LARGEST_SHORT_SIDE), default=1)

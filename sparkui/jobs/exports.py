@@ -1,0 +1,70 @@
+"""What the app writes into a project's exports. None ever replaces an earlier one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from zipfile import ZipFile
+
+from engines.errors import printable
+from sparkui.common.files import atomic_file, move, remove, scratch_beside, unused_path, write_atomically
+from sparkui.common.progress import Report, with_progress
+from sparkui.compare.labelled import compare, comparison_size
+from sparkui.export.destination import Destination
+from sparkui.export.parts import Encoding
+from sparkui.export.record import record_file
+from sparkui.jobs.tasks import ExportComparison
+from sparkui.media.formats import CODECS, SEQUENCES
+from sparkui.media.hdr import for_display
+from sparkui.media.pictures import encode, to_levels
+from sparkui.media.writing import write_video
+from sparkui.project.folder import Project
+from sparkui.workbench.round_trip import write_zip
+from sparkui.workbench.snapshot import Snapshot
+
+
+def encoding_of(format: str) -> Encoding:
+    """Return the encoding for a suffix and a codec, as in `.mp4 h265`. `.zip` means a packed sequence."""
+    suffix, codec = format.split()
+    return Encoding(SEQUENCES[codec], None) if suffix == ".zip" else Encoding(suffix, CODECS[codec])
+
+
+def export_film(project: Project, format: str, write: Callable[[Destination], object]) -> Path:
+    """Have `write` put the film among the project's exports, and return its file. A sequence is packed as a zip."""
+    file, encoding = _unused(project, "restored", suffix := format.split()[0]), encoding_of(format)
+    if encoding.codec:
+        write(Destination(file, encoding))
+        return file
+    with scratch_beside(file) as frames:
+        write(Destination(frames, encoding))
+        with atomic_file(file := _unused(project, "restored", suffix)) as archive, ZipFile(archive, "w") as packed:
+            move(record_file(frames), record_file(file))
+            for frame in sorted(frames.iterdir()):
+                packed.write(frame, frame.name)
+                remove(frame)
+    return file
+
+
+def export_keyframes(snapshot: Snapshot, report: Report) -> Path:
+    with atomic_file(file := _unused(snapshot.project, "keyframes", ".zip")) as archive:
+        write_zip(snapshot, archive, report)
+    return file
+
+
+def compared_frames(snapshot: Snapshot, task: ExportComparison) -> range:
+    return snapshot.selected if task.frame is None else range(task.frame, task.frame + 1)
+
+
+def export_comparison(snapshot: Snapshot, task: ExportComparison, report: Report) -> Path:
+    source, frames = snapshot.film.source, compared_frames(snapshot, task)
+    pictures = with_progress(compare(snapshot, task.sides, task.layout, frames), "Exporting", len(frames), report)
+    if task.frame is None:
+        size = comparison_size(snapshot, task.sides, task.layout)
+        with atomic_file(file := _unused(snapshot.project, "comparison", ".mp4")) as scratch:
+            write_video(scratch, pictures, size, source.timing_of(frames), CODECS["h264"])
+    else:
+        file = _unused(snapshot.project, f"comparison-at{task.frame}", ".png")
+        write_atomically(file, encode(to_levels(for_display(next(pictures), source.color), source.deep)))
+    return file
+
+
+def _unused(project: Project, kind: str, suffix: str) -> Path:
+    return unused_path(project.exports, f"{printable(project.source.stem)[:60]}-{kind}", suffix)

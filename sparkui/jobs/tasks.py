@@ -1,0 +1,114 @@
+"""The long things that can be done to a project or to weights. Each is a record, to be handed to a worker."""
+
+from fractions import Fraction
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from engines.imaging.pixels import Box
+from sparkui.compare.labelled import Layout
+from sparkui.project.records import Record
+from sparkui.project.settings import Guidance
+from sparkui.project.takes import Take
+
+Format = Literal[".mp4 h264", ".mp4 h265", ".mov prores", ".mkv ffv1", ".zip png", ".zip tiff", ".zip dpx"]
+MOST_URGENT_KEYFRAMES = 8
+
+
+class Analyze(Record):
+    """Make what a newly opened film needs: proxies, shots, and automatic keyframes."""
+
+    kind: Literal["analyze"] = "analyze"
+
+
+class Pick(Record):
+    kind: Literal["pick"] = "pick"
+    rule: str
+    seed: int = 0
+
+
+class RestoreKeyframes(Record):
+    kind: Literal["restore"] = "restore"
+    take: Take  # here and below: as it was when the user asked, whatever is edited meanwhile
+    times: tuple[Fraction, ...]
+
+
+class FinishKeyframe(Record):
+    """Make all that goes into one keyframe's picture, for downloading it."""
+
+    kind: Literal["finish"] = "finish"
+    frame: int
+
+
+class SendFrame(Record):
+    """Send a frame to the take's upscaler, which is a paid service."""
+
+    kind: Literal["send"] = "send"
+    take: Take
+    frame: int
+
+
+class Propagate(Record):
+    kind: Literal["propagate"] = "propagate"
+    take: Take
+    frames: tuple[int, int] | None = None  # start and stop, if not all
+
+
+class RenderPreview(Record):
+    kind: Literal["preview"] = "preview"
+    take: Take
+    frames: tuple[int, int]  # start and stop
+    box: Box | None
+    guidances: tuple[Guidance, ...]
+
+
+class ScoreSides(Record):
+    kind: Literal["score"] = "score"
+
+
+class Export(Record):
+    kind: Literal["export"] = "export"
+    take: Take
+    format: Format
+
+
+class ExportKeyframes(Record):
+    kind: Literal["keyframes"] = "keyframes"
+
+
+class ExportComparison(Record):
+    kind: Literal["comparison"] = "comparison"
+    sides: tuple[str, str]
+    layout: Layout
+    frame: int | None  # for a still; None for a video from in to out
+
+
+class GetWeights(Record):
+    kind: Literal["weights"] = "weights"
+    model: str
+
+
+class TryModel(Record):
+    """Say whether a model fits this machine, or check that it works."""
+
+    kind: Literal["trial"] = "trial"
+    action: Literal["fit", "check"]
+    model: str
+
+
+Delivery = Export | ExportKeyframes | ExportComparison
+ProjectTask = (
+    Analyze | Pick | RestoreKeyframes | FinishKeyframe | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
+)
+ModelTask = GetWeights | TryModel
+Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
+
+
+def is_render(kind: str) -> bool:
+    """Return whether tasks of that kind need an engine or an upscaler, and so the GPU."""
+    return kind in ("restore", "finish", "propagate", "preview", "export", "keyframes", "trial")
+
+
+def is_urgent(task: Task) -> bool:
+    few = isinstance(task, RestoreKeyframes) and len(task.times) <= MOST_URGENT_KEYFRAMES
+    return few or isinstance(task, RenderPreview | FinishKeyframe)

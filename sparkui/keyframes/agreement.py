@@ -1,0 +1,53 @@
+"""Each frame's agreement with those around it, measured once for a film and kept on disk."""
+
+from collections.abc import Iterator
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from engines.imaging.pixels import Plane
+from engines.propagation.coverage import FARTHEST, RUNGS, Agreement, cells_of, find_agreement, reduced
+from sparkui.common.files import atomic_file
+from sparkui.common.progress import Report, with_progress
+from sparkui.film.film import Film
+from sparkui.media.source import Source
+
+BATCH = 320  # frames; batches overlap by as far as agreement looks
+
+
+def has_agreement(film: Film) -> bool:
+    return _file(film).exists() and _file(film).stat().st_size == prod(_shape(film))
+
+
+def read_agreement(film: Film) -> Agreement:
+    whole, crop = film.unprepared.source.size, film.source.transform.repairs.crop
+    cells, agreement = cells_of(whole), np.asarray(np.memmap(_file(film), np.uint8, "r", shape=_shape(film)))
+    left, top, width, height = crop.scaled(whole, cells) if crop else (0, 0, *cells)
+    return agreement[..., top : top + height, left : left + width]
+
+
+def measure_agreement(film: Film, report: Report) -> Agreement:
+    if not has_agreement(film):
+        frames = _by_frame(film.unprepared.source)
+        with atomic_file(_file(film)) as scratch, scratch.open("wb") as file:
+            file.writelines(with_progress(frames, "Following the motion", len(film.source), report))
+    return read_agreement(film)
+
+
+def _by_frame(source: Source) -> Iterator[bytes]:
+    batch, given = list[Plane](), 0
+    for frame in source.read(range(len(source))):
+        batch.append(reduced(frame))
+        if len(batch) == BATCH:
+            yield from map(np.ndarray.tobytes, find_agreement(batch)[given:-FARTHEST])
+            batch, given = batch[-2 * FARTHEST :], FARTHEST
+    yield from map(np.ndarray.tobytes, find_agreement(batch)[given:])
+
+
+def _shape(film: Film) -> tuple[int, ...]:
+    return len(film.source), 2, RUNGS, *cells_of(film.unprepared.source.size)[::-1]
+
+
+def _file(film: Film) -> Path:
+    return film.unprepared.cached("agreement")

@@ -1,0 +1,1 @@
+"""The paint layer: brushes, and keeping strokes and pictures in place when the crop changes."""
