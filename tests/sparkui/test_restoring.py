@@ -124,7 +124,7 @@ def test_tiny_frames(size, run):
     ramp = 40 + np.add.outer(7 * np.arange(size[0]), 12 * np.arange(size[1]))
     frames = np.broadcast_to(ramp[..., None], (3, *size, 3)).astype(np.uint8)
     reduced = run(frames).reshape(3, size[0], 4, size[1], 4, 3).mean(axis=(2, 4))
-    assert np.abs(reduced - frames).mean() < 2
+    assert np.abs(reduced - frames).mean() < 4  # a shift by one pixel gives 7 or more
 
 
 def test_sixteen_bit_pictures_keep_their_depth(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import gradio as gr
 import pytest
 import typer
 from films import numbered_frames, save_folder
@@ -29,7 +30,8 @@ def test_each_setting_is_an_option_with_its_help():
 
 
 def test_each_setting_without_a_control_of_its_own_is_given_one():
-    labels = [getattr(block, "label", None) for block in build_page(Library()).blocks.values()]
+    blocks = build_page(Library()).blocks.values()
+    labels = [block.label for block in blocks if isinstance(block, gr.Slider | gr.Checkbox | gr.Dropdown)]
     wanted = [schema["title"] for schema in Settings.model_json_schema()["properties"].values()]
     assert {"Grain", "Sharpen", "Strength"} < set(wanted)
     assert [labels.count(label) for label in wanted] == [1] * len(wanted)
