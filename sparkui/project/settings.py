@@ -63,6 +63,7 @@ class Finishing(Record):
 
     mix: Share = setting(0.0, "Source", "The enlarged source's share of the result.")
     grain: Share = setting(0.0, "Grain", "Gray film grain to put back.")
+    grain_size: float = setting(1.0, "Grain size", "1 is fine, and more is coarser, as in small gauges.", ge=1, le=4)
 
 
 class Shot(Record):

@@ -15,12 +15,12 @@ def apply_finishing(picture: Picture, finishing: Finishing, frame: int, source: 
     """Return the finished picture of `frame`. `source` reads a source frame, and is called only if one is needed."""
     if finishing.mix:
         picture = picture + finishing.mix * (resize(source(frame), Size.of(picture)) - picture)
-    return with_grain(picture, finishing.grain, seed=frame) if finishing.grain else picture
+    return with_grain(picture, finishing.grain, finishing.grain_size, frame) if finishing.grain else picture
 
 
-def with_grain(picture: Picture, amount: float, seed: int) -> Picture:
+def with_grain(picture: Picture, amount: float, size: float, seed: int) -> Picture:
     """Add gray grain, which tints nothing. It fades toward black and white, so that bars and titles stay clean."""
     noise = np.random.default_rng(seed).standard_normal(picture.shape[:2], np.float32)
-    grain, brightness = blur(noise, max(GRAIN_SIGMA * len(picture), 0.3)), luma(picture).clip(0, 1)
+    grain, brightness = blur(noise, size * max(GRAIN_SIGMA * len(picture), 0.3)), luma(picture).clip(0, 1)
     strength = amount * HEAVIEST_GRAIN * 4 * brightness * (1 - brightness)
     return picture + (strength * grain / max(grain.std(), 1e-6))[..., None]

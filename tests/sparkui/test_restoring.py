@@ -133,3 +133,10 @@ def test_sixteen_bit_pictures_keep_their_depth(tmp_path):
     result = cv2.imread(str(restore(tmp_path / "deep.tif", tmp_path / "out", scale=1) / "000000.png"), -1)
     assert result.dtype == np.uint16
     assert len(np.unique(result[32])) > 50
+
+
+def test_larger_grain_is_coarser_and_just_as_strong(run):
+    flat = np.full((1, 96, 128, 3), 128, np.uint8)
+    fine, coarse = (run(flat, scale=1, grain=1, grain_size=size).astype(float) for size in (1, 4))
+    assert coarse.std() == pytest.approx(fine.std(), rel=0.1)
+    assert np.diff(coarse, axis=2).std() < np.diff(fine, axis=2).std() / 2
