@@ -33,9 +33,10 @@ LAYOUTS = [("Side by side", "pair"), ("Wipe", "wipe"), ("Difference", "differenc
 
 
 def export_panel(wiring: Wiring) -> None:
+    _film(wiring)
+    text("Finishing, with no new render", elem_classes="heading")
     wiring.notice("finishing-notice")
     setting_controls(wiring, Finishing)
-    _film(wiring)
     _comparison(wiring)
     _downloads(wiring)
 
