@@ -9,25 +9,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from engines.contract import Dtype as Dtype
 from engines.errors import UserError, describe, printable
-from engines.imaging.pixels import Box as Box
-from engines.registry import ENGINES as ENGINES
 from engines.registry import UPSCALERS
 from sparkui import api
 from sparkui.cli.bars import progress_bars
-from sparkui.cli.batch import restore_each as restore_each
 from sparkui.cli.restore_command import INPUT, RAY_HELP, restore
 from sparkui.common.files import home
-from sparkui.common.files import users_path as users_path
 from sparkui.common.notices import log, log_notice
-from sparkui.common.progress import Progress as Progress
-from sparkui.common.progress import Report as Report
 from sparkui.diagnostics.doctor import diagnose
 from sparkui.diagnostics.weights_check import check_weights
 from sparkui.film import storage
-from sparkui.media.formats import CODECS as CODECS
-from sparkui.media.formats import SEQUENCES as SEQUENCES
 from sparkui.models.engines import list_models, named_engine, named_model
 from sparkui.models.upscalers import list_upscalers
 from sparkui.models.user_models import adopt_tried_weights, forget_model
