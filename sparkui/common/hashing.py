@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import fields
 from fractions import Fraction
 from pathlib import Path, PurePath
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -16,12 +17,14 @@ def digest(*parts: object) -> str:
     return short_hash(json.dumps(parts, sort_keys=True, default=_as_data).encode())
 
 
-def _as_data(value: object) -> object:
-    if isinstance(value, BaseModel):
-        return value.model_dump()
+def _as_data(value: Any) -> object:
     if isinstance(value, range):
         return value.start, value.stop
-    return str(value) if isinstance(value, Fraction | PurePath) else asdict(value)  # type: ignore[call-overload]
+    if isinstance(value, Fraction | PurePath):
+        return str(value)
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    return {field.name: getattr(value, field.name) for field in fields(value)}
 
 
 def short_hash(content: bytes) -> str:

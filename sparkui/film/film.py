@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -90,9 +90,13 @@ class Film:
             return film
         return replace(film, source=repaired_source(self.survey, repairs), before_repairs=self)
 
+    @cached_property
+    def _key(self) -> str:
+        return digest(REVISION, self.source.fingerprint, self.source.transform)
+
     def cached(self, kind: str, *inputs: object) -> Path:
         """Return where to keep something that follows from this film's frames and `inputs` alone."""
-        return self.cache / kind / digest(REVISION, self.source.fingerprint, self.source.transform, *inputs)
+        return self.cache / kind / digest(self._key, *inputs)
 
     def listing(self, kind: str) -> set[str]:
         """Return the names of what is cached. In a long film, this is far quicker than asking after each."""
