@@ -17,7 +17,7 @@ from sparkui.workbench.opening import open_path
 pytestmark = pytest.mark.browser
 
 
-def test_a_film_that_goes_missing_is_relinked_on_enter_and_another_only_when_confirmed(screen_of, video, tmp_path):
+def test_a_missing_film_is_relinked_on_enter_and_another_only_when_confirmed(screen_of, video, tmp_path, faults):
     screen = screen_of(video, scale=1)
     path, said = screen.page.get_by_label("Path of a film to use where it is"), screen.page.locator("#opening-notice")
     moved = shutil.move(video, tmp_path / "moved.mp4")
@@ -30,6 +30,7 @@ def test_a_film_that_goes_missing_is_relinked_on_enter_and_another_only_when_con
     path.press("Enter")
     expect(screen.page.locator("#title")).to_contain_text("moved.mp4")
     assert [project.source for project in list_projects()] == [moved]
+    faults[:] = [fault for fault in faults if "404" not in str(fault)]  # of frames asked for while it was gone
 
 
 def test_no_part_of_a_refused_crop_is_saved(screen_of, video):
