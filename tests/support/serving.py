@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import psutil
@@ -39,7 +40,8 @@ class Server:
     def kill(self):
         """With its workers, as a power cut would."""
         for process in (*self.process.children(recursive=True), self.process):
-            process.kill()
+            with suppress(psutil.NoSuchProcess):  # on Windows, a launcher ends with its child
+                process.kill()
         assert "Traceback" not in self.process.communicate()[1]
 
 
