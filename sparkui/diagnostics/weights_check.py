@@ -17,7 +17,7 @@ from sparkui.film.film import Film
 from sparkui.media import open_source
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name, write_frames
-from sparkui.models.calibration import save_calibration
+from sparkui.models.calibration import guesses, save_calibration
 from sparkui.models.engines import identify
 from sparkui.models.weights import installed_weights
 from sparkui.project.keyframes import Keyframe, Version
@@ -70,10 +70,11 @@ def check_weights(model: Model, report: Report) -> str:
 
 def _calibrate(engine: Tunable, report: Report) -> tuple[Findings, dict[str, str]]:
     """Try the alternatives of each unknown option in turn, and keep whichever comes nearest to the truth."""
-    options = engine.calibrated_options if isinstance(engine, Engine) else {}
-    best = {name: alternatives[0] for name, alternatives in options.items()}
+    if not isinstance(engine, Engine):  # an upscaler has no such options
+        return _restore_known_sequence(engine, {}, report), {}
+    best = guesses(engine)
     findings = _restore_known_sequence(engine, best, report)
-    for name, alternatives in options.items():
+    for name, alternatives in engine.calibrated_options.items():
         for value in alternatives[1:]:
             if (found := _restore_known_sequence(engine, best | {name: value}, report)).psnr > findings.psnr:
                 findings, best = found, best | {name: value}
