@@ -43,7 +43,7 @@ def propagate(page: Page, button: str) -> None:
 
 def paint(page: Page, color: str, size: float, points: list[tuple[float, float]]) -> None:
     page.get_by_label("Brush color").fill(color)
-    page.get_by_label("Size").fill(f"{size:g}")
+    page.locator("#viewer").get_by_label("Size").fill(f"{size:g}")
     box = page.locator(".picture").bounding_box()
     assert box
     for number, (across, down) in enumerate(points):
