@@ -71,9 +71,11 @@ def test_clearing_asks_first_and_spares_other_projects(screen_of, video, tmp_pat
     screen.press("Clear this project's…")
     expect(screen.page.locator("#rendered-work")).to_contain_text("holds 12 rendered frames", timeout=20_000)
     assert list(screen.project.cache.glob("segments/*"))
-    before = screen.page.locator("#cache-usage").inner_text()
+    usage = screen.page.locator("#cache-usage")
+    expect(usage).to_contain_text("Rendered work takes")  # or its first text would pass for the change
+    before = usage.inner_text()
     screen.press("Clear it")
-    expect(screen.page.locator("#cache-usage")).not_to_have_text(before)
+    expect(usage).not_to_contain_text(before.partition(" of its limit")[0])
     assert [bool(list(project.cache.glob("segments/*"))) for project in (other, screen.project)] == [True, False]
 
 
