@@ -1,9 +1,10 @@
-"""Every engine and upscaler, by name."""
+"""Every engine, upscaler and other network, by name."""
 
 from engines.cogvideox import DOVE, SPARKVSR
 from engines.contract import AnyEngine, AnyUpscaler
 from engines.dcvsr import DCVSR
 from engines.lite import LITE
+from engines.perception import PERCEPTUAL
 from engines.stablevsr import STABLEVSR
 from engines.upscalers.bundled import BUNDLED
 from engines.upscalers.files import REAL_ESRGAN, REAL_ESRGAN_COMPACT
@@ -16,5 +17,6 @@ _ENGINES: tuple[AnyEngine, ...] = (LITE, SPARKVSR, DOVE, DCVSR, STABLEVSR)
 _UPSCALERS: tuple[AnyUpscaler, ...] = (PISASR, REAL_ESRGAN, SWIN2SR, REAL_ESRGAN_COMPACT, BUNDLED, NANO_BANANA)
 
 ENGINES = {engine.name: engine for engine in _ENGINES}
-ACCESSORIES = {each.name: each for engine in _ENGINES for each in engine.accessories(engine.options())}
+_NEEDED_BY_ENGINES = [each for engine in _ENGINES for each in engine.accessories(engine.options())]
+ACCESSORIES = {each.name: each for each in (*_NEEDED_BY_ENGINES, PERCEPTUAL)}
 UPSCALERS = {upscaler.name: upscaler for upscaler in _UPSCALERS}

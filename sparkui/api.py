@@ -35,7 +35,7 @@ from sparkui.project.settings import KeyframeSettings, Settings
 from sparkui.project.takes import Take
 from sparkui.render.cluster import check_address, renderer_for
 from sparkui.render.preview import Preview
-from sparkui.scoring import Score, check_comparable, score_frames
+from sparkui.scoring import FullScore, Score, check_comparable, score_frames
 
 
 @memory_errors_for_user()
@@ -122,10 +122,17 @@ def restore(
 @memory_errors_for_user()
 def score(result: str | Path, truth: str | Path, *, progress: Report = quiet) -> list[Score]:
     """Return each frame's PSNR, SSIM and flicker. Both are videos, pictures or folders, of the same frames."""
+    return [Score(*each[:3]) for each in score_fully(result, truth, perceptual=False, progress=progress)]
+
+
+def score_fully(
+    result: str | Path, truth: str | Path, *, perceptual: bool = True, progress: Report = quiet
+) -> list[FullScore]:
+    """Return each frame's PSNR, SSIM and flicker, and its LPIPS and DISTS, which take seconds a frame on a CPU."""
     scored, true = open_source(Path(result)), open_source(Path(truth))
     check_comparable(scored, true)
     frames = range(len(true))
-    scores = score_frames(scored.read(frames), true.read(frames))
+    scores = score_frames(scored.read(frames), true.read(frames), perceptual)
     return [each for each in with_progress(scores, "Scoring", len(frames), progress) if each]
 
 

@@ -25,7 +25,7 @@ from sparkui.models.user_models import adopt_tried_weights, forget_model
 from sparkui.models.weights import describe_fit, describe_weights, get_weights, models_folder
 from sparkui.project.folder import Project, is_project
 from sparkui.render.cluster import RAY, check_address
-from sparkui.scoring import mean_score
+from sparkui.scoring import FullScore, Score, format_score, mean_score
 from sparkui.workbench import opening
 
 cli = typer.Typer(
@@ -95,13 +95,15 @@ def cache(
 def score(
     result: Annotated[Path, Argument(help="A video, a picture or a folder of numbered pictures.")],
     truth: Annotated[Path, Argument(help="The same frames as they should be.")],
+    perceptual: Annotated[bool, Option("--perceptual", help="Add LPIPS and DISTS, which are slow on a CPU.")] = False,
 ) -> None:
     """Print each frame's PSNR, SSIM and flicker against the truth, as CSV."""
     with progress_bars() as report:
-        scores = api.score(result, truth, progress=report)
-    typer.echo("frame,psnr,ssim,flicker")
-    for frame, (psnr, ssim, flicker) in [*enumerate(scores), ("mean", mean_score(scores))]:
-        typer.echo(f"{frame},{psnr:.2f},{ssim:.4f},{'' if flicker is None else f'{flicker:.3f}'}")
+        scores = api.score_fully(result, truth, perceptual=perceptual, progress=report)
+    columns = (FullScore if perceptual else Score)._fields
+    typer.echo(",".join(["frame", *columns]))
+    for frame, each in [*enumerate(scores), ("mean", mean_score(scores))]:
+        typer.echo(",".join([str(frame), *(format_score(each)[name] for name in columns)]))
 
 
 @models.callback(invoke_without_command=True)

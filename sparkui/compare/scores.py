@@ -7,23 +7,23 @@ from engines.errors import UserError
 from sparkui.common.files import load_json, save_json
 from sparkui.common.progress import Report, with_progress
 from sparkui.compare.sides import list_sides, plan_of, read_side
-from sparkui.scoring import Score, check_comparable, score_frames
+from sparkui.scoring import FullScore, check_comparable, score_frames
 from sparkui.workbench.snapshot import Snapshot
 
-Scores = list[Score | None]
+Scores = list[FullScore | None]
 
 
-def score_sides(snapshot: Snapshot, report: Report) -> int:
+def score_sides(snapshot: Snapshot, perceptual: bool, report: Report) -> int:
     """Score whatever is rendered of every side, and return how many there were."""
     if not snapshot.truth:
         raise UserError("There is no ground truth to score against. Add one on the Takes tab.")
     check_comparable(snapshot.film.source, truth := snapshot.truth.source)
     frames, files = range(len(truth)), score_files(snapshot)
     for side, file in files.items():
-        if load_json(file, Scores) is None:
-            scores = score_frames(read_side(snapshot, side, frames), truth.read(frames))
+        if load_json(target := with_distances(file) if perceptual else file, Scores) is None:
+            scores = score_frames(read_side(snapshot, side, frames), truth.read(frames), target == with_distances(file))
             stage = f"Scoring {list_sides(snapshot)[side]}"
-            save_json(file, list(with_progress(scores, stage, len(frames), report)))
+            save_json(target, list(with_progress(scores, stage, len(frames), report)))
     return len(files)
 
 
@@ -37,7 +37,13 @@ def score_files(snapshot: Snapshot) -> dict[str, Path]:
         segments = plan.segments if (plan := plan_of(snapshot, side)) else []
         if rendered := [each.finished_key for each in segments if each.path.name in present]:
             files[side] = snapshot.film.cached("scores", truth, rendered)
-    return {side: files[side].with_suffix(".json") for side in list_sides(snapshot) if side in files}
+    plain = {side: files[side].with_suffix(".json") for side in list_sides(snapshot) if side in files}
+    return {side: with_distances(file) if with_distances(file).exists() else file for side, file in plain.items()}
+
+
+def with_distances(file: Path) -> Path:
+    """Return the path of the same scores with LPIPS and DISTS."""
+    return file.with_stem(file.stem.removesuffix("-perceptual") + "-perceptual")
 
 
 @lru_cache(maxsize=16)

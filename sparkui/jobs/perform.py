@@ -73,7 +73,7 @@ def perform(
                 share = sub_progress(report, "Previewing", f"guidance {guidance:g}", done, len(task.guidances))
                 render(film, task.take.with_guidance_throughout(guidance), share, preview, renderer)
         case tasks.ScoreSides():
-            return Notice(f"Scored {plural(score_sides(read_snapshot(project), report), 'side')}.")
+            return Notice(f"Scored {plural(score_sides(read_snapshot(project), task.perceptual, report), 'side')}.")
         case tasks.Export():
             remarks, shown = list[Notice](), export_remarks(encoding_of(task.format), film.source)  # by the Export tab
             write = partial(_restore, project, film, task.take, report, renderer, remarks.append)

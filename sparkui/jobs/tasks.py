@@ -64,6 +64,7 @@ class RenderPreview(Record):
 
 class ScoreSides(Record):
     kind: Literal["score"] = "score"
+    perceptual: bool = False
 
 
 class Export(Record):

@@ -27,6 +27,13 @@ def installed_weights(model: Model) -> Path:
     return model.weights.bundled or models_folder() / model.name
 
 
+def required_weights(model: Model) -> Path:
+    """Return where the weights are. Raises UserError, with the remedy, if they are missing or damaged."""
+    if fault := weights_fault(model):
+        raise UserError(f"The weights of {model.title} are needed, but {fault} {model.weights.remedy}")
+    return installed_weights(model)
+
+
 def named_weights(engine: AnyEngine, model: str) -> Path:
     """Return the folder for a path, or for the id of a hub repository that is downloaded. Nothing is fetched."""
     if Path(model).exists() or not engine.plan_hardware or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):

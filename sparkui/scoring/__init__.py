@@ -1,6 +1,6 @@
 """Score pictures against the truth, frame by frame."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ import numpy as np
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Plane, Size, luma, psnr, resize
+from engines.perception import PERCEPTUAL
 from sparkui.media.source import Source
+from sparkui.models.weights import required_weights
 
 SSIM_WINDOW, SSIM_SIGMA = 11, 1.5
 
@@ -18,6 +20,19 @@ class Score(NamedTuple):
     psnr: float  # in dB, over RGB
     ssim: float  # of the brightness
     flicker: float | None  # the mean change of the error since the frame before, in 8-bit levels
+
+
+class FullScore(NamedTuple):
+    """A `Score` with the perceptual distances, if they were asked for. Lower is better in those."""
+
+    psnr: float
+    ssim: float
+    flicker: float | None
+    lpips: float | None = None
+    dists: float | None = None
+
+
+DECIMALS = dict(zip(FullScore._fields, (2, 4, 3, 4, 4), strict=True))
 
 
 def check_comparable(film: Source, truth: Source) -> None:
@@ -32,9 +47,11 @@ def check_comparable(film: Source, truth: Source) -> None:
         )
 
 
-def score_frames(pictures: Iterable[Picture | None], truths: Iterable[Picture]) -> Iterator[Score | None]:
+def score_frames(
+    pictures: Iterable[Picture | None], truths: Iterable[Picture], perceptual: bool = False
+) -> Iterator[FullScore | None]:
     """Yield each picture's score, at the truth's size, or None for a picture that is missing."""
-    before = None
+    before, distances = None, _load_distances() if perceptual else None
     for picture, truth in zip(pictures, truths, strict=True):
         if picture is None:
             yield (before := None)
@@ -42,14 +59,24 @@ def score_frames(pictures: Iterable[Picture | None], truths: Iterable[Picture]) 
         picture = resize(picture, Size.of(truth)).clip(0, 1)
         error = picture - truth
         flicker = None if before is None else float(255 * np.abs(error - before).mean())
-        yield Score(psnr(picture, truth), _ssim(luma(picture), luma(truth)), flicker)
+        lpips, dists = distances(picture, truth) if distances else (None, None)
+        yield FullScore(psnr(picture, truth), _ssim(luma(picture), luma(truth)), flicker, lpips, dists)
         before = error
 
 
-def mean_score(scores: Sequence[Score]) -> Score:
-    flickers = [score.flicker for score in scores if score.flicker is not None]
-    means = fmean(score.psnr for score in scores), fmean(score.ssim for score in scores)
-    return Score(*means, fmean(flickers) if flickers else None)
+def mean_score(scores: Sequence[FullScore]) -> FullScore:
+    columns = ([value for value in column if value is not None] for column in zip(*scores, strict=True))
+    return FullScore._make(fmean(column) if column else None for column in columns)
+
+
+def format_score(score: FullScore) -> dict[str, str]:
+    return {name: "" if value is None else f"{value:.{DECIMALS[name]}f}" for name, value in score._asdict().items()}
+
+
+def _load_distances() -> Callable[[Picture, Picture], tuple[float, float]]:
+    from engines.perception.distances import Distances
+
+    return Distances(required_weights(PERCEPTUAL))
 
 
 def _ssim(one: Plane, other: Plane) -> float:

@@ -24,7 +24,9 @@ LABELS: dict[Action, str] = {"fit": "Will it fit?", "get": "Download", "check": 
 def models_panel(library: Library, opener: gr.Button) -> None:
     with gr.Column(elem_id="models", elem_classes="dialog", visible=False) as panel:
         text("Models", elem_classes="heading")
-        chosen = gr.Radio(_choices(), value="sparkvsr", label="Engines, then upscalers from the strongest")
+        chosen = gr.Radio(
+            _choices(), value="sparkvsr", label="Engines, other networks, and upscalers from the strongest"
+        )
         description = text(elem_id="weights-state")
         with gr.Row():
             buttons = {action: button(label) for action, label in LABELS.items()}

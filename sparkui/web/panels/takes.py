@@ -3,11 +3,13 @@
 import gradio as gr
 
 from engines.errors import UserError
-from sparkui.compare.scores import read_scores, score_files
+from engines.perception import PERCEPTUAL
+from sparkui.compare.scores import read_scores, score_files, with_distances
 from sparkui.compare.sides import list_sides
 from sparkui.jobs.tasks import ScoreSides
+from sparkui.models.weights import is_installed
 from sparkui.render.result import rendered_runs
-from sparkui.scoring import mean_score
+from sparkui.scoring import format_score, mean_score
 from sparkui.web.components import button, path_box, template, text, uploaded
 from sparkui.web.descriptions import summarize_take
 from sparkui.web.library import NO_FOLDERS
@@ -15,8 +17,8 @@ from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 from sparkui.workbench.opening import attach_truth
 
 SCORES = """
-{{#if value.length}}<table><tr><td></td><th>PSNR</th><th>SSIM</th><th>Flicker</th></tr>
-{{#each value}}<tr><th>{{label}}</th><td>{{psnr}}</td><td>{{ssim}}</td><td>{{flicker}}</td></tr>{{/each}}</table>{{/if}}
+{{#if value.length}}<table><tr><td></td><th>PSNR</th><th>SSIM</th><th>Flicker</th><th>LPIPS</th><th>DISTS</th></tr>
+{{#each value}}<tr><th>{{label}}</th>{{#each figures}}<td>{{this}}</td>{{/each}}</tr>{{/each}}</table>{{/if}}
 """
 
 
@@ -82,6 +84,7 @@ def _scores(wiring: Wiring) -> None:
     with gr.Row():
         upload = gr.UploadButton("Upload", size="md", min_width=60)
         score, drop = button("Score"), button("Detach")
+    perceive = button("Score LPIPS and DISTS too")
     wiring.notice("truth-notice")
 
     @wiring.on(path.submit, emptying=[path])
@@ -100,26 +103,28 @@ def _scores(wiring: Wiring) -> None:
         page.project.edit("detaching of the ground truth", lambda document: document.replace(truth=None))
 
     wiring.on(score.click)(lambda page: page.submit(ScoreSides()))
+    wiring.on(perceive.click)(lambda page: page.submit(ScoreSides(perceptual=True)))
 
-    @wiring.shows(truth, path, score, drop, table)
+    @wiring.shows(truth, path, score, perceive, drop, table)
     def _show(page: PageContext) -> Values:
         snapshot, files = page.snapshot, score_files(page.snapshot)
         rows, none = [], not snapshot.document.truth and "There is no ground truth. Upload one, or give its path."
         for side, file in files.items():
             if file.exists():
-                psnr, ssim, flicker = mean_score(scores := [each for each in read_scores(file) if each])
+                mean = mean_score(scores := [each for each in read_scores(file) if each])
                 label = list_sides(snapshot)[side] + ("" if len(scores) == len(snapshot.film.source) else " (in part)")
-                figures = {"psnr": f"{psnr:.2f}", "ssim": f"{ssim:.4f}", "flicker": f"{flicker or 0:.2f}"}
-                rows.append({"label": label, **figures})
+                rows.append({"label": label, "figures": list(format_score(mean).values())})
+        unready, scored = none or page.busy("score"), "All that is rendered is scored."
+        all_perceived = files and all(with_distances(file).exists() for file in files.values())
+        missing = not is_installed(PERCEPTUAL) and f"Download {PERCEPTUAL.title} under Models first."
         about = "The same frames as they should be. With it, every side is scored frame by frame."
         return {
             truth: about
             if none
             else (snapshot.truth.source.path.name if snapshot.truth else f"{snapshot.document.truth} is missing."),
             path: disabled_if(not wiring.library.takes_paths and NO_FOLDERS),
-            score: disabled_if(
-                none or page.busy("score") or (files and len(rows) == len(files) and "All that is rendered is scored.")
-            ),
+            score: disabled_if(unready or (files and len(rows) == len(files) and scored)),
+            perceive: disabled_if(unready or missing or (all_perceived and scored)),
             drop: disabled_if(none),
             table: rows,
         }

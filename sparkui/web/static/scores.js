@@ -1,7 +1,7 @@
 // Each side's scores against the ground truth, frame by frame.
 
 export class Scores {
-  metric = 0; // which of PSNR, SSIM and flicker the timeline plots
+  metric = 0; // which of PSNR, SSIM, flicker, LPIPS and DISTS the timeline plots
   #bySide = new Map();
 
   constructor(bench) {
@@ -21,11 +21,11 @@ export class Scores {
   }
 
   describe(side, frame) {
-    const [psnr, ssim, flicker] = this.#bySide.get(side)?.frames[frame] ?? [];
+    const [psnr, ssim, flicker, lpips, dists] = this.#bySide.get(side)?.frames[frame] ?? [];
     if (psnr === undefined) return "";
-    return `\n${psnr.toFixed(2)} dB · SSIM ${ssim.toFixed(3)}${
-      flicker === null ? "" : ` · flicker ${flicker.toFixed(2)}`
-    }`;
+    const steadiness = flicker === null ? "" : ` · flicker ${flicker.toFixed(2)}`;
+    const distances = lpips === null ? "" : `\nLPIPS ${lpips.toFixed(3)} · DISTS ${dists.toFixed(3)}`;
+    return `\n${psnr.toFixed(2)} dB · SSIM ${ssim.toFixed(3)}${steadiness}${distances}`;
   }
 
   /** Returns, for each side in view that has scores, a function from a frame to its value. */
