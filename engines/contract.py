@@ -3,7 +3,7 @@
 Declarations import no torch: listing engines, drawing their controls and planning a render stay instant.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from engines.imaging.pixels import Picture, Plane, Size
 
 SCALES = (1, 2, 3, 4)
+USUAL_COST = 18e6  # of a keyframe, in multiplications for each pixel of its source; this is Real-ESRGAN's
 
 Array = NDArray[Any]
 Dtype = Literal["float32", "bfloat16", "float16"]
@@ -59,6 +60,26 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 @dataclass(frozen=True)
+class Look:
+    """What a shot's keyframes look like, so that an engine can match them where it cannot carry them."""
+
+    crisp: bool = False  # an upscaler made them, so they are sharper than the faithful picture
+    learned: Array | None = None  # by the engine, from the keyframes
+
+
+Example = tuple[Picture, Picture]
+"""A source frame and its keyframe."""
+
+
+@dataclass(frozen=True)
+class Learner:
+    """How an engine learns a shot's look from its keyframes."""
+
+    steps: Callable[[float], int]  # that it takes, or 0, for keyframes that cost so many multiplications to make
+    learn: Callable[[Iterable[Example], int, int], Array]  # given the scale and the steps; empty if it cannot help
+
+
+@dataclass(frozen=True)
 class Request:
     """One segment's worth of work."""
 
@@ -71,6 +92,8 @@ class Request:
     # A slow engine tells it how many sampling steps are done, and of how many. It may raise, to stop the engine.
     stepped: Callable[[float, int], None] = lambda _done, _steps: None
     spared: Plane | None = None  # at the frames' size: 1 where guidance above 1 is to count as 1
+    upscaled: Set[int] = frozenset()  # keyframes that are not the user's, so need not be reproduced on their frames
+    look: Look = Look()
 
 
 Restore = Callable[[Request], Iterator[Picture]]
@@ -157,7 +180,7 @@ class Weights:
 
 @dataclass(frozen=True)
 class Accessory:
-    """A network that an engine needs beside its own, and that is published apart."""
+    """A network that is neither an engine nor an upscaler. An engine or a tool may need it."""
 
     name: str
     title: str
@@ -181,6 +204,7 @@ class Engine(Generic[OptionsT]):
         None  # plans memory; raises UserError if no plan will do
     )
     linear: bool = False  # up to guidance 1 the result is a mix of those at 0 and 1, so two pictures give all
+    learner: Learner | None = None
     accessories: Callable[[OptionsT], Sequence[Accessory]] = lambda _: ()
     # Options whose right values are not known, with their alternatives. Each is "auto" until the renderer fills it in.
     calibrated_options: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
@@ -198,6 +222,7 @@ class Upscaler(Generic[OptionsT]):
     weights: Weights
     options: type[OptionsT]
     load: Callable[[Path, OptionsT], Upscale]
+    cost: float = USUAL_COST  # multiplications for each pixel of the source
     service: str = ""  # the paid service that it sends each frame to, if any
 
 

@@ -22,9 +22,15 @@ FAINTEST = 0.012  # the coarse slope of an edge that stands clear of grain
 SHARPEST = 0.8  # the quantile of edges that counts, which leaves out dust and the picture's border
 FEWEST = 30  # points on edges
 SAMPLES = 5  # frames
+CRISP = 0.4  # chosen by eye on old film: much more leaves halos on titles
 
 Sharpen = SkipJsonSchema[Annotated[float, Field(ge=0, le=1)]]
 """The option `sharpen`. It has no control of its own: keyframes and the frames between them need one value."""
+
+
+def crispness(scale: int) -> float:
+    """Return the blur that keyframes lose beyond the measured one. Enlarging shows softness that no measure finds."""
+    return CRISP if scale > 1 else 0
 
 
 def softness_to_undo(frames: Sequence[Picture], sharpen: float) -> float:

@@ -1,16 +1,40 @@
 """Lite: keyframes carried along the motion, over a small network's blind result. It runs on any CPU."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from engines.contract import Engine, EngineConfig, Options, Request, Restore, Spans, Weights, setting
+from engines.contract import (
+    Array,
+    Engine,
+    EngineConfig,
+    Example,
+    Learner,
+    Options,
+    Request,
+    Restore,
+    Spans,
+    Weights,
+    setting,
+)
 from engines.errors import UserError
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture
-from engines.imaging.softness import Sharpen, softness_to_undo
+from engines.imaging.softness import Sharpen, crispness, softness_to_undo
 from engines.propagation.carry import propagate
+from engines.propagation.guidance import apply_guidance
 from engines.runtime.devices import find_device
+
+if TYPE_CHECKING:
+    from engines.lite.blind import Blind
+
+BLIND_FILE = Path(__file__).with_name("blind.safetensors")
+STEP_COST = 4e9  # a step of learning takes as long as so many multiplications do in an upscaler
+LEARNING_SHARE = 0.5  # of what the keyframes cost
+FEWEST_STEPS, MOST_STEPS = 20, 150  # fewer teach too little, and more teach no more
 
 
 class LiteOptions(Options):
@@ -29,6 +53,7 @@ class LiteOptions(Options):
 
 def _load(config: EngineConfig[LiteOptions]) -> Restore:
     from engines.lite.blind import Blind
+    from engines.lite.look import load_look
     from engines.runtime.layers import load_weights, to_bfloat16_if_fast
 
     if config.options.gpu and find_device().kind != "cuda":
@@ -37,11 +62,47 @@ def _load(config: EngineConfig[LiteOptions]) -> Restore:
     network = network.cuda() if config.options.gpu else to_bfloat16_if_fast(network)
 
     def restore(request: Request) -> Iterator[Picture]:
-        motion, softness = Motion(request.frames), softness_to_undo(request.frames, config.options.sharpen)
-        blind = network.enlarge(request.frames, motion, request.scale, softness)
-        return propagate(request, motion, _ahead(blind) if request.keyframes else blind, config.options.tolerance)
+        frames, scale, look, motion = request.frames, request.scale, request.look, Motion(request.frames)
+
+        def blind(sharper: float = 0) -> Iterator[Picture]:
+            return network.enlarge(frames, motion, scale, softness_to_undo(frames, config.options.sharpen + sharper))
+
+        if not (request.keyframes and request.guidance):
+            return blind()
+        if look.learned is None:
+            beneath = blind(crispness(scale) if look.crisp else 0)
+        else:
+            beneath = map(load_look(look.learned, scale), frames)
+        guided = propagate(request, motion, _ahead(beneath), config.options.tolerance)
+        if request.guidance == 1:
+            return guided
+        return map(partial(apply_guidance, guidance=request.guidance, scale=scale), blind(), guided)
 
     return restore
+
+
+def _steps(cost: float) -> int:
+    steps = min(int(cost * LEARNING_SHARE / STEP_COST), MOST_STEPS)
+    return steps if steps >= FEWEST_STEPS else 0
+
+
+def _learn(examples: Iterable[Example], scale: int, steps: int) -> Array:
+    from engines.lite.look import learn_look
+
+    return learn_look(examples, scale, steps)
+
+
+def clean_frame(frames: Sequence[Picture], index: int) -> Picture:
+    """Return one of `frames` with less grain and fewer blocks, from what the others show. It is no sharper."""
+    return next(islice(_bundled_blind().enlarge(frames, Motion(frames), scale=1, softness=0), index, None))
+
+
+@cache
+def _bundled_blind() -> "Blind":
+    from engines.lite.blind import Blind
+    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
+
+    return to_bfloat16_if_fast(load_weights(Blind(), BLIND_FILE))
 
 
 def _ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
@@ -69,11 +130,12 @@ LITE = Engine(
         licence="Apache-2.0",
         remedy="Leave out --model to use the bundled weights.",
         files=_files,
-        bundled=Path(__file__).with_name("blind.safetensors"),
+        bundled=BLIND_FILE,
     ),
     options=LiteOptions,
     dtypes=("float32",),
     load=_load,
-    revision=4,
+    revision=5,
     linear=True,
+    learner=Learner(_steps, _learn),
 )

@@ -6,37 +6,51 @@ Motion comes from source frames alone, so paint on a keyframe never confuses it.
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from engines.contract import Request
-from engines.imaging.motion import LONGEST_SIDE, Motion
-from engines.imaging.pixels import Picture, Size, resize
-from engines.propagation.evidence import Reference
-from engines.propagation.guidance import apply_guidance
+from engines.imaging.motion import LONGEST_SIDE, Motion, warp
+from engines.imaging.pixels import Picture, Size, blur, resize
+from engines.propagation.detail import measure_strength
+from engines.propagation.evidence import LIGHT_SIGMA, Reference
 
 LONGEST_JUDGED = 1024  # beyond this the flow is so much coarser than the frame that a close look adds only time
 
 
 def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
-    """Lay the keyframes over `beneath`, a picture of their size for each frame, as strongly as the guidance says."""
-    keyframes = request.keyframes if request.guidance else {}
-    seen = nearest_references(request.frames, motion, keyframes)
-    for index, (frame, under, nearest) in enumerate(zip(request.frames, beneath, seen, strict=True)):
-        guided = keyframes[index] if index in keyframes else blend(frame, under, nearest, tolerance)
-        whole = request.guidance == 1 or not keyframes
-        yield guided if whole else apply_guidance(under, guided, request.guidance, request.scale)
+    """Lay the keyframes over `beneath`, a picture of their size for each frame. This is the result at guidance 1."""
+    frames, keyframes = request.frames, request.keyframes
+    seen = nearest_references(frames, motion, keyframes)
+    for index, (frame, under, nearest) in enumerate(zip(frames, beneath, seen, strict=True)):
+        if index not in keyframes:
+            yield blend(frame, under, nearest, tolerance)
+        elif index in request.upscaled and len(frames) > 1:
+            yield blend(frame, under, [_as_from_next_frame(keyframes[index], frames, index, motion)], tolerance)
+        else:
+            yield keyframes[index]
+
+
+def _as_from_next_frame(keyframe: Picture, frames: Sequence[Picture], index: int, motion: Motion) -> Reference:
+    """Return a keyframe as seen from its own frame, to be trusted only as far as it is on the frame beside it."""
+    neighbor = index - 1 if index else 1
+    flow = motion.step(index, neighbor)
+    moved = warp(frames[neighbor], flow)
+    source = moved + blur(frames[index] - moved, 2 * LIGHT_SIGMA)  # the light is the frame's own
+    return Reference(keyframe, measure_strength(keyframe), source, 0 * flow, distance=1)
 
 
 def nearest_references(
     frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture]
 ) -> Iterator[list[Reference]]:
     """Yield, for each frame, the nearest keyframe on either side. A keyframe's own frame gets none."""
+    strengths = {index: measure_strength(keyframe) for index, keyframe in keyframes.items()}
 
     def follow(start: int, others: range) -> Iterator[list[Reference]]:
         if start not in keyframes:
             return ([] for _ in others)
-        flows = motion.track(start, others)
-        return ([Reference(keyframes[start], frames[start], flow, step)] for step, flow in enumerate(flows, start=1))
+        seen_by = partial(Reference, keyframes[start], strengths[start], frames[start])
+        return ([seen_by(flow, step)] for step, flow in enumerate(motion.track(start, others), start=1))
 
     for before, after in pairwise([-1, *sorted(keyframes), len(frames)]):
         between = range(before + 1, after)
@@ -55,7 +69,7 @@ def carry(keyframe: Picture, frames: Sequence[Picture], beneath: Picture) -> Pic
 def reference_across(keyframe: Picture, frames: Sequence[Picture]) -> Reference:
     """Return the keyframe of the first of `frames`, as seen from the last."""
     (flow,) = deque(Motion(frames).track(0, range(1, len(frames))), maxlen=1)
-    return Reference(keyframe, frames[0], flow, len(frames) - 1)
+    return Reference(keyframe, measure_strength(keyframe), frames[0], flow, len(frames) - 1)
 
 
 def blend(frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float = 1) -> Picture:

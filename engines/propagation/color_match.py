@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import cv2
 
@@ -9,6 +10,7 @@ from engines.contract import Request
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, Size, blur, resize
 from engines.propagation.carry import propagate
+from engines.propagation.guidance import apply_guidance
 
 COARSE_SIDE = 32  # pictures are compared at this size, so that detail and small patches of paint are left alone
 
@@ -17,7 +19,8 @@ def expected_colors(request: Request) -> Iterator[Picture]:
     """Return the source's frames, with the keyframes' own colors carried onto them as far as the guidance says."""
     size = Size.of(request.frames[0])
     keyframes = {index: resize(picture, size) for index, picture in request.keyframes.items()}
-    return propagate(replace(request, keyframes=keyframes, scale=1), Motion(request.frames), request.frames)
+    guided = propagate(replace(request, keyframes=keyframes), Motion(request.frames), request.frames)
+    return map(partial(apply_guidance, guidance=request.guidance, scale=1), request.frames, guided)
 
 
 def match_color(picture: Picture, expected: Picture) -> Picture:

@@ -23,6 +23,7 @@ class Reference:
     """A keyframe as seen from another frame."""
 
     keyframe: Picture
+    strength: Plane  # of the keyframe's detail
     source: Picture  # the keyframe's own source frame
     flow: Flow
     distance: int  # in frames

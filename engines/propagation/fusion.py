@@ -13,7 +13,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from engines.imaging.motion import warp
 from engines.imaging.pixels import Picture, Size
+from engines.propagation.detail import measure_strength, restore_strength
 from engines.propagation.evidence import OWN_CLUES, SHARED_CLUES, SIDES, Reference, gather
 from engines.runtime.layers import Level, as_picture, conv, load_weights, to_bfloat16_if_fast
 
@@ -21,6 +23,9 @@ WEIGHTS = Path(__file__).with_suffix(".safetensors")
 LEVELS = ((24, 1, 1), (32, 1, 1), (48, 2, 0))  # the first is half the source's size
 FINE = 3 * SIDES  # outputs for each source pixel: trust in fine detail, in coarse detail, and in the light
 FILLS = 3
+# The network is trained for the least error, so it hedges toward the soft picture beneath, even beside a keyframe.
+# The eye would rather have fine detail a little out of place, so its odds are multiplied: more so the nearer it is.
+BOLDNESS, NEAR_BOLDNESS = 2, 12
 NEAR, FAR = 3, 8  # how far the look spreads, in pixels of the first level
 SHADES = 6  # of brightness, within which it spreads far
 
@@ -33,7 +38,7 @@ class Fusion(nn.Module):
         self.narrow, self.trunk = conv(2 * channels, channels, side=1, gain=2), Level(LEVELS)
         self.head = conv(channels, 4 * FINE + SIDES + 2 * FILLS, side=1, gain=0.1)
 
-    def forward(self, evidence: Sequence[Tensor], tolerance: float = 1) -> tuple[Tensor, Tensor]:
+    def forward(self, evidence: Sequence[Tensor], tolerance: float = 1, bold: bool = False) -> tuple[Tensor, Tensor]:
         """Return each keyframe's share of the result, and a correction to add to it, for a batch of `Evidence`."""
         clues, change, light, look, visible, nearness = evidence
         height, width = clues.shape[2:]
@@ -42,7 +47,9 @@ class Fusion(nn.Module):
         outputs = self.head(self.trunk(self.narrow(features))).float().contiguous()
         fine, sure, fills = outputs.split([4 * FINE, SIDES, 2 * FILLS], dim=1)
         detail, coarse, lit = functional.pixel_shuffle(fine, 2)[:, :, None, :height, :width].chunk(3, dim=1)
-        shares, coarse = (_shares(odds, visible * tolerance**2) for odds in (detail, coarse))
+        allowed = visible * tolerance**2
+        shares = _shares(detail, allowed * (BOLDNESS + NEAR_BOLDNESS * nearness) if bold else allowed)
+        coarse = _shares(coarse, allowed)
 
         weights = _halve(((visible + 1e-3) * nearness)[:, :, 0]) * (8 * torch.tanh(sure / 8)).exp()
         total = (torch.unflatten(_halve(look.flatten(1, 2)), 1, (SIDES, 3)) * weights[:, :, None]).sum(1)
@@ -54,7 +61,7 @@ class Fusion(nn.Module):
     @torch.inference_mode()
     def blend(self, frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float) -> Picture:
         keyframes, evidence = gather(frame, beneath, seen)
-        shares, correction = self([torch.from_numpy(part)[None] for part in evidence], tolerance)
+        shares, correction = self([torch.from_numpy(part)[None] for part in evidence], tolerance, bold=True)
         size, result = Size.of(beneath), beneath
         weights = [cv2.resize(share, size) for share in shares[0, : len(seen)].numpy()]
         held = np.maximum(1 - sum(weights), 1e-4)
@@ -63,7 +70,11 @@ class Fusion(nn.Module):
             result = cv2.blendLinear(result, keyframe, 1e6 * held, 1e6 * weight)
             held += weight
         result += cv2.resize(as_picture(correction), size)
-        return result
+        wanted = own = measure_strength(beneath)
+        for reference, share in zip(seen, shares[0].numpy(), strict=False):
+            moved = warp(reference.strength, reference.flow, cv2.INTER_LINEAR)
+            wanted = wanted + cv2.resize(share, Size.of(own))[..., None] * (moved - own)
+        return restore_strength(result, wanted)
 
 
 @cache

@@ -6,6 +6,7 @@ from functools import partial
 import cv2
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from engines.imaging.pixels import Picture, Size, resize
 from engines.runtime.layers import Level, as_picture, as_tensor, conv, unfold
@@ -26,9 +27,10 @@ class Heads(nn.ModuleDict):
     def forward(self, features: Tensor, scale: int) -> Tensor:
         return self[str(scale)](features) / GAIN
 
-    def enlarge(self, picture: Picture, features: Tensor, scale: int) -> Picture:
-        trained, size = min(head for head in HEADS if head >= scale), Size.of(picture)
-        detail = as_picture(unfold(in_strips(partial(self, scale=trained), features), trained).float())
+    def enlarge(self, picture: Picture, features: Tensor, scale: int, unweave: bool = False) -> Picture:
+        trained, size = trained_scale(scale), Size.of(picture)
+        cells = in_strips(partial(self, scale=trained), features)
+        detail = as_picture(unfold(_without_weave(cells, trained) if unweave else cells, trained).float())
         enlarged = cv2.resize(picture, size.times(trained), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
         enlarged += detail
         return resize(enlarged.clip(0, 1, out=enlarged), size.times(scale))
@@ -48,7 +50,19 @@ class Enlarger(nn.Module):
     @torch.inference_mode()
     def enlarge(self, picture: Picture, scale: int, softness: float) -> Picture:
         frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight.dtype)
-        return self.heads.enlarge(picture, in_strips(self, frames), scale)
+        return self.heads.enlarge(picture, in_strips(self, frames), scale, unweave=True)
+
+
+def trained_scale(scale: int) -> int:
+    return min(head for head in HEADS if head >= scale)
+
+
+def _without_weave(cells: Tensor, scale: int) -> Tensor:
+    """Take out any checkered pattern on the grid of the source's pixels, which is a network's cheapest texture."""
+    steady = torch.unflatten(functional.avg_pool2d(cells, 5, 1, 2), 1, (scale, scale, 3))
+    for axis in (1, 2):
+        steady = steady - steady.mean(axis, keepdim=True)
+    return cells - steady.flatten(1, 3)
 
 
 def as_input(pictures: Tensor, softness: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engines.contract import Options, Upscale, Upscaler, Weights, setting
 from engines.imaging.pixels import Picture
-from engines.imaging.softness import Sharpen, softness_to_undo
+from engines.imaging.softness import Sharpen, crispness, softness_to_undo
 
 
 class BundledOptions(Options):
@@ -21,13 +21,13 @@ def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
     network, turns = to_bfloat16_if_fast(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
-        softness = softness_to_undo([picture], options.sharpen)
+        softness = softness_to_undo([picture], options.sharpen + crispness(scale))
         turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale, softness), -turn) for turn in turns)
         return np.ascontiguousarray(sum(turned)) / len(turns)
 
     return upscale
 
 
-_FILE = Path(__file__).with_name("bundled.safetensors")
-_WEIGHTS = Weights("a few MB", "Apache-2.0", "Install SparkUI again.", files=lambda file: [file], bundled=_FILE)
-BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, _load_bundled)
+BUNDLED_FILE = Path(__file__).with_name("bundled.safetensors")
+_WEIGHTS = Weights("a few MB", "Apache-2.0", "Install SparkUI again.", files=lambda file: [file], bundled=BUNDLED_FILE)
+BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, _load_bundled, cost=0)  # Lite knows its look already

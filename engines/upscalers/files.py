@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from engines.contract import Download, Options, RemoteFile, Upscale, Upscaler, Weights
+from engines.contract import USUAL_COST, Download, Options, RemoteFile, Upscale, Upscaler, Weights
 from engines.errors import UserError
 from engines.imaging.pixels import Picture
 from engines.runtime.checkpoint_files import existing_file, read_weights
@@ -16,7 +16,9 @@ RELEASES = "https://github.com/xinntao/Real-ESRGAN/releases/download"
 def from_file(file: Path) -> Upscaler[Options]:
     remedy = "Put the file back, or choose another upscaler."
     weights = Weights("unknown", "its author's", remedy, files=lambda file: [existing_file(file)], bundled=file)
-    return Upscaler(file.name, file.stem, weights, Options, lambda file, _: _load(file))
+    # Such networks use each weight about once for each pixel, and store it in four bytes.
+    cost = file.stat().st_size / 4 if file.is_file() else USUAL_COST
+    return Upscaler(file.name, file.stem, weights, Options, lambda file, _: _load(file), cost)
 
 
 def try_file(file: Path) -> None:
@@ -61,7 +63,7 @@ def _load(file: Path) -> Upscale:
     return upscale
 
 
-def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str) -> Upscaler[Options]:
+def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str, cost: float) -> Upscaler[Options]:
     file = path.partition("/")[2]
 
     def files(place: Path) -> list[Path]:
@@ -69,7 +71,7 @@ def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str) -> Up
 
     download = Download("", "", (RemoteFile(file, sha256, f"{RELEASES}/{path}"),))
     weights = Weights(size, "BSD-3-Clause", Weights.downloading(name), files, download=download)
-    return Upscaler(name, title, weights, Options, lambda place, _: _load(files(place)[0]))
+    return Upscaler(name, title, weights, Options, lambda place, _: _load(files(place)[0]), cost)
 
 
 REAL_ESRGAN = _real_esrgan(
@@ -78,6 +80,7 @@ REAL_ESRGAN = _real_esrgan(
     "v0.1.0/RealESRGAN_x4plus.pth",
     "67 MB",
     "4fa0d38905f75ac06eb49a7951b426670021be3018265fd191d2125df9d682f1",
+    cost=USUAL_COST,
 )
 REAL_ESRGAN_COMPACT = _real_esrgan(
     "realesrgan-compact",
@@ -85,4 +88,5 @@ REAL_ESRGAN_COMPACT = _real_esrgan(
     "v0.2.5.0/realesr-general-x4v3.pth",
     "5 MB",
     "8dc7edb9ac80ccdc30c3a5dca6616509367f05fbc184ad95b731f05bece96292",
+    cost=1.2e6,
 )

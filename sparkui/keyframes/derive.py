@@ -26,6 +26,7 @@ class Recipe:
 
     pictures: dict[int, Path] = field(default_factory=dict)  # by frame
     bases: dict[int, Path] = field(default_factory=dict)  # the same, without each keyframe's own strokes
+    unpainted: dict[int, Path] = field(default_factory=dict)  # and without what is carried from other keyframes
     steps: list[Step] = field(default_factory=list)  # each after those that it needs
 
     def add(self, *more: Step) -> Path:
@@ -50,7 +51,7 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
         return recipe.add(steps.paint_step(layer, base)) if layer.strokes else base
 
     whole = {frame for frame, keyframe in given.items() if keyframe.is_whole_picture or settings.raw}
-    plain = recipe.bases | {frame: paint(frame, recipe.bases[frame]) for frame in sorted(whole)}
+    plain = recipe.unpainted | {frame: paint(frame, recipe.unpainted[frame]) for frame in sorted(whole)}
 
     def carry_pictures(order: Iterable[int]) -> dict[int, _Carried]:
         """Hop from each keyframe to the next, so that the work grows only with the shot's length."""
@@ -84,7 +85,7 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
     reached = _from_both_sides(
         carry_strokes, frames, lambda at, *mix: recipe.add(steps.merge_paint_step(film, plain[at], *mix))
     )
-    recipe.bases |= {frame: reached.get(frame, plain[frame]) for frame in frames if frame not in whole}
+    recipe.bases = recipe.unpainted | {at: reached.get(at, plain[at]) for at in frames if at not in whole}
     recipe.pictures = {frame: plain[frame] if frame in whole else paint(frame, recipe.bases[frame]) for frame in frames}
     return recipe
 
@@ -105,16 +106,16 @@ def _from_both_sides(
 
 
 def _unpainted(film: Film, settings: Settings, keyframes: Mapping[int, Keyframe]) -> Recipe:
-    """Return a recipe in which each base is the keyframe's version, or else the upscaler's picture."""
+    """Return a recipe in which each unpainted picture is the keyframe's version, or else the upscaler's picture."""
     recipe = Recipe()
     # Not before it is needed, as the upscaler may not be installed.
     enlarge = cache(lambda: upscale_steps(film, upscale_spec(settings)))
     for frame, keyframe in keyframes.items():
         if not (version := keyframe.chosen) or keyframe.needs_upscale(settings.scale):
             making = (upscale_steps(film, upscale_spec(settings, keyframe)) if keyframe.spec else enlarge())(frame)
-            recipe.bases[frame] = recipe.add(*making)
+            recipe.unpainted[frame] = recipe.add(*making)
         elif is_in_place(film, version.framing):
-            recipe.bases[frame] = film.folder / version.picture
+            recipe.unpainted[frame] = film.folder / version.picture
         else:
-            recipe.bases[frame] = recipe.add(steps.reframe_step(film, frame, settings.scale, version))
+            recipe.unpainted[frame] = recipe.add(steps.reframe_step(film, frame, settings.scale, version))
     return recipe

@@ -11,6 +11,7 @@ from engines.propagation.carry import carry
 from engines.propagation.paint import carry_paint, merge_paint
 from sparkui.common.files import write_atomically
 from sparkui.film.film import Film
+from sparkui.keyframes.cleaning import cleaned_frame
 from sparkui.media.pictures import Levels, encode, is_valid_png, read_levels, read_picture, to_levels
 from sparkui.models.upscalers import resolve_upscaler
 from sparkui.paint.brushes import Layer
@@ -20,14 +21,15 @@ from sparkui.project.keyframes import UpscaleSpec, Version
 
 @dataclass(frozen=True)
 class Step:
-    """One operation on a keyframe's picture, cached at `path`."""
+    """One operation on keyframes, with its result cached at `path`. That is a picture, unless it is a look."""
 
     path: Path
     needs: tuple[Path, ...]
-    make: Callable[[], Levels]
+    write: Callable[[Path], None]
+    is_intact: Callable[[Path], bool] = is_valid_png
 
     def do(self) -> None:
-        write_atomically(self.path, encode(self.make()))
+        self.write(self.path)
 
 
 Enlarge = Callable[[int], list[Step]]
@@ -36,7 +38,7 @@ Enlarge = Callable[[int], list[Step]]
 
 def finish(steps: Iterable[Step]) -> Path:
     for step in steps:
-        if not is_valid_png(step.path):
+        if not step.is_intact(step.path):
             step.do()
     return step.path
 
@@ -59,13 +61,13 @@ def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
 
     def enlarge(frame: int) -> list[Step]:
         def upscale() -> Picture:
-            source = film.source.frame(frame)
+            source = cleaned_frame(film, frame)
             return keep_gray(resolved.upscale(source, spec.scale, film.source.color), source)
 
         def weaken() -> Picture:
             return _between(film.enlarged(frame, spec.scale), read_picture(full.path), spec.strength)
 
-        full = _step(film, upscale, (), "enlarge", resolved.key, spec.scale, frame)
+        full = _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame)
         return [full] if spec.strength == 1 else [full, _step(film, weaken, (full.path,), "weaken", spec.strength)]
 
     return enlarge
@@ -113,13 +115,13 @@ def mix_step(film: Film, earlier: Path, later: Path, share: float) -> Step:
 
 def paint_step(layer: Layer, base: Path) -> Step:
     path = _path(layer.film, (base,), "paint", layer.scale, layer.frame, layer.strokes)
-    return Step(path, (base,), lambda: layer.over(read_levels(base)))
+    return Step(path, (base,), _writer(lambda: layer.over(read_levels(base))))
 
 
 def reframe_step(film: Film, frame: int, scale: int, version: Version) -> Step:
     needs = (film.folder / version.picture,)
     path = _path(film, needs, "reframe", scale, frame, version.framing)
-    return Step(path, needs, lambda: read_version(film, frame, scale, version))
+    return Step(path, needs, _writer(lambda: read_version(film, frame, scale, version)))
 
 
 def crop_step(film: Film, scale: int, picture: Path, box: Box) -> Step:
@@ -130,7 +132,11 @@ def crop_step(film: Film, scale: int, picture: Path, box: Box) -> Step:
 
 
 def _step(film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inputs: object) -> Step:
-    return Step(_path(film, needs, *inputs), needs, lambda: to_levels(make(), film.source.deep))
+    return Step(_path(film, needs, *inputs), needs, _writer(lambda: to_levels(make(), film.source.deep)))
+
+
+def _writer(make: Callable[[], Levels]) -> Callable[[Path], None]:
+    return lambda path: write_atomically(path, encode(make()))
 
 
 def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:

@@ -79,14 +79,19 @@ class Keyframe(Record):
         return chosen.origin if (chosen := self.chosen) and isinstance(chosen.origin, UpscaleSpec) else None
 
     @property
+    def is_imported(self) -> bool:
+        """Whether the picture beneath its strokes is the user's, and not the upscaler's."""
+        return bool(self.picture and not self.spec)
+
+    @property
     def is_user_made(self) -> bool:
         """Whether it is painted, imported or prompted, so that the rest of its shot is to follow it."""
-        return bool(self.strokes or (self.picture and not self.spec))
+        return bool(self.strokes) or self.is_imported
 
     @property
     def is_whole_picture(self) -> bool:
         """Whether all of its picture is the user's, so that no other keyframe's work is carried onto it."""
-        return bool((self.picture and not self.spec) or (self.strokes and not self.layered))
+        return self.is_imported or bool(self.strokes and not self.layered)
 
     @property
     def holds_users_work(self) -> bool:

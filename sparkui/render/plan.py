@@ -13,6 +13,7 @@ from engines.imaging.pixels import Size
 from sparkui.common.hashing import digest
 from sparkui.film.film import Film
 from sparkui.keyframes.derive import Recipe, derive
+from sparkui.keyframes.look import look_step
 from sparkui.keyframes.steps import Step, move_steps, needed_for
 from sparkui.media.cursor import Cursor
 from sparkui.media.source import ColorTags
@@ -62,6 +63,15 @@ class ShotConfig:
 
 
 @dataclass(frozen=True)
+class Guiding:
+    """What a segment needs to know of its shot's keyframes as a whole."""
+
+    own: frozenset[int]  # the frames of those that the user has made
+    imported: bool  # some are whole pictures of the user's, which the rest follow
+    look: Path | None  # that the engine learns from them
+
+
+@dataclass(frozen=True)
 class Segment:
     """A run of frames in one shot that an engine restores at once. It is the unit of caching."""
 
@@ -69,9 +79,14 @@ class Segment:
     frames: range
     config: ShotConfig
     keyframes: dict[int, Path]
-    painted: bool  # its keyframes are, or derive from, the user's own pictures
+    guiding: Guiding
     latents: Path  # a folder for what the engine remembers of these frames, whatever the keyframes and guidance
     color: ColorTags
+
+    @property
+    def needs(self) -> list[Path]:
+        """The files that must be there before it is rendered."""
+        return [*self.keyframes.values(), *filter(None, [self.guiding.look])]
 
     @property
     def finished_key(self) -> object:
@@ -91,7 +106,7 @@ class ShotPlan:
 
     def with_only(self, segments: list[Segment]) -> "ShotPlan":
         """Return a copy with only those segments, and the steps that they need."""
-        wanted = (picture for segment in segments for picture in segment.keyframes.values())
+        wanted = (file for segment in segments for file in segment.needs)
         return replace(self, steps=needed_for(self.steps, wanted), segments=segments)
 
 
@@ -163,9 +178,9 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
     for shot, own in every.items():
         if overlap(shot, frames or film.kept):
             within = numbers[bisect_left(numbers, shot.start) : bisect_left(numbers, shot.stop)]
-            guiding = {frame: keyframes[frame] for frame in within if config(own).resolved.guided}
-            same = shot in before and (before[shot].config, before[shot].keyframes) == (config(own), guiding)
-            shots.append(before[shot] if same else _plan_shot(film, shot, config(own), guiding))
+            guides = {frame: keyframes[frame] for frame in within if config(own).resolved.guided}
+            same = shot in before and (before[shot].config, before[shot].keyframes) == (config(own), guides)
+            shots.append(before[shot] if same else _plan_shot(film, shot, config(own), guides))
     unused = [frame for shot in shots for frame in shot.unused_keyframes]
     note = f"The upscaler's keyframes at {listed(unused)} are too close to others for this engine, and unused."
     plan = Plan(film, take, film.kept, [shot.start for shot in every], shots, [note] if unused else [])
@@ -181,14 +196,17 @@ def configure_shot(film: Film, settings: Settings) -> ShotConfig:
     return ShotConfig(settings, resolved, None)
 
 
-def make_segment(film: Film, config: ShotConfig, frames: range, keyframes: dict[int, Path], painted: bool) -> Segment:
+def make_segment(
+    film: Film, config: ShotConfig, frames: range, keyframes: dict[int, Path], guiding: Guiding
+) -> Segment:
     keys = config.stage_keys
     given = (config.resolved.key, config.hardware_plan and config.hardware_plan.key, keys[EngineSettings], frames)
-    pictures = [(frame, picture.name) for frame, picture in sorted(keyframes.items())]
+    pictures = [(frame, picture.name, frame in guiding.own) for frame, picture in sorted(keyframes.items())]
+    shared = bool(guiding.own), guiding.imported, guiding.look and guiding.look.name
     # Without keyframes the guidance settings do nothing, so they must not cause a second render either.
-    guidance = (pictures, painted, keys[GuidanceSettings]) if keyframes else None
+    guidance = (pictures, shared, keys[GuidanceSettings]) if keyframes else None
     path = film.cached("segments", given, guidance, keys[CorrectionSettings])
-    return Segment(path, frames, config, keyframes, painted, film.cached("latents", given), film.source.color)
+    return Segment(path, frames, config, keyframes, guiding, film.cached("latents", given), film.source.color)
 
 
 def overlap(one: range, other: range) -> range:
@@ -210,8 +228,12 @@ def _plan_shot(film: Film, shot: range, config: ShotConfig, keyframes: Mapping[i
     for frame, origin in origins.items():
         if frame != origin:
             pictures[frame] = recipe.add(*move_steps(film, upscale_spec(settings), origin, pictures[frame], frame))
+    used = {frame: keyframe for frame, keyframe in keyframes.items() if frame in recipe.pictures}
+    look = look_step(film, settings, config.resolved.engine, shot, used, recipe)
+    imported = any(keyframe.is_imported for keyframe in keyframes.values())
+    guiding = Guiding(frozenset(own), imported, recipe.add(look) if look else None)
     segments = [
-        make_segment(film, config, run.frames, {at: pictures[at] for at in run.keyframes}, bool(own)) for run in runs
+        make_segment(film, config, run.frames, {at: pictures[at] for at in run.keyframes}, guiding) for run in runs
     ]
     unused_keyframes = sorted(keyframes.keys() - origins.values())
     return ShotPlan(shot, config, keyframes, recipe.steps, segments, unused_keyframes, recipe)

@@ -50,4 +50,4 @@ def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[S
         if origin is not None and end not in keyframes:
             steps += move_steps(plan.film, spec, origin, pictures[origin], end)
             keyframes[end] = steps[-1].path
-    return make_segment(plan.film, segment.config, frames, keyframes, segment.painted)
+    return make_segment(plan.film, segment.config, frames, keyframes, segment.guiding)

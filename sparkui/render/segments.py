@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from engines.contract import Request, Restore
+from engines.contract import Look, Request, Restore
 from engines.errors import CacheDamaged, UserError
 from engines.imaging.pixels import Picture, keep_gray, resize, with_color_of
 from engines.propagation.color_match import expected_colors, match_color
 from engines.propagation.guidance import find_repairs
-from sparkui.common.files import atomic_folder, discard, disk_cache
+from sparkui.common.files import atomic_folder, discard, disk_cache, read_array
 from sparkui.media.hdr import for_display, from_display
 from sparkui.media.pictures import encode, encode_proxy, read_picture, to_levels
 from sparkui.media.source import ColorTags
 from sparkui.media.writing import frame_name
-from sparkui.render.plan import Plan, Segment
+from sparkui.render.plan import Guiding, Plan, Segment
 
 RESULT_PROXY_SIDE = 1920  # each frame is also kept as a JPEG, which plays in real time as a PNG does not
 
@@ -34,7 +34,19 @@ def make_request(plan: Plan, segment: Segment) -> Request:
             raise CacheDamaged("A keyframe's copy was damaged on the disk. Render that part again.") from error
     frames = list(plan.film.source.read(segment.frames))
     latents = disk_cache(segment.latents)
-    return Request(frames, keyframes, settings.scale, settings.guidance, latents, segment.frames.start)
+    request = Request(frames, keyframes, settings.scale, settings.guidance, latents, segment.frames.start)
+    if settings.raw:
+        return request
+    upscaled = {frame - segment.frames.start for frame in segment.keyframes.keys() - segment.guiding.own}
+    return replace(request, upscaled=upscaled, look=_read_look(segment.guiding))
+
+
+def _read_look(guiding: Guiding) -> Look:
+    learned = read_array(guiding.look) if guiding.look else None
+    if guiding.look and learned is None:
+        discard(guiding.look)
+        raise CacheDamaged("What was learned from the keyframes was damaged on the disk. Render that part again.")
+    return Look(crisp=not guiding.imported, learned=learned if learned is not None and learned.size else None)
 
 
 def restore_segment(segment: Segment, request: Request, restore: Restore) -> Iterator[Picture]:
@@ -78,4 +90,4 @@ def _finish(segment: Segment, request: Request, pictures: Iterator[Picture]) -> 
         if settings.color_only:
             expected = map(with_color_of, request.frames, expected)
         pictures = map(match_color, pictures, expected)
-    return pictures if segment.painted else map(keep_gray, pictures, request.frames)
+    return pictures if segment.guiding.own else map(keep_gray, pictures, request.frames)

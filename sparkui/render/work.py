@@ -13,7 +13,6 @@ from sparkui.common.notices import combine
 from sparkui.common.progress import Progress, Report
 from sparkui.film.film import Film
 from sparkui.film.storage import claim, evict, mark_used, read_limit
-from sparkui.media.pictures import is_valid_png
 from sparkui.render.estimate import BYTES_A_PIXEL, WorkItem, estimate, pending, record_speed
 from sparkui.render.plan import Plan, Segment, ShotPlan
 from sparkui.render.renderer import Renderer
@@ -70,9 +69,9 @@ def reserve_cache(plan: Plan, consumer: Consumer | None) -> Plan:
 
 def _discard_damaged_steps(shot: ShotPlan) -> None:
     """Discard damaged keyframe pictures. Only those still needed are read, so this costs less than the render."""
-    wanted = {picture for each in shot.segments if not each.path.exists() for picture in each.keyframes.values()}
+    wanted = {file for segment in shot.segments if not segment.path.exists() for file in segment.needs}
     for step in reversed(shot.steps):
-        if step.path in wanted and step.path.exists() and not is_valid_png(step.path):
+        if step.path in wanted and step.path.exists() and not step.is_intact(step.path):
             discard(step.path)
         if not step.path.exists():
             wanted.update(step.needs)
