@@ -94,6 +94,14 @@ class Request:
     spared: Plane | None = None  # at the frames' size: 1 where guidance above 1 is to count as 1
     upscaled: Set[int] = frozenset()  # keyframes that are not the user's, so need not be reproduced on their frames
     look: Look = Look()
+    tints: Mapping[int, Plane] = field(default_factory=dict)  # by position: the keyframes' colors, matched by content
+    guidance_maps: Sequence[Plane] = ()  # in place of `guidance`: one for each frame, of any size
+
+    @property
+    def guidances(self) -> tuple[float, float]:
+        """The least and the most guidance anywhere."""
+        values = [float(end) for each in self.guidance_maps for end in (each.min(), each.max())] or [self.guidance]
+        return min(values), max(values)
 
 
 Restore = Callable[[Request], Iterator[Picture]]
@@ -185,6 +193,14 @@ class Accessory:
     name: str
     title: str
     weights: Weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retoucher(Accessory):
+    """A model that goes over a keyframe after the upscaler, at its size."""
+
+    load: Callable[[Path], Callable[[Picture], Picture]]
+    adds_color: bool = False  # so its picture is not held gray, and its color spreads through the shot
 
 
 @dataclass(frozen=True)

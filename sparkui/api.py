@@ -10,6 +10,8 @@ from typing import Any, Literal
 from engines.errors import UserError
 from engines.imaging.pixels import Box
 from engines.runtime.hardware import memory_errors_for_user
+from engines.upscalers.colorizer import DDCOLOR
+from engines.upscalers.faces import GFPGAN
 from sparkui.common.files import home
 from sparkui.common.notices import combine, log, log_notice, warning
 from sparkui.common.progress import Report, quiet, with_progress
@@ -19,6 +21,7 @@ from sparkui.export.destination import check_destination
 from sparkui.film.film import Film, default_scale
 from sparkui.film.identity import CHANGED, is_another_film, recognize, with_identity
 from sparkui.film.needs import RepairRequest, requested_preparation
+from sparkui.keyframes.colorizing import with_colorized
 from sparkui.keyframes.importing import with_reference
 from sparkui.keyframes.picking import pick
 from sparkui.keyframes.prompting import with_prompted
@@ -27,6 +30,7 @@ from sparkui.media.transform import FIELDS, Fields
 from sparkui.models.engines import ResolvedEngine, find_engine, resolve_engine
 from sparkui.models.offer import OFFER, OFFERED, is_offered
 from sparkui.models.upscalers import find_upscaler, resolve_upscaler
+from sparkui.models.weights import required_weights
 from sparkui.pipeline import restore_film
 from sparkui.project.document import Document, SourceOptions
 from sparkui.project.folder import Project, is_project, stored_name
@@ -46,6 +50,7 @@ def restore(
     take: str | None = None,
     keyframes: str | Iterable[int] | None = None,
     references: Mapping[int, str | Path] | None = None,
+    colorize: bool = False,
     options: Mapping[str, object] | None = None,
     upscaler_options: Mapping[str, object] | None = None,
     seed: int | None = None,
@@ -97,8 +102,10 @@ def restore(
     service = "upscaler" in settings and find_upscaler(wanted.settings.upscaler).service
     if service and not re.fullmatch(r"[\d, ]+", rule):
         raise UserError(f"Each keyframe would be sent to {service} and paid for. List them, as in --keyframes 0,48.")
-    if not resolved.engine.guided and (references or keyframes not in (None, "none")):
+    if not resolved.engine.guided and (references or colorize or keyframes not in (None, "none")):
         raise UserError(f"{resolved.engine.title} is blind and takes no keyframes. Leave them out, or use Lite.")
+    for needed in [DDCOLOR] * colorize + [GFPGAN] * bool(wanted.settings.faces and resolved.guided):
+        required_weights(needed)
     _announce(film, document, wanted.settings, resolved)
     for frame, file in (references or {}).items():
         wanted = with_reference(film, wanted, frame, Path(file))
@@ -111,7 +118,7 @@ def restore(
         for time in take.waiting() if service and resolved.guided else ():
             if not take.keyframes[time].is_user_made:
                 take = with_prompted(film, take, film.source.frame_at(time))
-        return take
+        return with_colorized(film, take, progress) if colorize else take
 
     part = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
     with renderer_for(ray) as renderer:

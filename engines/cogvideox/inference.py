@@ -56,18 +56,30 @@ def _restored_latents(networks: Networks, variant: Variant, request: Request, ce
         return step(networks, np.concatenate([source(), slots], axis=3), cells)
 
     blind = partial(request.cached, "blind", partial(restore_with, []))
-    if not request.keyframes or request.guidance == 0:
+    if not request.keyframes or request.guidances == (0, 0):
         return blind()
     guided = request.cached(f"guided {sorted(names.items())}", partial(restore_with, list(names)))
-    if math.isclose(request.guidance, 1, abs_tol=1e-3):
+    if all(math.isclose(end, 1, abs_tol=1e-3) for end in request.guidances):
         return guided
-    free = 1 if request.spared is None else 1 - _at_latents(request.spared, request.scale, cells)
-    return guided + (request.guidance - 1) * free * (guided - blind())
+    excess = _guidance(request, len(guided), cells) - 1
+    if request.spared is not None:
+        excess = excess - np.maximum(excess, 0) * _at_latents(request.spared, request.scale, cells)
+    return guided + excess * (guided - blind())
+
+
+def _guidance(request: Request, count: int, cells: Size) -> Array:
+    """Return the guidance of each of `count` latent frames. The first stands for one frame, and the rest for a few."""
+    if not request.guidance_maps:
+        return np.array(request.guidance, np.float32)
+    source, last = Size.of(request.frames[0]), len(request.frames) - 1
+    maps = np.array([_at_latents(cv2.resize(each, source), request.scale, cells) for each in request.guidance_maps])
+    groups = (FRAMES_PER_LATENT * np.arange(count)[:, None] - np.arange(FRAMES_PER_LATENT)).clip(0, last)
+    return maps[groups].mean(axis=1)
 
 
 def _at_latents(plane: Plane, scale: int, cells: Size) -> Plane:
     """Resize a plane from the source's size to the latents', padded like its frame, and give it a channel."""
-    (width, height), enlarged = cells.times(CELL), resize(plane, Size.of(plane).times(scale)).clip(0, 1)
+    (width, height), enlarged = cells.times(CELL), cv2.resize(plane, Size.of(plane).times(scale))
     padded = np.pad(enlarged, ((0, height - enlarged.shape[0]), (0, width - enlarged.shape[1])), "edge")
     return resize(padded, cells.times(PATCH))[..., None]
 

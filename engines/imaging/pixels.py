@@ -79,6 +79,16 @@ def luma(picture: Picture) -> Plane:
     return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
+def tint_of(change: Picture) -> Plane:
+    """Return the color of a change to a picture, as two channels: its red and its blue, less its brightness."""
+    return change[..., ::2] - luma(change)[..., None]
+
+
+def from_tint(tint: Plane) -> Picture:
+    """Return the change to a picture that gives it a tint, and leaves its brightness."""
+    return cv2.transform(tint, np.array([[1, 0], [-0.299 / 0.587, -0.114 / 0.587], [0, 1]]))
+
+
 def psnr(picture: Picture, truth: Picture) -> float:
     """Return the PSNR in dB, up to 100 for pictures that are the same."""
     return float(-10 * np.log10(max(np.mean((picture.clip(0, 1) - truth) ** 2, dtype=np.float64), 1e-10)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,7 @@ from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture
 from engines.imaging.softness import Sharpen, crispness, softness_to_undo
 from engines.propagation.carry import propagate
-from engines.propagation.guidance import apply_guidance
+from engines.propagation.guidance import with_guidance
 from engines.runtime.devices import find_device
 
 if TYPE_CHECKING:
@@ -67,16 +67,14 @@ def _load(config: EngineConfig[LiteOptions]) -> Restore:
         def blind(sharper: float = 0) -> Iterator[Picture]:
             return network.enlarge(frames, motion, scale, softness_to_undo(frames, config.options.sharpen + sharper))
 
-        if not (request.keyframes and request.guidance):
+        if not request.keyframes or request.guidances == (0, 0):
             return blind()
         if look.learned is None:
             beneath = blind(crispness(scale) if look.crisp else 0)
         else:
             beneath = map(load_look(look.learned, scale), frames)
         guided = propagate(request, motion, _ahead(beneath), config.options.tolerance)
-        if request.guidance == 1:
-            return guided
-        return map(partial(apply_guidance, guidance=request.guidance, scale=scale), blind(), guided)
+        return guided if request.guidances == (1, 1) else with_guidance(request, blind(), guided)
 
     return restore
 

@@ -9,10 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.runtime.checkpoint_files import read_weights
-from engines.runtime.layers import channels_last
+from engines.runtime.layers import channels_last, for_imagenet
 
 STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))  # their layers, as torchvision numbers them
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet
 
 Pooling = Callable[[Tensor], Tensor]
 _max_pool = partial(functional.max_pool2d, kernel_size=2)
@@ -33,8 +32,7 @@ class Vgg(nn.Module):
 
     def forward(self, pictures: Tensor, pool: Pooling = _max_pool) -> Iterator[Tensor]:
         """Yield each stage's features of a batch in 0..1."""
-        mean, deviation = (pictures.new_tensor(each)[:, None, None] for each in (MEAN, DEVIATION))
-        features = ((pictures - mean) / deviation).contiguous(memory_format=torch.channels_last)
+        features = for_imagenet(pictures).contiguous(memory_format=torch.channels_last)
         for index, stage in enumerate(self.stages):
             yield (features := stage(pool(features) if index else features))
 

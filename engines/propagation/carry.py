@@ -9,9 +9,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+import cv2
+
 from engines.contract import Request
 from engines.imaging.motion import LONGEST_SIDE, Motion, warp
-from engines.imaging.pixels import Picture, Size, blur, resize
+from engines.imaging.pixels import Picture, Plane, Size, blur, from_tint, resize
 from engines.propagation.detail import measure_strength
 from engines.propagation.evidence import LIGHT_SIGMA, Reference
 
@@ -20,15 +22,19 @@ LONGEST_JUDGED = 1024  # beyond this the flow is so much coarser than the frame 
 
 def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
     """Lay the keyframes over `beneath`, a picture of their size for each frame. This is the result at guidance 1."""
-    frames, keyframes = request.frames, request.keyframes
-    seen = nearest_references(frames, motion, keyframes)
+    frames, keyframes, tints = request.frames, request.keyframes, request.tints
+    seen = nearest_references(frames, motion, keyframes, tints)
     for index, (frame, under, nearest) in enumerate(zip(frames, beneath, seen, strict=True)):
-        if index not in keyframes:
-            yield blend(frame, under, nearest, tolerance)
-        elif index in request.upscaled and len(frames) > 1:
-            yield blend(frame, under, [_as_from_next_frame(keyframes[index], frames, index, motion)], tolerance)
-        else:
+        if index in request.upscaled and len(frames) > 1:
+            nearest = [replace(_as_from_next_frame(keyframes[index], frames, index, motion), tint=tints.get(index))]
+        elif index in keyframes:
             yield keyframes[index]
+            continue
+        yield blend(frame, _tinted(under, tints.get(index)), nearest, tolerance)
+
+
+def _tinted(picture: Picture, tint: Plane | None) -> Picture:
+    return picture if tint is None else picture + cv2.resize(from_tint(tint), Size.of(picture))
 
 
 def _as_from_next_frame(keyframe: Picture, frames: Sequence[Picture], index: int, motion: Motion) -> Reference:
@@ -41,7 +47,7 @@ def _as_from_next_frame(keyframe: Picture, frames: Sequence[Picture], index: int
 
 
 def nearest_references(
-    frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture]
+    frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture], tints: Mapping[int, Plane]
 ) -> Iterator[list[Reference]]:
     """Yield, for each frame, the nearest keyframe on either side. A keyframe's own frame gets none."""
     strengths = {index: measure_strength(keyframe) for index, keyframe in keyframes.items()}
@@ -49,7 +55,7 @@ def nearest_references(
     def follow(start: int, others: range) -> Iterator[list[Reference]]:
         if start not in keyframes:
             return ([] for _ in others)
-        seen_by = partial(Reference, keyframes[start], strengths[start], frames[start])
+        seen_by = partial(Reference, keyframes[start], strengths[start], frames[start], tint=tints.get(start))
         return ([seen_by(flow, step)] for step, flow in enumerate(motion.track(start, others), start=1))
 
     for before, after in pairwise([-1, *sorted(keyframes), len(frames)]):
@@ -61,9 +67,14 @@ def nearest_references(
             yield []
 
 
-def carry(keyframe: Picture, frames: Sequence[Picture], beneath: Picture) -> Picture:
-    """Return the keyframe of the first of `frames` as it would look on the last, over `beneath` where it is lost."""
-    return blend(frames[-1], beneath, [reference_across(keyframe, frames)])
+def carry(
+    keyframe: Picture, frames: Sequence[Picture], beneath: Picture, tints: Sequence[Plane | None] = (None, None)
+) -> Picture:
+    """Return the keyframe of the first of `frames` as it would look on the last, over `beneath` where it is lost.
+
+    `tints` are the colors that matching gives those two frames.
+    """
+    return blend(frames[-1], _tinted(beneath, tints[1]), [replace(reference_across(keyframe, frames), tint=tints[0])])
 
 
 def reference_across(keyframe: Picture, frames: Sequence[Picture]) -> Reference:

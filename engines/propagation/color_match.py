@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import cv2
 
@@ -10,7 +9,7 @@ from engines.contract import Request
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, Size, blur, resize
 from engines.propagation.carry import propagate
-from engines.propagation.guidance import apply_guidance
+from engines.propagation.guidance import with_guidance
 
 COARSE_SIDE = 32  # pictures are compared at this size, so that detail and small patches of paint are left alone
 
@@ -20,7 +19,7 @@ def expected_colors(request: Request) -> Iterator[Picture]:
     size = Size.of(request.frames[0])
     keyframes = {index: resize(picture, size) for index, picture in request.keyframes.items()}
     guided = propagate(replace(request, keyframes=keyframes), Motion(request.frames), request.frames)
-    return map(partial(apply_guidance, guidance=request.guidance, scale=1), request.frames, guided)
+    return with_guidance(replace(request, scale=1), request.frames, guided)
 
 
 def match_color(picture: Picture, expected: Picture) -> Picture:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from engines.imaging.motion import Flow, in_view, stretch, warp
-from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
+from engines.imaging.pixels import Picture, Plane, Size, blur, from_tint, luma, resize
 
 SIDES = 2  # a frame sees one keyframe before it and one after, at most
 SHARED_CLUES = 4
@@ -27,6 +27,7 @@ class Reference:
     source: Picture  # the keyframe's own source frame
     flow: Flow
     distance: int  # in frames
+    tint: Plane | None = None  # the keyframe's color as far as the picture beneath has it too, by matching
 
 
 class Evidence(NamedTuple):
@@ -70,6 +71,8 @@ def gather(frame: Picture, beneath: Picture, seen: Sequence[Reference]) -> tuple
         clues = evidence.clues[SHARED_CLUES + side * OWN_CLUES :]
         clues[0:3] = _compress(mismatch)
         clues[3:6] = _compress(evidence.look[side])
+        if reference.tint is not None:
+            evidence.look[side] -= _planes(from_tint(warp(resize(reference.tint, size), flow)))
         clues[6] = _compress(luma(reduced - small))
         clues[7] = _compress(sharpness)
         clues[8] = _compress(_strength(detail - own_detail, size))

@@ -4,11 +4,13 @@ Above 1 it exaggerates what the keyframes add. It must not exaggerate what they 
 would come back as its own negative.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 
 import cv2
 import numpy as np
 
+from engines.contract import Request
 from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
 
 DETAIL_SIGMA = 1.5  # in source pixels; what is finer counts as detail
@@ -16,13 +18,20 @@ LEAST_REPAIR = 0.08  # in brightness; restoring alone changes a source pixel by 
 REPAIR_MARGIN = 4  # source pixels
 
 
-def apply_guidance(blind: Picture, guided: Picture, guidance: float, scale: int) -> Picture:
-    if guidance <= 1:
-        return cv2.addWeighted(blind, 1 - guidance, guided, guidance, 0)
-    plain, full = (cv2.cvtColor(each, cv2.COLOR_RGB2YCrCb) for each in (blind, guided))
-    blind_detail, detail = (_detail_and_color(each, scale) for each in (plain, full))
-    gained = np.clip(detail - blind_detail, np.minimum(detail, 0), np.maximum(detail, 0))
-    return cv2.cvtColor(full + (guidance - 1) * gained, cv2.COLOR_YCrCb2RGB)
+def with_guidance(request: Request, blind: Iterable[Picture], guided: Iterable[Picture]) -> Iterator[Picture]:
+    """Yield each frame at the request's guidance, from its pictures at 0 and at 1."""
+    maps = request.guidance_maps or repeat(np.array(request.guidance, np.float32))
+    for plain, full, each in zip(blind, guided, maps, strict=False):
+        guidance = cv2.resize(each, Size.of(full))[..., None] if each.ndim else each
+        mixed = full + (np.minimum(guidance, 1) - 1) * (full - plain)
+        yield mixed + np.maximum(guidance - 1, 0) * _gained(plain, full, request.scale) if guidance.max() > 1 else mixed
+
+
+def _gained(blind: Picture, guided: Picture, scale: int) -> Picture:
+    """Return the detail and color that the guided picture adds."""
+    plain, full = (_detail_and_color(cv2.cvtColor(each, cv2.COLOR_RGB2YCrCb), scale) for each in (blind, guided))
+    gained = np.clip(full - plain, np.minimum(full, 0), np.maximum(full, 0))
+    return cv2.cvtColor(gained + np.float32(0.5), cv2.COLOR_YCrCb2RGB) - np.float32(0.5)
 
 
 def find_repairs(frames: Sequence[Picture], keyframes: Mapping[int, Picture]) -> Plane:

@@ -1,6 +1,7 @@
 """Parts for small convolutional networks, and their files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,8 @@ from torch.nn import functional
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture
-from engines.runtime.devices import cpu_dtype
+from engines.runtime.devices import cpu_dtype, find_device
+from engines.runtime.hardware import release_cached_memory
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
@@ -71,6 +73,12 @@ def as_tensor(picture: Picture) -> Tensor:
     return torch.from_numpy(picture)[None].permute(0, 3, 1, 2)
 
 
+def for_imagenet(pictures: Tensor) -> Tensor:
+    """Return a batch in 0..1 as networks that were trained on ImageNet take it."""
+    mean, deviation = pictures.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return (pictures - mean) / deviation
+
+
 def as_picture(batch: Tensor) -> Picture:
     return batch[0].permute(1, 2, 0).contiguous().cpu().numpy()
 
@@ -96,3 +104,16 @@ def load_weights(network: ModuleT, file: Path) -> ModuleT:
         kind = type(network).__name__.lower()
         raise UserError(f"{file} does not hold the {kind} network. Name a file made by scripts/train.py.") from error
     return channels_last(network).eval()
+
+
+@contextmanager
+def on_device(network: nn.Module) -> Iterator[str]:
+    """Keep a network on the device for one picture only, because an engine has planned to use the memory."""
+    device = find_device().kind
+    try:
+        network.to(device)
+        with torch.no_grad():
+            yield device
+    finally:
+        network.cpu()
+        release_cached_memory(device)

@@ -1,7 +1,6 @@
 """What every upscaler with a network needs: a device, tiles, and any scale."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,23 +8,9 @@ from torch import Tensor, nn
 
 from engines.imaging.pixels import Picture, Size, resize
 from engines.imaging.tiling import Tiling
-from engines.runtime.devices import find_device
-from engines.runtime.hardware import release_cached_memory
+from engines.runtime.layers import on_device
 
 OVERLAP = 32  # source pixels
-
-
-@contextmanager
-def on_device(network: nn.Module) -> Iterator[str]:
-    """Keep a network on the device for one picture only, because an engine has planned to use the memory."""
-    device = find_device().kind
-    try:
-        network.to(device)
-        with torch.no_grad():
-            yield device
-    finally:
-        network.cpu()
-        release_cached_memory(device)
 
 
 def enlarge_in_tiles(

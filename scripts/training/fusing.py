@@ -62,7 +62,7 @@ def make_pairs(
 
     finish, made = _restorer(layers, random), upscaled if random.random() < 0.35 else true
     keyframes = {end: finish(made(end), end, end / ends[1]) for end in ends}
-    seen = list(nearest_references(frames, motion, keyframes))
+    seen = list(nearest_references(frames, motion, keyframes, {}))
     for first in random.permutation(range(1, count - 2))[:PAIRS]:
         sides = random.permutation(SIDES)[: random.choice((1, 2), p=(0.35, 0.65))]
         pair, phase = [], random.integers(SCALE, size=2)

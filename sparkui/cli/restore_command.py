@@ -72,6 +72,7 @@ _OPTIONS = [
     _option("take", str, "NAME", "One of a project's kept takes."),
     _option("keyframes", str, "RULE", "For the upscaler: auto (default), iframes, every:N, random:N, none or 0,48,96."),
     _option("reference", list[str], "FRAME=IMAGE", "A finished keyframe. Repeatable."),
+    _option("colorize", bool, None, "Give each shot a color keyframe with DDColor, unless it has one of yours."),
     *(_setting_option(name, field) for name, field in Settings.model_fields.items() if field.description),
     _option("option", list[str], "NAME=VALUE", "An engine's own setting. Repeatable."),
     _option("upscaler_option", list[str], "NAME=VALUE", "An upscaler's own setting. Repeatable."),

@@ -7,6 +7,7 @@ from engines.errors import UserError
 from sparkui.common.files import load_json, save_json
 from sparkui.common.progress import Report, with_progress
 from sparkui.compare.sides import list_sides, plan_of, read_side
+from sparkui.render.result import is_listed
 from sparkui.scoring import FullScore, check_comparable, score_frames
 from sparkui.workbench.snapshot import Snapshot
 
@@ -31,11 +32,11 @@ def score_files(snapshot: Snapshot) -> dict[str, Path]:
     """Return the path of the scores of each side that has anything to score."""
     if not snapshot.truth:
         return {}
-    present, truth = snapshot.film.listing("segments"), snapshot.truth.source.fingerprint
+    present, truth = snapshot.film.listing("segments", "tracks"), snapshot.truth.source.fingerprint
     files = {"source": snapshot.film.cached("scores", truth)}
     for side in list_sides(snapshot).keys() - {"unprepared", "source", "truth"}:
         segments = plan.segments if (plan := plan_of(snapshot, side)) else []
-        if rendered := [each.finished_key for each in segments if each.path.name in present]:
+        if rendered := [each.finished_key for each in segments if is_listed(each, present)]:
             files[side] = snapshot.film.cached("scores", truth, rendered)
     plain = {side: files[side].with_suffix(".json") for side in list_sides(snapshot) if side in files}
     return {side: with_distances(file) if with_distances(file).exists() else file for side, file in plain.items()}

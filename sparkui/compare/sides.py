@@ -1,4 +1,4 @@
-"""What the viewer can show: `source`, `unprepared`, `truth`, `result`, `take:` and a name, `keyframe` or `coverage`."""
+"""What the viewer can show: source, unprepared, truth, result, `take:` and a name, keyframe, regions or coverage."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from sparkui.render.plan import Plan
 from sparkui.render.result import is_rendered, result_files, result_frame
 from sparkui.workbench.coverage import tint_coverage
 from sparkui.workbench.proxies import prepared_proxy, proxy_file
+from sparkui.workbench.regions import picture_with_regions
 from sparkui.workbench.snapshot import Snapshot
 from sparkui.workbench.working_picture import working_picture
 
@@ -28,7 +29,7 @@ LONGEST_SLICE = 96  # frames; each is read losslessly, since a proxy's own noise
 class SideFrame:
     """A side's picture of one frame, with any files that hold it already."""
 
-    kind: str  # source, unprepared, truth, result, keyframe, stale or coverage
+    kind: str  # source, unprepared, truth, result, keyframe, stale, regions or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
     lossless: Path | None = None
@@ -56,6 +57,8 @@ def show(snapshot: Snapshot, side: str, frame: int) -> SideFrame | None:
         return SideFrame(side, partial(truth.frame, frame))
     if side == "coverage":
         return SideFrame(side, partial(tint_coverage, snapshot, frame)) if has_agreement(snapshot.film) else None
+    if side == "regions":
+        return SideFrame(side, partial(picture_with_regions, snapshot, frame))
     keyframe = SideFrame("keyframe", lambda: from_levels(working_picture(snapshot, frame)))
     if side == "keyframe":
         return keyframe
@@ -70,7 +73,8 @@ def show(snapshot: Snapshot, side: str, frame: int) -> SideFrame | None:
 
 def shown_result(kind: str, plan: Plan, frame: int) -> SideFrame:
     files, read = result_files(plan, frame), partial(result_frame, plan, frame)
-    if len(files) > 1 or plan.covering(frame)[0].config.finishing != Finishing():
+    segment = plan.covering(frame)[0]
+    if len(files) > 1 or segment.config.finishing != Finishing() or segment.context.colored_regions:
         return SideFrame(kind, read)
     return SideFrame(kind, read, files[0].with_suffix(".jpeg"), None if plan.film.source.deep else files[0])
 

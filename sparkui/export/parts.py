@@ -17,8 +17,9 @@ from sparkui.film.storage import UNFINISHED, claim
 from sparkui.media.formats import Codec
 from sparkui.media.writing import write_frames, write_video
 from sparkui.render.estimate import BYTES_A_PIXEL
-from sparkui.render.plan import Plan, Segment, overlap
+from sparkui.render.plan import Plan, overlap
 from sparkui.render.result import result_frame
+from sparkui.render.segment import Segment
 
 PART_FRAMES = 240
 
@@ -108,7 +109,7 @@ class PartWriter:
             self._unwritten.popleft()
 
     def _is_ready(self, place: int) -> bool:
-        return place < len(self._unwritten) and all(each.path.exists() for each in self._unwritten[place].segments)
+        return place < len(self._unwritten) and all(each.is_ready for each in self._unwritten[place].segments)
 
     def _write(self, part: Part) -> None:
         plan, encoding = self._plan, self._encoding

@@ -11,7 +11,8 @@ from typing import Any
 
 from engines.contract import Model
 from engines.errors import printable
-from engines.registry import ACCESSORIES
+from engines.objects import DINOV2, SAM2
+from engines.registry import ACCESSORIES, RETOUCHERS
 from sparkui.common.files import checksum, read_cached, write_atomically
 from sparkui.export.parts import Encoding
 from sparkui.media.writing import frame_name
@@ -71,12 +72,17 @@ def _models_used(plan: Plan) -> Iterator[tuple[Model, Path]]:
     for resolved in (config.resolved for config in plan.configs):
         yield resolved.engine, resolved.engine_config.weights
         yield from ((ACCESSORIES[name], place) for name, place in resolved.engine_config.accessories.items())
-    names = set[str]()
+    specs = list[UpscaleSpec]()
     for shot in (shot for shot in plan.shots if shot.keyframes):
         upscaled = [each for each in shot.keyframes.values() if each.spec or not each.picture]
         derived = [Keyframe()] if _derived(shot) else []
-        names.update(upscale_spec(shot.config.settings, each).upscaler for each in upscaled + derived)
-    yield from ((model, installed_weights(model)) for model in map(find_upscaler, sorted(names)) if is_installed(model))
+        specs += [upscale_spec(shot.config.settings, each) for each in upscaled + derived]
+    models: list[Model] = [*map(find_upscaler, sorted({spec.upscaler for spec in specs}))]
+    models += [each for name, each in RETOUCHERS.items() if any(name in spec.retouchers for spec in specs)]
+    models += [SAM2] * any(shot.regions for shot in plan.shots) + [DINOV2] * any(
+        shot.recipe.tints for shot in plan.shots
+    )
+    yield from ((model, installed_weights(model)) for model in models if is_installed(model))
 
 
 def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
@@ -92,6 +98,7 @@ def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
         "options": dict(resolved.engine_config.options),
         **settings.model_dump(exclude={*ModelSettings.model_fields, *KeyframeSettings.model_fields}),
         "keyframes": dict(sorted((keyframes | {frame: {"origin": "derived"} for frame in _derived(shot)}).items())),
+        "regions": [region.model_dump(exclude={"selections"}) for region in shot.regions],
     }
 
 

@@ -98,9 +98,10 @@ class Film:
         """Return where to keep something that follows from this film's frames and `inputs` alone."""
         return self.cache / kind / digest(self._key, *inputs)
 
-    def listing(self, kind: str) -> set[str]:
+    def listing(self, *kinds: str) -> set[str]:
         """Return the names of what is cached. In a long film, this is far quicker than asking after each."""
-        return set(os.listdir(self.cache / kind)) if (self.cache / kind).is_dir() else set()  # noqa: PTH208
+        folders = (self.cache / kind for kind in kinds)
+        return {name for folder in folders if folder.is_dir() for name in os.listdir(folder)}  # noqa: PTH208
 
     def boxed(self, box: Box) -> "Film":
         source = self.source
@@ -139,6 +140,11 @@ class Film:
     def anchor(self, frame: int, by_time: Mapping[Fraction, T]) -> Fraction:
         """Return the key of what shows at `frame`, or else the key for something new there."""
         return [self.time(frame), *self.anchors(frame, by_time)][-1]
+
+    def frames_between(self, origin: int, end: int) -> list[Picture]:
+        """Return the frames from `origin` to `end` inclusive, forward or backward."""
+        frames = list(self.source.read(range(min(origin, end), max(origin, end) + 1)))
+        return frames if origin < end else frames[::-1]
 
     def enlarged(self, frame: int, scale: int) -> Picture:
         """Return the frame enlarged bicubically, with nothing restored."""

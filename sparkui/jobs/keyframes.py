@@ -8,13 +8,14 @@ from sparkui.common.files import write_atomically
 from sparkui.common.notices import Notice, combine, warning
 from sparkui.common.progress import Progress, Report, plural, with_progress
 from sparkui.film.film import Film
+from sparkui.film.steps import finish
 from sparkui.jobs.tasks import RestoreKeyframes, SendFrame
 from sparkui.keyframes.alignment import check_alignment
 from sparkui.keyframes.importing import keep_version
 from sparkui.keyframes.prompting import prompt_spec, send_frame
-from sparkui.keyframes.steps import finish, upscale_steps
+from sparkui.keyframes.steps import upscale_steps
 from sparkui.media.pictures import from_levels
-from sparkui.models.upscalers import find_upscaler, upscale_spec
+from sparkui.models.upscalers import colorizing, find_upscaler, upscale_spec
 from sparkui.paint.framing import new_version
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import UpscaleSpec, Version
@@ -27,13 +28,13 @@ SAVES_WHILE_RESTORING = 20  # at most: each rewrites the document
 
 
 def restore_keyframes(project: Project, film: Film, task: RestoreKeyframes, report: Report) -> Notice:
-    spec = upscale_spec(task.take.settings)
+    spec = colorizing(upscale_spec(task.take.settings)) if task.colorize else upscale_spec(task.take.settings)
     times = with_progress(task.times, RESTORING, len(task.times), report, resumable=True)
     versions = {time: _upscaled(project, film, spec, time) for time in times}
     if not _is_current(project, film):
         return warning("the source was changed meanwhile. Restore the keyframes again.")
     project.edit_take("restoring of keyframes", lambda take: take.with_restored(versions, task.take))
-    return Notice(f"Restored {plural(len(task.times), 'keyframe')}.")
+    return Notice(f"{'Colorized' if task.colorize else 'Restored'} {plural(len(task.times), 'keyframe')}.")
 
 
 def restore_waiting(project: Project, film: Film, take: Take, times: Sequence[Fraction], report: Report) -> Take:

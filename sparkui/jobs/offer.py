@@ -5,7 +5,6 @@ from pathlib import Path
 from sparkui.common.files import load_json, remove, save_json
 from sparkui.jobs.queue import submit
 from sparkui.jobs.tasks import Export, ExportKeyframes, ProjectTask, Propagate, RestoreKeyframes
-from sparkui.keyframes.steps import Step
 from sparkui.models.offer import OFFERED, is_offered, remember_declined
 from sparkui.project.folder import Project
 from sparkui.project.records import Record
@@ -60,7 +59,9 @@ def _makes_keyframes(snapshot: Snapshot, task: Upscaling) -> bool:
         return bool(snapshot.document.take.waiting())
     if not (snapshot.plan and any(shot.keyframes for shot in snapshot.plan.shots)):
         return False
-    return bool(task.take.waiting()) or any(isinstance(item.target, Step) for item in pending(snapshot.plan))
+    return bool(task.take.waiting()) or any(
+        item.target.path.parent.name == "keyframes" for item in pending(snapshot.plan)
+    )
 
 
 def _take_held(project: Project) -> _Held | None:

@@ -1,10 +1,12 @@
 """Do a task, and say what came of it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
-from engines.errors import UserError
+from engines.errors import CacheDamaged, UserError
 from sparkui.common.notices import Notice, combine, log_notice, warning
 from sparkui.common.progress import Progress, Report, plural, sub_progress
 from sparkui.compare.scores import score_sides
@@ -29,6 +31,7 @@ from sparkui.render.preview import Preview
 from sparkui.render.renderer import Local, Renderer
 from sparkui.render.result import rendered_runs
 from sparkui.render.run import render
+from sparkui.workbench.regions import untracked_steps
 from sparkui.workbench.round_trip import finish_keyframe
 from sparkui.workbench.snapshot import film_for_job, read_snapshot
 
@@ -62,6 +65,8 @@ def perform(
             finish_keyframe(read_snapshot(project), task.frame)
         case tasks.SendFrame():
             return send(project, film, task, report)
+        case tasks.FollowRegions():
+            _follow_regions(project, task.frame, report)
         case tasks.Propagate():
             marked = replace(film, trim=range(*task.frames)) if task.frames else film
             plan = _restore(project, marked, task.take, report, renderer, log_notice, None)
@@ -86,6 +91,16 @@ def perform(
         case tasks.ExportComparison():
             return Notice(f"Exported {export_comparison(read_snapshot(project), task, report).name}.")
     return Notice()
+
+
+def _follow_regions(project: Project, frame: int, report: Report) -> None:
+    """Track a shot's regions. It looks at the project again after each step, since the user goes on selecting."""
+    for done in count():
+        if not (steps := untracked_steps(read_snapshot(project), frame)):
+            return
+        report(Progress("Following regions", done, done + len(steps)))
+        with suppress(CacheDamaged):  # what was damaged is gone, and is among the next steps
+            steps[0].do()
 
 
 def _source_has_changed(project: Project, report: Report) -> bool:

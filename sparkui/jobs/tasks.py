@@ -31,6 +31,7 @@ class RestoreKeyframes(Record):
     kind: Literal["restore"] = "restore"
     take: Take  # here and below: as it was when the user asked, whatever is edited meanwhile
     times: tuple[Fraction, ...]
+    colorize: bool = False
 
 
 class FinishKeyframe(Record):
@@ -45,6 +46,13 @@ class SendFrame(Record):
 
     kind: Literal["send"] = "send"
     take: Take
+    frame: int
+
+
+class FollowRegions(Record):
+    """Track the regions of the shot that holds a frame."""
+
+    kind: Literal["follow"] = "follow"
     frame: int
 
 
@@ -98,9 +106,8 @@ class TryModel(Record):
 
 
 Delivery = Export | ExportKeyframes | ExportComparison
-ProjectTask = (
-    Analyze | Pick | RestoreKeyframes | FinishKeyframe | SendFrame | Propagate | RenderPreview | ScoreSides | Delivery
-)
+KeyframeTask = Pick | RestoreKeyframes | FinishKeyframe | SendFrame
+ProjectTask = Analyze | KeyframeTask | FollowRegions | Propagate | RenderPreview | ScoreSides | Delivery
 ModelTask = GetWeights | TryModel
 Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
 

@@ -11,13 +11,16 @@ from functools import cache
 from pathlib import Path
 
 from sparkui.film.film import Film
+from sparkui.film.steps import Step
 from sparkui.keyframes import steps
-from sparkui.keyframes.steps import Step, upscale_steps
+from sparkui.keyframes.steps import upscale_steps
 from sparkui.models.upscalers import upscale_spec
 from sparkui.paint.brushes import Layer
 from sparkui.paint.framing import is_in_place
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.settings import Settings
+from sparkui.tracks.tints import track_tints
+from sparkui.tracks.track import Track
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Recipe:
     bases: dict[int, Path] = field(default_factory=dict)  # the same, without each keyframe's own strokes
     unpainted: dict[int, Path] = field(default_factory=dict)  # and without what is carried from other keyframes
     steps: list[Step] = field(default_factory=list)  # each after those that it needs
+    tints: Track | None = None
 
     def add(self, *more: Step) -> Path:
         """Return the picture that the last one makes."""
@@ -41,8 +45,10 @@ class _Carried:
     distance: int  # from the user's keyframe that it began as
 
 
-def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Mapping[int, Keyframe]) -> Recipe:
-    """Return the recipe for each of `frames`, which are sorted and in one shot. `keyframes` are the take's."""
+def derive(
+    film: Film, settings: Settings, shot: range, frames: Sequence[int], keyframes: Mapping[int, Keyframe]
+) -> Recipe:
+    """Return the recipe for each of `frames`, which are sorted and in the shot. `keyframes` are the take's."""
     given = {frame: keyframes.get(frame, Keyframe()) for frame in frames}
     recipe = _unpainted(film, settings, given)
 
@@ -52,6 +58,8 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
 
     whole = {frame for frame, keyframe in given.items() if keyframe.is_whole_picture or settings.raw}
     plain = recipe.unpainted | {frame: paint(frame, recipe.unpainted[frame]) for frame in sorted(whole)}
+    recipe.tints, tracking = track_tints(film, shot, {} if settings.raw else {frame: plain[frame] for frame in whole})
+    recipe.steps += tracking
 
     def carry_pictures(order: Iterable[int]) -> dict[int, _Carried]:
         """Hop from each keyframe to the next, so that the work grows only with the shot's length."""
@@ -61,8 +69,8 @@ def derive(film: Film, settings: Settings, frames: Sequence[int], keyframes: Map
             if frame in whole:
                 last = _Carried(plain[frame], 0)
             elif last:
-                picture = recipe.add(steps.carry_step(film, settings.scale, origin, last.picture, frame, plain[frame]))
-                carried[frame] = last = _Carried(picture, last.distance + abs(frame - origin))
+                step = steps.carry_step(film, settings.scale, origin, last.picture, frame, plain[frame], recipe.tints)
+                carried[frame] = last = _Carried(recipe.add(step), last.distance + abs(frame - origin))
             origin = frame
         return carried
 

@@ -11,8 +11,9 @@ from engines.imaging.pixels import Picture, Plane, Size, resize
 from sparkui.common.files import store
 from sparkui.common.notices import log_notice, warning
 from sparkui.film.film import Film, default_scale
+from sparkui.film.steps import finish
 from sparkui.keyframes.alignment import check_alignment
-from sparkui.keyframes.steps import finish, upscale_steps
+from sparkui.keyframes.steps import upscale_steps
 from sparkui.media.hdr import for_display, from_display
 from sparkui.media.pictures import Levels, encode, from_levels, read_picture, to_levels
 from sparkui.media.stills import read_still

@@ -9,8 +9,8 @@ from engines.contract import USUAL_COST, AnyEngine
 from engines.errors import UserError
 from sparkui.common.files import read_array, write_array
 from sparkui.film.film import Film
+from sparkui.film.steps import Step
 from sparkui.keyframes.derive import Recipe
-from sparkui.keyframes.steps import Step
 from sparkui.media.pictures import read_picture
 from sparkui.models.upscalers import find_upscaler, upscale_spec
 from sparkui.project.keyframes import Keyframe

@@ -1,55 +1,33 @@
-"""The steps that make a keyframe's picture. Each is named by what goes into it, so none is ever done twice."""
+"""The steps that make a keyframe's picture."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
+from engines.contract import Retoucher
 from engines.errors import UserError
 from engines.imaging.pixels import Box, Picture, Size, keep_gray, resize
 from engines.lite import LITE
 from engines.propagation.carry import carry
 from engines.propagation.paint import carry_paint, merge_paint
+from engines.registry import RETOUCHERS
 from sparkui.common.files import write_atomically
 from sparkui.film.film import Film
+from sparkui.film.steps import Step
 from sparkui.keyframes.cleaning import cleaned_frame
-from sparkui.media.pictures import Levels, encode, is_valid_png, read_levels, read_picture, to_levels
-from sparkui.models.upscalers import resolve_upscaler
+from sparkui.media.hdr import for_display, from_display
+from sparkui.media.pictures import Levels, encode, read_levels, read_picture, to_levels
+from sparkui.models.accessories import retouching
+from sparkui.models.engines import identify
+from sparkui.models.upscalers import checked_picture, resolve_upscaler
+from sparkui.models.weights import required_weights
 from sparkui.paint.brushes import Layer
 from sparkui.paint.framing import read_version
 from sparkui.project.keyframes import UpscaleSpec, Version
-
-
-@dataclass(frozen=True)
-class Step:
-    """One operation on keyframes, with its result cached at `path`. That is a picture, unless it is a look."""
-
-    path: Path
-    needs: tuple[Path, ...]
-    write: Callable[[Path], None]
-    is_intact: Callable[[Path], bool] = is_valid_png
-
-    def do(self) -> None:
-        self.write(self.path)
-
+from sparkui.tracks.tints import read_tint
+from sparkui.tracks.track import Track
 
 Enlarge = Callable[[int], list[Step]]
 """The steps to the upscaler's picture of a frame. Here and below, the last of a list gives the picture."""
-
-
-def finish(steps: Iterable[Step]) -> Path:
-    for step in steps:
-        if not step.is_intact(step.path):
-            step.do()
-    return step.path
-
-
-def needed_for(steps: Sequence[Step], pictures: Iterable[Path]) -> list[Step]:
-    """Return the steps that go into any of `pictures`, in order."""
-    wanted = set(pictures)
-    for step in reversed(steps):
-        if step.path in wanted:
-            wanted.update(step.needs)
-    return [step for step in steps if step.path in wanted]
 
 
 def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
@@ -58,6 +36,8 @@ def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
         raise UserError(
             f"{resolved.upscaler.title} is paid for, and runs only when asked. Restore that keyframe again."
         )
+    used = (each for name, each in RETOUCHERS.items() if name in spec.retouchers)
+    retouchers = [(each, identify(each, required_weights(each))) for each in used]
 
     def enlarge(frame: int) -> list[Step]:
         def upscale() -> Picture:
@@ -67,20 +47,40 @@ def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
         def weaken() -> Picture:
             return _between(film.enlarged(frame, spec.scale), read_picture(full.path), spec.strength)
 
-        full = _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame)
-        return [full] if spec.strength == 1 else [full, _step(film, weaken, (full.path,), "weaken", spec.strength)]
+        chain = [full := _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame)]
+        if spec.strength < 1:
+            chain.append(_step(film, weaken, (full.path,), "weaken", spec.strength))
+        for retoucher, identity in retouchers:
+            chain.append(_retouch_step(film, retoucher, identity, before := chain[-1].path))
+            if (strength := spec.retouchers[retoucher.name]) < 1:
+                chain.append(mix_step(film, before, chain[-1].path, strength))
+        return chain
 
     return enlarge
 
 
-def carry_step(film: Film, scale: int, origin: int, picture: Path, frame: int, beneath: Path) -> Step:
+def _retouch_step(film: Film, retoucher: Retoucher, identity: str, picture: Path) -> Step:
+    def make() -> Picture:
+        before, tags = read_picture(picture), film.source.color
+        after = checked_picture(retoucher.title, lambda: retouching(retoucher)(for_display(before, tags)))
+        after = from_display(after, before, tags)
+        return after if retoucher.adds_color else keep_gray(after, before)
+
+    return _step(film, make, (picture,), "retouch", retoucher.name, identity)
+
+
+def carry_step(
+    film: Film, scale: int, origin: int, picture: Path, frame: int, beneath: Path, tints: Track | None = None
+) -> Step:
     """Move the picture of frame `origin` onto `beneath`, the upscaler's picture of `frame`."""
 
     def make() -> Picture:
         keyframe = resize(read_picture(picture), film.source.size.times(scale))
-        return carry(keyframe, _frames_between(film, origin, frame), read_picture(beneath))
+        matched = [read_tint(tints, film, at) if tints else None for at in (origin, frame)]
+        return carry(keyframe, film.frames_between(origin, frame), read_picture(beneath), matched)
 
-    return _step(film, make, (picture, beneath), "carry", LITE.revision, origin, frame)  # it is Lite that carries
+    needs = (picture, beneath, *(tints.files([origin, frame]) if tints else ()))
+    return _step(film, make, needs, "carry", LITE.revision, origin, frame)  # it is Lite that carries
 
 
 def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame: int, beneath: Path) -> Step:
@@ -89,7 +89,7 @@ def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame:
     def make() -> Picture:
         under = read_picture(beneath)
         with_paint, without = (resize(read_picture(each), Size.of(under)) for each in (painted, plain))
-        return carry_paint(with_paint, without, _frames_between(film, origin, frame), under)
+        return carry_paint(with_paint, without, film.frames_between(origin, frame), under)
 
     return _step(film, make, (painted, plain, beneath), "carry paint", LITE.revision, origin, frame)
 
@@ -141,12 +141,6 @@ def _writer(make: Callable[[], Levels]) -> Callable[[Path], None]:
 
 def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:
     return film.cached("keyframes", [path.name for path in needs], *inputs).with_suffix(".png")
-
-
-def _frames_between(film: Film, origin: int, frame: int) -> list[Picture]:
-    """Return the frames from `origin` to `frame` inclusive, forward or backward."""
-    frames = list(film.source.read(range(min(origin, frame), max(origin, frame) + 1)))
-    return frames if origin < frame else frames[::-1]
 
 
 def _between(start: Picture, end: Picture, share: float) -> Picture:

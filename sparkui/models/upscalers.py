@@ -1,5 +1,6 @@
 """Choose the upscaler that settings name, and say at once if it cannot run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from engines.imaging.pixels import Picture
 from engines.registry import UPSCALERS
 from engines.runtime.hardware import detect_out_of_memory
 from engines.upscalers.bundled import BUNDLED
+from engines.upscalers.colorizer import DDCOLOR
+from engines.upscalers.faces import GFPGAN
 from engines.upscalers.files import SUFFIXES, from_file
 from sparkui.common.hashing import digest
 from sparkui.media.hdr import SDR, for_display, from_display
@@ -29,23 +32,23 @@ class ResolvedUpscaler:
     key: str  # stands for both in cache keys
 
     def upscale(self, picture: Picture, scale: int, color: ColorTags = SDR) -> Picture:
-        """Upscale a picture. A failure raises UserError, and nothing is put in the picture's place."""
         if color.is_hdr and self.upscaler is not BUNDLED:  # ours only sharpens, whatever the tones mean
             return from_display(self.upscale(for_display(picture, color), scale), picture, color)
-        try:
-            with detect_out_of_memory():
-                result = _load(self)(picture, scale)
-            if not np.isfinite(result).all():
-                raise FloatingPointError
-        except OutOfMemory as error:
-            raise UserError(
-                f"{self.upscaler.title} ran out of memory. Close other programs, or choose another."
-            ) from error
-        except FloatingPointError as error:
-            raise UserError(
-                f"{self.upscaler.title} gave NaN in place of a picture. Choose another upscaler."
-            ) from error
-        return result
+        return checked_picture(self.upscaler.title, lambda: _load(self)(picture, scale))
+
+
+def checked_picture(title: str, make: Callable[[], Picture]) -> Picture:
+    """Return a model's picture. A failure raises UserError, and nothing is put in the picture's place."""
+    try:
+        with detect_out_of_memory():
+            result = make()
+        if not np.isfinite(result).all():
+            raise FloatingPointError
+    except OutOfMemory as error:
+        raise UserError(f"{title} ran out of memory. Close other programs, or choose another.") from error
+    except FloatingPointError as error:
+        raise UserError(f"{title} gave NaN in place of a picture. Choose another upscaler.") from error
+    return result
 
 
 def list_upscalers() -> dict[str, AnyUpscaler]:
@@ -74,7 +77,12 @@ def upscale_spec(settings: Settings, keyframe: Keyframe | None = None) -> Upscal
     automatic = settings.upscaler == "auto" or find_upscaler(settings.upscaler).service
     name = find_upscaler("auto").name if automatic else settings.upscaler
     options = settings.options_of(find_upscaler(name))
-    return UpscaleSpec(upscaler=name, options=options, strength=settings.strength, scale=settings.scale)
+    spec = UpscaleSpec(upscaler=name, options=options, strength=settings.strength, scale=settings.scale)
+    return spec.replace(retouchers={GFPGAN.name: settings.faces}) if settings.faces else spec
+
+
+def colorizing(spec: UpscaleSpec) -> UpscaleSpec:
+    return spec.replace(retouchers=spec.retouchers | {DDCOLOR.name: 1})
 
 
 def resolve_upscaler(name: str, values: dict[str, object]) -> ResolvedUpscaler:

@@ -11,6 +11,7 @@ from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize
 from sparkui.film.film import Film
 from sparkui.media.pictures import Levels, from_levels, to_levels
 from sparkui.paint.framing import read_version, to_frame_coordinates
+from sparkui.paint.masks import read_mask
 from sparkui.project.keyframes import Stroke, Version
 
 HEAL_REACH = 5  # pixels of the surroundings that a healed pixel is made from
@@ -44,13 +45,18 @@ class Layer:
 
         for name in self.strokes[done:]:
             stroke = Stroke.model_validate_json((self.film.folder / name).read_bytes())
-            apply_stroke(levels, base, to_frame_coordinates(self.film, self.frame, stroke), origin)
+            mask = cv2.resize(read_mask(self.film, self.frame, stroke.within), size) if stroke.within else None
+            apply_stroke(levels, base, to_frame_coordinates(self.film, self.frame, stroke), origin, mask)
         return levels
 
 
-def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[[str | None], Picture]) -> None:
-    """Paint a stroke into `levels`, which is `base` with the earlier strokes."""
-    box, cover = _cover(stroke, Size.of(levels))
+def apply_stroke(
+    levels: Levels, base: Levels, stroke: Stroke, origin: Callable[[str | None], Picture], mask: Plane | None = None
+) -> None:
+    """Paint a stroke into `levels`, which is `base` with the earlier strokes. A `mask` of its size confines it."""
+    box, cover = stroke_cover(stroke, Size.of(levels))
+    inside = np.ones_like(cover) if mask is None else box.crop(mask)
+    cover *= inside
     if not cover.any():
         return
     present = from_levels(box.crop(levels))
@@ -62,7 +68,7 @@ def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[
         case "color":
             target = with_color_of(present, np.array([[stroke.color]], np.float32))
         case "heal":
-            target = _healed(present, cover > 0)
+            target = _healed(present, (cover > 0) | (inside < 0.9))  # so it is filled from inside the mask alone
         case "restore":
             target = box.crop(origin(stroke.origin))
         case "erase":
@@ -71,7 +77,7 @@ def apply_stroke(levels: Levels, base: Levels, stroke: Stroke, origin: Callable[
     levels[box.top : box.top + box.height, box.left : box.left + box.width] = to_levels(mixed, base.dtype == np.uint16)
 
 
-def _cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
+def stroke_cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
     """Return a box around the stroke and its coverage there. Going over a place twice covers it no more."""
     points, radius = np.array(stroke.points, np.float32) * size, max(stroke.size * size.width / 2, 0.5)
 

@@ -43,12 +43,12 @@ def reframe(film: Film, frame: int, scale: int, levels: Levels, framing: Framing
 
 def to_source_coordinates(film: Film, frame: int, stroke: Stroke) -> Stroke:
     """Convert a stroke from the prepared frame, where it was drawn, to the whole frame, where it is stored."""
-    corner, extent = _window(film, frame)
+    corner, extent = window(film, frame)
     return _moved(stroke, corner + extent * stroke.points, stroke.size * extent[0])
 
 
 def to_frame_coordinates(film: Film, frame: int, stroke: Stroke) -> Stroke:
-    corner, extent = _window(film, frame)
+    corner, extent = window(film, frame)
     return _moved(stroke, (stroke.points - corner) / extent, stroke.size / extent[0])
 
 
@@ -63,7 +63,8 @@ def _framing(film: Film, frame: int) -> Framing:
     return Framing(crop=repairs.crop, steady=repairs.steady, weave=weave)
 
 
-def _window(film: Film, frame: int) -> tuple[Plane, Plane]:
+def window(film: Film, frame: int) -> tuple[Plane, Plane]:
+    """Return the corner and the extent of the prepared frame, as shares of the whole one."""
     whole = film.unprepared.source.size
     return _corner(_framing(film, frame), whole) / whole, np.divide(film.source.size, whole)
 

@@ -13,6 +13,7 @@ from sparkui.media.transform import Fields
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.preparation import PreparationSettings
 from sparkui.project.records import Record
+from sparkui.project.regions import MOST_SWATCHES, SWATCHES, Color
 from sparkui.project.takes import Take
 
 VERSION = 2
@@ -54,6 +55,7 @@ class Document(Record):
     mark_out: Fraction | None = None  # of the last frame that is included
     box: Box | None = None  # for previews, in the cropped source's pixels
     format: str = ".mp4 h264"  # that the app exports: a suffix and a codec
+    swatches: tuple[Color, ...] = SWATCHES
     take: Take = Take()  # what the user is working on
     takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
     propagated: Take | None = None  # a take that has been rendered, shown where `take` is not
@@ -93,6 +95,13 @@ class Document(Record):
         return self.replace(preparation=self.preparation.replace(crop=fitted(crop)), box=None).with_every_take(
             lambda take: take.replace(keyframes={time: refitted(each) for time, each in take.keyframes.items()})
         )
+
+    def with_swatch(self, color: str | None) -> Self:
+        """Return a copy with the color among its swatches. The oldest that the user added makes room."""
+        if not color or color in self.swatches:
+            return self
+        added = (*self.swatches[len(SWATCHES) :], color)[len(SWATCHES) - MOST_SWATCHES :]
+        return self.replace(swatches=(*self.swatches[: len(SWATCHES)], *added))
 
     def with_mark_in(self, time: Fraction) -> Self:
         """Return a copy with that in point. An out point before it is cleared, as in any editor."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from engines.imaging.pixels import Box
+from engines.registry import RETOUCHERS
 from sparkui.project.records import Record
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -22,6 +23,11 @@ class UpscaleSpec(Record):
     options: dict[str, Any]
     strength: float
     scale: int
+    retouchers: dict[str, Share] = Field(default_factory=dict)  # that went over it afterwards, with their strengths
+
+    @property
+    def adds_color(self) -> bool:
+        return any(each.adds_color for name, each in RETOUCHERS.items() if name in self.retouchers)
 
 
 class PromptSpec(Record):
@@ -61,6 +67,7 @@ class Stroke(Record):
     color: tuple[Share, Share, Share] = (0, 0, 0)
     masked: bool = False  # it takes only to the tones that its middle runs over
     origin: str | None = None  # the picture that the restore brush takes from; None for the source
+    within: str | None = None  # a mask of the whole unprepared frame, to which it is confined
 
 
 class Keyframe(Record):
@@ -79,24 +86,30 @@ class Keyframe(Record):
         return chosen.origin if (chosen := self.chosen) and isinstance(chosen.origin, UpscaleSpec) else None
 
     @property
+    def is_upscaled(self) -> bool:
+        """Whether its picture is only the upscaler's, to be made again whenever that would give another."""
+        return bool(self.spec and not self.spec.adds_color)
+
+    @property
     def is_imported(self) -> bool:
         """Whether the picture beneath its strokes is the user's, and not the upscaler's."""
         return bool(self.picture and not self.spec)
 
     @property
     def is_user_made(self) -> bool:
-        """Whether it is painted, imported or prompted, so that the rest of its shot is to follow it."""
-        return bool(self.strokes) or self.is_imported
+        """Whether it is painted, imported, prompted or colorized, so that the rest of its shot is to follow it."""
+        return bool(self.strokes) or self.is_whole_picture
 
     @property
     def is_whole_picture(self) -> bool:
         """Whether all of its picture is the user's, so that no other keyframe's work is carried onto it."""
-        return self.is_imported or bool(self.strokes and not self.layered)
+        return bool((self.picture and not self.is_upscaled) or (self.strokes and not self.layered))
 
     @property
     def holds_users_work(self) -> bool:
         """Whether it has strokes, or any version that is not the upscaler's, chosen or not."""
-        return bool(self.strokes) or any(not isinstance(version.origin, UpscaleSpec) for version in self.versions)
+        origins = (version.origin for version in self.versions)
+        return bool(self.strokes) or any(not isinstance(each, UpscaleSpec) or each.adds_color for each in origins)
 
     def with_stroke(self, stroke: str) -> Self:
         return self.replace(strokes=(*self.strokes, stroke), layered=self.layered or not self.strokes)

@@ -33,6 +33,7 @@ class KeyframeSettings(Record):
     """How the upscaler's pictures are made."""
 
     strength: Share = setting(1.0, "Strength", "The upscaler's share of a keyframe. The rest is the source.")
+    faces: Share = setting(0.0, "Faces", "How far GFPGAN draws faces again. It can change who people are.")
 
 
 class EngineSettings(Record):

@@ -13,6 +13,7 @@ from pydantic import Field, field_validator
 from engines.errors import UserError
 from sparkui.project.keyframes import Keyframe, UpscaleSpec, Version
 from sparkui.project.records import Record
+from sparkui.project.regions import Region
 from sparkui.project.settings import Settings, Shot
 
 
@@ -20,11 +21,12 @@ class Take(Record):
     settings: Settings = Settings()
     shots: dict[Fraction, Shot] = Field(default_factory=dict)  # by their starts; the first may be left out
     keyframes: dict[Fraction, Keyframe] = Field(default_factory=dict)
+    regions: dict[int, Region] = Field(default_factory=dict)  # by number; a later one lies over an earlier
 
-    @field_validator("shots", "keyframes")
+    @field_validator("shots", "keyframes", "regions")
     @classmethod
-    def _in_order(cls, by_time: dict[Fraction, Record]) -> dict[Fraction, Record]:
-        return {time: by_time[time] for time in sorted(by_time)}
+    def _in_order(cls, records: dict[Fraction, Record]) -> dict[Fraction, Record]:
+        return {key: records[key] for key in sorted(records)}
 
     def with_settings(self, **changes: object) -> Self:
         """Return a copy with other settings. A new `sharpen` resets upscaled keyframes, to match other frames."""
@@ -62,6 +64,15 @@ class Take(Record):
             raise UserError("That version has been undone. Choose another.")
         return self.with_keyframe(time, lambda keyframe: keyframe.replace(picture=picture))
 
+    def region(self, number: int) -> Region:
+        if number not in self.regions:
+            raise UserError("That region has been removed. Choose another.")
+        return self.regions[number]
+
+    def with_region(self, number: int, region: Region | None) -> Self:
+        """Return a copy with the region added or replaced. None removes it."""
+        return self.replace(regions={at: each for at, each in (self.regions | {number: region}).items() if each})
+
     def with_picks(self, times: Iterable[Fraction]) -> Self:
         """Return a copy with an empty keyframe at each of `times` that has none."""
         return self.replace(keyframes=dict.fromkeys(times, Keyframe()) | self.keyframes)
@@ -93,7 +104,7 @@ class Take(Record):
 
     def reset_upscaled(self) -> Self:
         """Return a copy in which every upscaled keyframe waits for the upscaler again."""
-        made = {time: keyframe.replace(picture=None) for time, keyframe in self.keyframes.items() if keyframe.spec}
+        made = {time: each.replace(picture=None) for time, each in self.keyframes.items() if each.is_upscaled}
         return self.replace(keyframes=self.keyframes | made)
 
     def waiting(self) -> list[Fraction]:

@@ -22,9 +22,11 @@ from engines.errors import UserError
 from sparkui.common.files import home
 from sparkui.common.hashing import digest
 from sparkui.models.engines import ResolvedEngine, resolve_engine
-from sparkui.render.plan import Plan, Segment, ShotConfig
+from sparkui.render.config import ShotConfig
+from sparkui.render.plan import Plan
 from sparkui.render.renderer import Advance, Local, Renderer
-from sparkui.render.segments import Encoded, encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.restoring import Encoded, encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.segment import Segment
 
 RAY = "SPARKUI_RAY"  # tells the app's worker which cluster to use
 RETRIES = 3  # of a segment whose worker dies

@@ -10,9 +10,10 @@ from rich.filesize import decimal
 from engines.lite import LITE
 from sparkui.common.files import home, read_cached, write_atomically
 from sparkui.common.progress import duration, plural
+from sparkui.film.steps import Step
 from sparkui.film.storage import free_space, read_limit
-from sparkui.keyframes.steps import Step
-from sparkui.render.plan import Plan, Segment, ShotPlan, overlap
+from sparkui.render.plan import Plan, ShotPlan, overlap
+from sparkui.render.segment import Segment
 
 STEP_COST = 3  # making a keyframe takes about as long as Lite takes for this many frames
 SOURCE_COST = 12  # Lite's networks run at the source's size, so a pixel of it costs this many of the result
@@ -46,6 +47,8 @@ class Estimate:
     refusal: str  # why it cannot be done
 
     def __str__(self) -> str:
+        if not self.frames:
+            return "Only regions are left to follow."
         frames = f"{self.frames:,} of " * (self.frames < self.of) + plural(self.of, "frame")
         time = "" if self.seconds is None else f"about {duration(self.seconds)} and "
         short = f", but only {decimal(self.free)} is free" if self.size > self.free else ""
@@ -53,7 +56,7 @@ class Estimate:
 
 
 def pending(plan: Plan) -> list[WorkItem]:
-    cached = plan.film.listing("segments") | plan.film.listing("keyframes")
+    cached = plan.film.listing("segments", "keyframes", "tracks")
     work: dict[str, WorkItem] = {}
     for shot in plan.shots:
         items: list[Step | Segment] = [*shot.steps, *shot.segments]

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from engines.imaging.pixels import Box
 from sparkui.film.film import Film
-from sparkui.keyframes.steps import Step, crop_step, move_steps
+from sparkui.film.steps import Step
+from sparkui.keyframes.steps import crop_step, move_steps
 from sparkui.models.upscalers import upscale_spec
 from sparkui.project.takes import Take
-from sparkui.render.plan import Plan, Segment, make_plan, make_segment, overlap
+from sparkui.render.plan import Plan, make_plan, overlap
+from sparkui.render.segment import Segment, make_segment
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."
 
@@ -50,4 +52,4 @@ def _trim(plan: Plan, segment: Segment, pictures: dict[int, Path], steps: list[S
         if origin is not None and end not in keyframes:
             steps += move_steps(plan.film, spec, origin, pictures[origin], end)
             keyframes[end] = steps[-1].path
-    return make_segment(plan.film, segment.config, frames, keyframes, segment.guiding)
+    return make_segment(plan.film, segment.config, frames, keyframes, segment.context)

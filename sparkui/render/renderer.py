@@ -11,8 +11,10 @@ from typing import Protocol
 from engines.contract import Dtype, Hardware, Restore
 from engines.imaging.pixels import Picture
 from engines.runtime import hardware
-from sparkui.render.plan import Plan, Segment, ShotConfig
-from sparkui.render.segments import encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.config import ShotConfig
+from sparkui.render.plan import Plan
+from sparkui.render.restoring import encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.segment import Segment
 
 
 class Advance(Protocol):

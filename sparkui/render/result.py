@@ -10,22 +10,29 @@ from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name
 from sparkui.render.finishing import apply_finishing
 from sparkui.render.plan import Plan
+from sparkui.render.segment import Segment
+from sparkui.tracks.regions import with_region_color
 
 
 def is_rendered(plan: Plan, frame: int) -> bool:
-    return frame in plan.frames and all(segment.path.exists() for segment in plan.covering(frame))
+    return frame in plan.frames and all(segment.is_ready for segment in plan.covering(frame))
 
 
 def rendered_runs(plan: Plan | None) -> list[tuple[int, int]]:
     """Return the start and stop of each unbroken stretch of rendered segments."""
     if not plan:
         return []
-    runs, present = [], plan.film.listing("segments")
-    for rendered, group in groupby(plan.segments, key=lambda segment: segment.path.name in present):
+    runs, present = [], plan.film.listing("segments", "tracks")
+    for rendered, group in groupby(plan.segments, key=lambda segment: is_listed(segment, present)):
         if rendered:
             segments = list(group)
             runs.append((segments[0].frames.start, segments[-1].frames.stop))
     return runs
+
+
+def is_listed(segment: Segment, present: set[str]) -> bool:
+    """Return whether a segment is ready, by a listing of the cache."""
+    return all(path.name in present for path in segment.outputs)
 
 
 def result_files(plan: Plan, frame: int) -> list[Path]:
@@ -34,8 +41,11 @@ def result_files(plan: Plan, frame: int) -> list[Path]:
 
 def result_frame(plan: Plan, frame: int) -> Picture:
     """Return a frame as it is shown and exported: restored, and then finished."""
-    finishing = plan.covering(frame)[0].config.finishing
-    return apply_finishing(restored_frame(plan, frame), finishing, frame, plan.cursor.frame)
+    segment = plan.covering(frame)[0]
+    picture = apply_finishing(restored_frame(plan, frame), segment.config.finishing, frame, plan.cursor.frame)
+    for each in segment.context.colored_regions:
+        picture = with_region_color(picture, plan.film, each.region.color or "", each.mask(plan.film, frame))
+    return picture
 
 
 def restored_frame(plan: Plan, frame: int) -> Picture:

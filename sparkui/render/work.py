@@ -14,8 +14,9 @@ from sparkui.common.progress import Progress, Report
 from sparkui.film.film import Film
 from sparkui.film.storage import claim, evict, mark_used, read_limit
 from sparkui.render.estimate import BYTES_A_PIXEL, WorkItem, estimate, pending, record_speed
-from sparkui.render.plan import Plan, Segment, ShotPlan
+from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.renderer import Renderer
+from sparkui.render.segment import Segment
 
 EVICTIONS = 20  # in the time that it takes to fill the cache
 
@@ -69,7 +70,7 @@ def reserve_cache(plan: Plan, consumer: Consumer | None) -> Plan:
 
 def _discard_damaged_steps(shot: ShotPlan) -> None:
     """Discard damaged keyframe pictures. Only those still needed are read, so this costs less than the render."""
-    wanted = {file for segment in shot.segments if not segment.path.exists() for file in segment.needs}
+    wanted = {file for segment in shot.segments if not segment.path.exists() for file in segment.inputs}
     for step in reversed(shot.steps):
         if step.path in wanted and step.path.exists() and not step.is_intact(step.path):
             discard(step.path)

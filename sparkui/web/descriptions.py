@@ -5,7 +5,8 @@ from pathlib import PurePath
 from typing import Any
 
 from engines.contract import AnyEngine
-from engines.registry import UPSCALERS
+from engines.objects import SAM2
+from engines.registry import RETOUCHERS, UPSCALERS
 from sparkui.common.hashing import digest, file_stamp
 from sparkui.common.progress import plural
 from sparkui.compare.scores import score_files
@@ -13,6 +14,7 @@ from sparkui.compare.sides import list_sides
 from sparkui.jobs.queue import Job
 from sparkui.keyframes.agreement import has_agreement
 from sparkui.models.engines import find_engine
+from sparkui.models.weights import is_installed
 from sparkui.project.keyframes import PromptSpec, UpscaleSpec, Version
 from sparkui.project.settings import Settings, Shot
 from sparkui.project.takes import Take
@@ -26,7 +28,7 @@ LISTED = set(Settings.model_json_schema()["properties"])  # in a take's summary,
 
 def pictures_revision(snapshot: Snapshot) -> str:
     """Return a value that changes whenever any frame of any side may have changed."""
-    return digest(snapshot.revision, file_stamp(snapshot.film.cache / "segments"))
+    return digest(snapshot.revision, [file_stamp(snapshot.film.cache / kind) for kind in ("segments", "tracks")])
 
 
 def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
@@ -65,6 +67,13 @@ def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
             for frame, each in snapshot.keyframes.items()
             if len(each.versions) > 1
         },
+        "regions": [
+            {"number": number, "frames": sorted(snapshot.film.by_frame(each.selections))}
+            | each.model_dump(exclude={"selections"})
+            for number, each in snapshot.document.take.regions.items()
+        ],
+        "swatches": snapshot.document.swatches,
+        "offer": None if is_installed(SAM2) else f"Download {SAM2.title} ({SAM2.weights.size})",
         "analyzed": has_agreement(snapshot.film),
         "rendered": rendered_runs(snapshot.plan),
         "stale": rendered_runs(snapshot.propagated),
@@ -91,8 +100,9 @@ def name_version(version: Version) -> str:
         return ORIGINS[spec]
     options = _name_values({name: value for name, value in spec.options.items() if value})
     strength = [f"{spec.strength:.0%}"] if spec.strength < 1 else []
+    retouched = [each.title for name, each in RETOUCHERS.items() if name in spec.retouchers]
     title = UPSCALERS[spec.upscaler].title if spec.upscaler in UPSCALERS else PurePath(spec.upscaler).stem
-    return ", ".join([f"{title} ×{spec.scale}", *strength, *options])
+    return ", ".join([f"{title} ×{spec.scale}", *strength, *options, *retouched])
 
 
 def summarize_take(take: Take) -> str:
@@ -105,6 +115,7 @@ def summarize_take(take: Take) -> str:
         engine.guided and plural(len(keyframes), "keyframe") + (f" ({own:,} your own)" if own else ""),
         *_name_values(settings.model_dump(include=LISTED, exclude_defaults=True)),
         *_name_values(settings.options.get(engine.name, {})),
+        take.regions and plural(len(take.regions), "region"),
         apart and f"{plural(apart, 'shot')} set apart",
     ]
     return " · ".join(str(part) for part in parts if part)

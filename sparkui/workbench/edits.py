@@ -6,9 +6,19 @@ from pydantic import Field
 
 from engines.errors import UserError
 from engines.imaging.pixels import Box
+from sparkui.paint.masks import store_mask
 from sparkui.project.keyframes import Stroke
 from sparkui.project.records import Record
 from sparkui.project.settings import Guidance
+from sparkui.workbench.regions import (
+    ChangeRegion,
+    RemoveRegion,
+    Select,
+    change_region,
+    known_mask,
+    remove_region,
+    select,
+)
 from sparkui.workbench.retouching import add_stroke
 from sparkui.workbench.snapshot import Snapshot
 
@@ -56,10 +66,13 @@ class Paint(Record):
     kind: Literal["stroke"]
     frame: int
     stroke: Stroke
+    region: int | None = None  # to which it is confined
 
 
+RegionEdit = Select | ChangeRegion | RemoveRegion
 Edit = Annotated[
-    Plain | AtFrame | Mark | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint, Field(discriminator="kind")
+    Plain | AtFrame | Mark | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint | RegionEdit,
+    Field(discriminator="kind"),
 ]
 
 
@@ -99,7 +112,15 @@ def apply_edit(snapshot: Snapshot, edit: Edit) -> None:
             time = film.anchor(edit.frame, snapshot.document.take.keyframes)
             project.edit_take("choice of version", lambda take: take.with_version_chosen(time, edit.picture))
         case Paint():
-            add_stroke(snapshot, edit.frame, edit.stroke)
+            mask = None if edit.region is None else known_mask(snapshot, edit.region, edit.frame)
+            within = None if mask is None else store_mask(film, edit.frame, mask)
+            add_stroke(snapshot, edit.frame, edit.stroke.replace(within=within))
+        case Select():
+            select(snapshot, edit)
+        case ChangeRegion():
+            change_region(snapshot, edit)
+        case RemoveRegion():
+            remove_region(snapshot, edit)
 
 
 def _apply_at_frame(snapshot: Snapshot, edit: AtFrame) -> None:

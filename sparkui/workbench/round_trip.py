@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from engines.errors import UserError, printable
 from sparkui.common.notices import Notice, combine, warning
 from sparkui.common.progress import Report, plural, with_progress
-from sparkui.keyframes.steps import finish
+from sparkui.film.steps import finish
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import encode, from_levels, is_picture, to_levels
 from sparkui.workbench.retouching import Change, edit_keyframes, import_change

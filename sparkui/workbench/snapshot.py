@@ -13,6 +13,7 @@ from engines.errors import UserError
 from engines.imaging.pixels import Size
 from sparkui.common.hashing import digest, file_stamp
 from sparkui.film.film import Film
+from sparkui.film.steps import Step
 from sparkui.media import open_source
 from sparkui.media.cursor import Cursor
 from sparkui.models.weights import models_folder
@@ -26,6 +27,7 @@ from sparkui.render.budget import budget_file
 from sparkui.render.plan import Plan, make_plan, overlap
 from sparkui.render.preview import Preview, plan_preview
 from sparkui.render.result import is_rendered
+from sparkui.tracks.regions import TrackedRegion, selections_in, track_region
 
 PLANS_TO_KEEP = 16
 
@@ -62,6 +64,7 @@ class Snapshot:
     revision: str
     warning: str  # of damage to the document
     _kept: dict[str, Plan | None] = field(default_factory=dict)
+    _tracks: dict[range, dict[int, tuple[TrackedRegion, list[Step]]]] = field(default_factory=dict)
 
     @property
     def scale(self) -> int:
@@ -88,6 +91,13 @@ class Snapshot:
     def shot_keyframes(self, frame: int) -> dict[int, Keyframe]:
         """Return the keyframes of the shot that holds `frame`."""
         return {at: self.keyframes[at] for at in self.shot_at(frame)[0] if at in self.keyframes}
+
+    def tracks_at(self, frame: int) -> dict[int, tuple[TrackedRegion, list[Step]]]:
+        """Return each region of the shot that holds `frame` by its number, with the steps that follow it."""
+        if (shot := self.shot_at(frame)[0]) not in self._tracks:
+            own = {n: each for n, each in self.document.take.regions.items() if selections_in(self.film, each, shot)}
+            self._tracks[shot] = {number: track_region(self.film, each, shot) for number, each in own.items()}
+        return self._tracks[shot]
 
     def has_user_keyframes(self, frame: int) -> bool:
         return any(each.is_user_made for each in self.shot_keyframes(frame).values())

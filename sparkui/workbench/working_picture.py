@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engines.errors import UserError
+from sparkui.film.steps import Step, needed_for
 from sparkui.keyframes.derive import Recipe, derive
-from sparkui.keyframes.steps import Step, needed_for
 from sparkui.media.pictures import Levels, read_levels, to_levels
 from sparkui.paint.brushes import Layer
 from sparkui.paint.framing import read_version
@@ -40,7 +40,7 @@ def _recipe(snapshot: Snapshot, frame: int) -> Recipe:
     if frame not in snapshot.keyframes:
         return Recipe()
     keyframes = snapshot.shot_keyframes(frame)
-    return derive(snapshot.film, snapshot.settings_at(frame), list(keyframes), keyframes)
+    return derive(snapshot.film, snapshot.settings_at(frame), snapshot.shot_at(frame)[0], list(keyframes), keyframes)
 
 
 def _base(snapshot: Snapshot, frame: int, keyframe: Keyframe) -> tuple[object, Levels]:

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from engines.imaging.pixels import Picture, Size, resize
+from engines.runtime.layers import on_device
 from engines.upscalers.pisasr.config import PisaOptions
 from engines.upscalers.pisasr.networks import Networks
-from engines.upscalers.tiles import on_device
 
 TIMESTEP = 1
 VAE_TILE = 1088  # pixels

@@ -6,6 +6,8 @@ import gradio as gr
 
 from engines.errors import UserError
 from engines.registry import UPSCALERS
+from engines.upscalers.colorizer import DDCOLOR
+from sparkui.jobs.queue import submit
 from sparkui.jobs.tasks import RestoreKeyframes, SendFrame
 from sparkui.models.upscalers import find_upscaler, list_upscalers, upscale_spec
 from sparkui.models.weights import is_installed
@@ -54,11 +56,19 @@ def _buttons(wiring: Wiring) -> None:
     with gr.Row():
         this, every = button("Restore this frame"), button("Restore all")
         send = button("Send", visible=False)
+    colorize = button("Colorize this frame")
     wiring.notice("restoring-notice")
 
     @wiring.on(this.click)
     def _restore_this(page: PageContext) -> None:
         page.submit(RestoreKeyframes(take=page.take, times=(page.film.anchor(page.frame, page.take.keyframes),)))
+
+    @wiring.on(colorize.click)
+    def _colorize(page: PageContext) -> None:
+        task = RestoreKeyframes(
+            take=page.take, times=(page.film.anchor(page.frame, page.take.keyframes),), colorize=True
+        )
+        submit(page.project, task, download=None if is_installed(DDCOLOR) else DDCOLOR.name)
 
     @wiring.on(send.click)
     def _send(page: PageContext) -> None:
@@ -68,11 +78,15 @@ def _buttons(wiring: Wiring) -> None:
 
     wiring.on(every.click)(lambda page: page.submit(RestoreKeyframes(take=page.take, times=_outdated(page.take))))
 
-    @wiring.shows(this, every, send)
+    @wiring.shows(this, every, send, colorize)
     def _show(page: PageContext) -> Values:
         service = find_upscaler(page.take.settings.upscaler).service
         done = not _outdated(page.take) and "No keyframe is waiting for the upscaler with these settings."
+        offer = f"Download {DDCOLOR.title} ({DDCOLOR.weights.size}) and colorize"
         return {
+            colorize: disabled_if(
+                page.blind or page.busy("restore"), value="Colorize this frame" if is_installed(DDCOLOR) else offer
+            ),
             this: disabled_if(page.blind or page.busy("restore"), visible=not service),
             every: disabled_if(page.blind or page.busy("restore") or done, visible=not service),
             send: disabled_if(
@@ -83,4 +97,6 @@ def _buttons(wiring: Wiring) -> None:
 
 def _outdated(take: Take) -> tuple[Fraction, ...]:
     spec = upscale_spec(take.settings)
-    return tuple(time for time, each in take.keyframes.items() if not each.picture or each.spec not in (None, spec))
+    return tuple(
+        at for at, each in take.keyframes.items() if not each.picture or (each.is_upscaled and each.spec != spec)
+    )

@@ -13,6 +13,7 @@ from sparkui.project.folder import Project
 from sparkui.web.library import Library, project_id
 from sparkui.web.routes.downloads import add_downloads
 from sparkui.web.routes.pictures import add_pictures
+from sparkui.web.routes.regions import add_regions
 from sparkui.web.routes.state import add_state
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -37,6 +38,6 @@ def export_url(project: Project, file: Path) -> str:
 
 def build_routes(library: Library) -> list[BaseRoute]:
     router = APIRouter(prefix="/projects/{project}")
-    for add in (add_state, add_pictures, add_downloads):
+    for add in (add_state, add_pictures, add_regions, add_downloads):
         add(router, library.open)
     return [*router.routes, Mount("/viewer", _Scripts(directory=STATIC))]

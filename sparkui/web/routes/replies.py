@@ -10,7 +10,7 @@ from engines.imaging.pixels import Picture, Size, resize
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import encode, encode_proxy, to_levels
 from sparkui.media.source import ColorTags
-from sparkui.render.segments import RESULT_PROXY_SIDE
+from sparkui.render.restoring import RESULT_PROXY_SIDE
 from sparkui.workbench.proxies import PROXY_SIDE
 from sparkui.workbench.snapshot import Snapshot
 

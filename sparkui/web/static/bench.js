@@ -4,6 +4,7 @@ import { Coverage } from "./coverage.js";
 import { discard, Feed } from "./feed.js";
 import { Loop } from "./loop.js";
 import { Playhead } from "./playhead.js";
+import { SelectTool } from "./regions/select.js";
 import { filmScene, loopScene } from "./scenes.js";
 import { Scores } from "./scores.js";
 import { BoxTool } from "./stage/box.js";
@@ -20,7 +21,7 @@ export class Bench extends EventTarget {
   sides = ["source", "result"];
   flipped = false; // to A, from B or from the keyframe
   tool = "look";
-  lastBrush = "paint";
+  lastTool = "paint"; // that takes a color, for the dropper to go back to
   muted = false;
   looping = true;
   loop = null;
@@ -44,6 +45,7 @@ export class Bench extends EventTarget {
     this.slice = new Slice(this, root.querySelector(".slice"));
     this.coverage = new Coverage(this);
     this.box = new BoxTool(this);
+    this.select = new SelectTool(this);
     this.#filmView = this.stage.view;
   }
 
@@ -61,6 +63,8 @@ export class Bench extends EventTarget {
   }
 
   get shownSides() {
+    const selecting = this.tool === "select" || (this.tool === "dropper" && this.lastTool === "select");
+    if (selecting) return [this.flipped ? "source" : "regions"];
     if (this.painting) return [this.flipped ? "source" : "keyframe"];
     if (this.tool === "box") return ["source"];
     if (this.tool === "coverage") return ["coverage"];
@@ -93,8 +97,8 @@ export class Bench extends EventTarget {
   /** Changes any of mode, sides, flipped, tool, muted and looping. */
   set(changes) {
     Object.assign(this, changes);
-    if (BRUSHES.includes(this.tool)) this.lastBrush = this.tool;
-    this.stage.tool = this.painting ? this.brush : { box: this.box, slice: this.slice }[this.tool];
+    if ([...BRUSHES, "select"].includes(this.tool)) this.lastTool = this.tool;
+    this.stage.tool = this.painting ? this.brush : { box: this.box, slice: this.slice, select: this.select }[this.tool];
     this.#steer();
     this.feed.stop();
     if (this.playhead.speed) this.draw();
@@ -183,6 +187,7 @@ export class Bench extends EventTarget {
     Object.assign(stage.canvas.dataset, { frame: scene.frame, kind: scene.kind, shown: scene.shown ?? "", current });
     stage.canvas.parentElement.dataset.layout = scene.layout;
     this.timeline.redraw();
+    this.select.update();
   }
 
   /** Gives the playhead its range, looping and sound. The preview always loops, and is silent. */

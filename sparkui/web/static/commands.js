@@ -43,6 +43,22 @@ function brush(name, label, key) {
   return { ...tool(name, label, key), unless: blind };
 }
 
+const noRegion = ({ select }) => !select.region && "Select an object first, or choose a region in the list.";
+
+/** Returns a command that sets a field of the Select tool. */
+function selecting(field, value, label, unless) {
+  const run = (bench) => {
+    bench.select[field] = value;
+    bench.draw();
+  };
+  return {
+    label,
+    unless,
+    run,
+    pressed: ({ select }) => (field === "mode" && !select.region ? "new" : select[field]) === value,
+  };
+}
+
 function preview(sweep, label, key) {
   const pressed = (bench) => bench.loop?.sweep === sweep;
   return {
@@ -181,7 +197,8 @@ export const GROUPS = {
       label: "Flip to the other side, or to the source",
       keys: ["F"],
       pressed: (bench) => bench.flipped,
-      run: (bench) => bench.set({ flipped: !bench.flipped, ...bench.painting ? {} : { mode: "flip" } }),
+      run: (bench) =>
+        bench.set({ flipped: !bench.flipped, ...bench.painting || bench.tool === "select" ? {} : { mode: "flip" } }),
     },
     fit: view("Fit the picture", [], (view) => view.fit()),
     actual: view("One pixel of the result to one of the screen", [], (view) => view.actual()),
@@ -195,16 +212,44 @@ export const GROUPS = {
     box: tool("box", "Draw the preview's box", "W"),
     coverage: tool("coverage", "Coverage: tint what no keyframe explains", "U"),
     slice: tool("slice", "Time slice: click a row", "T"),
+    select: tool("select", "Select an object, to color it or guide it apart", "Q"),
     paint: brush("paint", "Paint", "B"),
     color: brush("color", "Paint color, keeping brightness", "G"),
     heal: brush("heal", "Heal a blemish", "H"),
     restore: brush("restore", "Restore from the source or a version", "R"),
     erase: brush("erase", "Erase strokes", "E"),
-    dropper: brush("dropper", "Eyedropper, or Alt with a brush", "D"),
+    dropper: tool("dropper", "Eyedropper, or Alt with a brush", "D"),
     smaller: resizeBrush("Smaller brush", "[", -1),
     larger: resizeBrush("Larger brush", "]", 1),
     help: { label: "This help", keys: ["?"], run: () => document.querySelector(".workbench dialog").showModal() },
   },
 };
 
-export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
+const REGIONS = {
+  newRegion: selecting("mode", "new", "The next selection is a new region"),
+  addToRegion: selecting("mode", "add", "Add to the region; or hold Ctrl", noRegion),
+  takeFromRegion: selecting("mode", "subtract", "Take away from the region; or hold Alt", noRegion),
+  selectObjects: selecting("brushing", false, "Select whole objects, with a click or a box"),
+  selectByBrush: selecting("brushing", true, "Select what the brush covers"),
+  getModel: { label: "From its makers, under the Apache-2.0 licence", run: ({ select }) => select.follow(true) },
+  chooseRegion: {
+    run: (bench, number) => {
+      bench.select.choose(Number(number));
+      bench.draw();
+    },
+  },
+  colorRegion: { unless: noRegion, run: ({ select }, color) => select.change({ color }) },
+  uncolorRegion: { label: "Give the region no color of its own", run: ({ select }) => select.change({ color: null }) },
+  removeSelection: {
+    label: "Remove the correction on this frame",
+    unless: ({ select, frame }) =>
+      !(select.region?.frames.includes(frame) && select.region.frames.length > 1) && "This frame has no correction.",
+    run: (bench) => bench.edit({ kind: "removeRegion", region: bench.select.chosen, frame: bench.frame }),
+  },
+  removeRegion: {
+    label: "Remove the region",
+    run: (bench) => bench.edit({ kind: "removeRegion", region: bench.select.chosen }),
+  },
+};
+
+export const COMMANDS = Object.assign({}, ...Object.values(GROUPS), REGIONS);

@@ -23,7 +23,7 @@ export function connect(bench, root) {
     bench.scores.metric = metric.selectedIndex;
     bench.draw();
   });
-  onChosen(bench.brush.inputs.origin, () => {});
+  for (const name of ["origin", "within"]) onChosen(bench.brush.inputs[name], () => {});
   for (const select of sides) {
     const comparing = () => ["source", "result"].includes(bench.mode) ? "wipe" : bench.mode;
     onChosen(select, () => bench.set({ sides: sides.map(({ value }) => value), mode: comparing() }));
@@ -80,11 +80,11 @@ function showButton(button, command, bench) {
   });
 }
 
-function fill(select, choices) {
+export function fill(select, choices) {
   if (select.dataset.choices === JSON.stringify(choices)) return;
   select.dataset.choices = JSON.stringify(choices);
   const chosen = select.value;
-  select.replaceChildren(...choices.map(([value, label]) => new Option(label, value, false, value === chosen)));
+  select.replaceChildren(...choices.map(([value, label]) => new Option(label, value, false, `${value}` === chosen)));
 }
 
 function timecode(seconds, fps) {

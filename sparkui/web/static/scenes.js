@@ -3,7 +3,7 @@
 import { SWEEP } from "./loop.js";
 import { DIFFERENCE_GAIN } from "./stage/panes.js";
 
-const STAND_INS = { keyframe: "Keyframe", stale: "Stale result" };
+const STAND_INS = { keyframe: "Keyframe", regions: "Regions", stale: "Stale result" };
 const MAKINGS = { rendered: "", rendering: " · rendering…", blended: " · live", approximate: " · approximate blend" };
 
 export function filmScene(bench) {

@@ -4,6 +4,7 @@ import { Bench } from "./bench.js";
 import { connect } from "./controls.js";
 import { connectGuidance } from "./guidance.js";
 import { listen } from "./keys.js";
+import { connectRegions } from "./regions/panel.js";
 import { Server } from "./server.js";
 
 const POLL_MS = 1000;
@@ -34,6 +35,7 @@ async function open(root, { project, frame }, props, redraw) {
   const bench = new Bench(root, server, film, new Float64Array(times));
   connect(bench, root);
   connectGuidance(bench, root.querySelector(".guidance"));
+  connectRegions(bench, root);
   listen(bench, root);
   document.addEventListener("compare-preparation", () => {
     bench.setTool("look");

@@ -27,8 +27,12 @@ export class Brush {
     const { bench, inputs } = this;
     const { frame, sides } = bench.loaded;
     // Never on a picture that is still that of another frame.
-    if (bench.playhead.speed || frame !== bench.playhead.frame || sides[0]?.side !== "keyframe") return;
+    if (bench.playhead.speed || frame !== bench.playhead.frame || !["keyframe", "regions"].includes(sides[0]?.side)) {
+      return;
+    }
     if (bench.tool === "dropper" || event.altKey) return this.#sample(sides[0].bitmap);
+    if (sides[0].side !== "keyframe") return;
+    const region = Number(inputs.within.value) || null;
     const [width, height] = bench.film.size;
     const stroke = {
       brush: bench.tool,
@@ -52,7 +56,7 @@ export class Brush {
       end: async () => {
         const off = (axis) => (side) => stroke.points.every((at) => side * (at[axis] - 0.5) > 0.5 + stroke.size);
         const missed = [0, 1].some((axis) => [-1, 1].some(off(axis)));
-        sketch.saved = !missed && await bench.edit({ kind: "stroke", frame, stroke });
+        sketch.saved = !missed && await bench.edit({ kind: "stroke", frame, stroke, region });
         if (!sketch.saved) this.#sketches = this.#sketches.filter((other) => other !== sketch);
       },
     };
@@ -103,7 +107,12 @@ export class Brush {
         const levels = [...context.getImageData(0, 0, 1, 1).data].slice(0, 3);
         this.inputs.color.value = `#${levels.map((level) => level.toString(16).padStart(2, "0")).join("")}`;
       },
-      end: () => this.bench.tool === "dropper" && this.bench.setTool(this.bench.lastBrush),
+      end: () => {
+        const { bench } = this;
+        if (bench.tool !== "dropper") return;
+        if (bench.lastTool === "select") bench.select.change({ color: this.inputs.color.value });
+        bench.setTool(bench.lastTool);
+      },
     };
   }
 }
