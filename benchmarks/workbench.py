@@ -21,14 +21,16 @@ from playwright.sync_api import Page, expect, sync_playwright
 from skimage import data
 
 from engines.imaging.pixels import Size, resize
+from engines.objects import SAM2
 from sparkui.jobs.queue import jobs_of, submit
 from sparkui.jobs.tasks import Analyze, ProjectTask, RenderPreview, RestoreKeyframes
 from sparkui.models.offer import remember_declined
+from sparkui.models.weights import get_weights
 from sparkui.project.document import Document
 from sparkui.project.folder import Project
 from sparkui.workbench.opening import open_path
 
-FPS, SEEKS, FEATURE = 24, 30, 130_000
+FPS, SEEKS, CLICKS, FEATURE = 24, 30, 11, 130_000
 
 # Each times one seek: from the input event to the first paint that has the new picture.
 SEEK = """async (frame) => {
@@ -55,6 +57,16 @@ FRAMES_SHOWN = """async (seconds) => {
   }
   return count / seconds;
 }"""
+# From the pointer's release to the first paint that has the new outline.
+OUTLINED = """(count) => new Promise((resolve) => {
+  const canvas = document.querySelector(".picture");
+  canvas.addEventListener("pointerup", async () => {
+    const began = performance.now();
+    do await new Promise(requestAnimationFrame); while (canvas.dataset.outlined !== `0:${count}`);
+    window.latency = performance.now() - began;
+  }, { once: true });
+  resolve(window.latency = null);
+})"""
 WHEEL = """async () => {
   const [canvas, gaps] = [document.querySelector(".timeline"), []];
   for (let turn = 0, last = performance.now(); turn < 240; turn += 1) {
@@ -163,6 +175,25 @@ def previewing(page: Page, address: str, film: Path) -> None:
     page.mouse.up()
 
 
+def selecting(page: Page, address: str, film: Path) -> None:
+    """Each click makes a new region, which is then given a color."""
+    get_weights(SAM2, lambda _: None)
+    seconds_for(open_path(film), Analyze())
+    show(page, address, film)
+    began = time.perf_counter()
+    page.keyboard.press("q")
+    expect(page.locator(".regions")).to_contain_text("Click an object")
+    print(f"from choosing the tool to the embedding: {time.perf_counter() - began:.1f} s")
+    stage, places, times = page.locator(".picture"), random.Random(0), []
+    for count in range(1, CLICKS + 1):
+        page.evaluate(OUTLINED, count)
+        stage.click(position={"x": places.uniform(250, 600), "y": places.uniform(150, 450)})
+        times.append(page.wait_for_function("window.latency").json_value())
+        page.locator(".swatches button").nth(count % 9).click()
+        page.wait_for_timeout(1500)
+    print(f"a click to its outline: {median(times):.0f} ms, and {max(times):.0f} at worst")
+
+
 def feature(page: Page, address: str, film: Path) -> None:
     def as_analyzed(document: Document) -> Document:
         cuts, keyframes = ([Fraction(frame, FPS) for frame in range(step, FEATURE, step)] for step in (90, 20))
@@ -189,6 +220,7 @@ def main() -> None:
     trials = {
         "scrubbing": (scrubbing, Size(960, 720), 10 * FPS),
         "previewing": (previewing, Size(480, 360), 3 * FPS),
+        "selecting": (selecting, Size(720, 540), 3 * FPS),
         "feature": (feature, Size(64, 48), FEATURE),
     }
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:

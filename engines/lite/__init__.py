@@ -22,7 +22,7 @@ from engines.contract import (
 )
 from engines.errors import UserError
 from engines.imaging.motion import Motion
-from engines.imaging.pixels import Picture
+from engines.imaging.pixels import Picture, keep_gray
 from engines.imaging.softness import Sharpen, crispness, softness_to_undo
 from engines.propagation.carry import propagate
 from engines.propagation.guidance import with_guidance
@@ -74,7 +74,9 @@ def _load(config: EngineConfig[LiteOptions]) -> Restore:
         else:
             beneath = map(load_look(look.learned, scale), frames)
         guided = propagate(request, motion, _ahead(beneath), config.options.tolerance)
-        return guided if request.guidances == (1, 1) else with_guidance(request, blind(), guided)
+        if request.guidances == (1, 1):
+            return guided
+        return with_guidance(request, map(keep_gray, blind(), frames), guided)
 
     return restore
 

@@ -25,7 +25,7 @@ FINE = 3 * SIDES  # outputs for each source pixel: trust in fine detail, in coar
 FILLS = 3
 # The network is trained for the least error, so it hedges toward the soft picture beneath, even beside a keyframe.
 # The eye would rather have fine detail a little out of place, so its odds are multiplied: more so the nearer it is.
-BOLDNESS, NEAR_BOLDNESS = 2, 12
+BOLDNESS, NEAR_BOLDNESS = 3, 16
 NEAR, FAR = 3, 8  # how far the look spreads, in pixels of the first level
 SHADES = 6  # of brightness, within which it spreads far
 
@@ -48,7 +48,9 @@ class Fusion(nn.Module):
         fine, sure, fills = outputs.split([4 * FINE, SIDES, 2 * FILLS], dim=1)
         detail, coarse, lit = functional.pixel_shuffle(fine, 2)[:, :, None, :height, :width].chunk(3, dim=1)
         allowed = visible * tolerance**2
-        shares = _shares(detail, allowed * (BOLDNESS + NEAR_BOLDNESS * nearness) if bold else allowed)
+        shares = _shares(detail, allowed)
+        if bold:  # as far as it is trusted already, or dirt and ghosts would come through too
+            shares = _shares(detail, allowed * (1 + (BOLDNESS + NEAR_BOLDNESS * nearness) * shares))
         coarse = _shares(coarse, allowed)
 
         weights = _halve(((visible + 1e-3) * nearness)[:, :, 0]) * (8 * torch.tanh(sure / 8)).exp()

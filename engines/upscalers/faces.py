@@ -70,7 +70,9 @@ def _load(folder: Path) -> Callable[[Picture], Picture]:
     def restore(portrait: Picture) -> Picture:
         with on_device(model) as device:
             # Past spandrel's wrapper, which gives it 0..1 where it learned from -1..1, and new noise each time.
-            drawn = model(2 * as_tensor(portrait).to(device) - 1, return_rgb=False, randomize_noise=False)[0]
+            drawn = model(2 * as_tensor(portrait).to(device).contiguous() - 1, return_rgb=False, randomize_noise=False)[
+                0
+            ]
         return as_picture(drawn.clamp(-1, 1) / 2 + 0.5)
 
     def retouch(picture: Picture) -> Picture:

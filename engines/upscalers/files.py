@@ -49,9 +49,10 @@ def _load(file: Path) -> Upscale:
     import spandrel
     import torch
 
+    from engines.runtime.layers import channels_last
     from engines.upscalers.tiles import enlarge_in_tiles
 
-    model = _read_model(file)
+    channels_last((model := _read_model(file)).model)
 
     def run(tile: torch.Tensor) -> torch.Tensor:
         return torch.cat([model(part) for part in torch.split(tile, model.input_channels, dim=1)], dim=1)

@@ -26,7 +26,7 @@ class ModelSettings(Record):
     model: SkipJsonSchema[str | None] = setting(None, "Weights", "The engine's weights: a folder or a hub id.")
     upscaler: SkipJsonSchema[str] = setting("auto", "Upscaler", f"A model file, or auto, {', '.join(UPSCALERS)}.")
     options: SkipJsonSchema[dict[str, dict[str, Any]]] = Field(default_factory=dict)  # by engine or upscaler
-    sharpen: Share = setting(0.0, "Sharpen", "For Lite and the bundled upscaler. 0.5 suits much old film.")
+    sharpen: Share = setting(0.0, "Sharpen", "More than usual, for Lite and the bundled upscaler.")
 
 
 class KeyframeSettings(Record):

@@ -151,7 +151,7 @@ def test_one_shot_is_colorized_and_its_weakest_stretch_is_done_again(screen, tmp
     def paint(frame, color, size):
         screen.press("Color")
         page.get_by_label("Brush color").fill(color)
-        page.get_by_label("Size").fill(size)
+        page.get_by_label("Size", exact=True).fill(size)
         screen.go_to(frame, "keyframe")
         screen.drag(screen.stage, (0.5, 0.6))
         expect(screen.keyframe).to_contain_text(f"Frame {frame} has 1 stroke")

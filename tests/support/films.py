@@ -182,3 +182,15 @@ def with_extras(video, file, subtitles="subrip", content=b"Gr\xc3\xbc\xc3\x9f Go
             packet.stream = tracks[packet.stream.index]
             output.mux(packet)
     return file
+
+
+def passing_ball(count, step=5):
+    """An orange rolls over the astronaut's shelves, at twice the usual size. Returns the frames and its masks."""
+    frames, masks = np.stack([cv2.resize(data.astronaut()[:340], (2 * WIDTH, 2 * HEIGHT))] * count), []
+    rows, columns = np.ogrid[: 2 * HEIGHT, : 2 * WIDTH]
+    for number, frame in enumerate(frames):
+        across, down = columns - 30 - step * number, rows - 70
+        masks.append(mask := np.hypot(across, down) < 22)
+        light = 1 - np.hypot(across + 8, down + 8) / 70 + 0.06 * np.sin(across / 2) * np.cos(down / 2)
+        frame[mask] = (light[..., None] * (235, 130, 30)).clip(0, 255)[mask]
+    return frames, np.stack(masks)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from checkpoints import CPU, PARITY, make_checkpoint
@@ -11,10 +13,10 @@ from sparkui import UserError, restore
 CASES = sorted(file for name in ("dove", "sparkvsr") for file in (PARITY / name).glob("*.npz"))
 
 
-def run(name, checkpoint, frames, keyframes, guidance=1.0, scale=4):
+def run(name, checkpoint, frames, keyframes, guidance=1.0, scale=4, **given):
     engine = ENGINES[name]
     pictures = {int(index): levels / np.float32(255) for index, levels in keyframes}
-    request = Request(list(frames / np.float32(255)), pictures, scale, guidance)
+    request = Request(list(frames / np.float32(255)), pictures, scale, guidance, **given)
     return np.stack(
         list(
             engine.load(
@@ -35,6 +37,16 @@ def test_gives_what_the_authors_code_gives(file, tmp_path):
     keyframes = zip(case["keyframe_indices"], case["keyframes"], strict=True)
     result = run(name, make_checkpoint(tmp_path, name), case["frames"], keyframes, float(case["guidance"]))
     assert np.abs(result - case["expected"] / 65535).max() <= 0.001
+
+
+def test_a_guidance_map_acts_by_place_and_one_of_a_single_value_is_that_number(sparkvsr):
+    frames = numbered_frames(9)[:, :32]
+    guided = partial(run, "sparkvsr", sparkvsr, frames, [(0, 255 - frames[0])], scale=1)
+    assert np.abs(guided(guidance_maps=[np.full((4, 6), 0.5, np.float32)] * 9) - guided(0.5)).max() < 1e-5
+    mapped = guided(guidance_maps=[np.float32([[0, 0, 0, 1, 1, 1]])] * 9)
+    from_blind, from_guided = (np.abs(mapped - guided(each)).mean(axis=(0, 1, 3)) for each in (0, 1))
+    assert from_blind[:24].mean() < from_guided[:24].mean() / 2
+    assert from_guided[-24:].mean() < from_blind[-24:].mean() / 2
 
 
 def test_raw_restore_gives_the_same_through_files(sparkvsr, tmp_path):
