@@ -7,16 +7,13 @@ from pathlib import Path
 
 import cv2
 import torch
-from huggingface_hub import hf_hub_download
-from training.enlarging import judge_blind, judge_by_eye, judge_enlarger, make_clips
+from training.enlarging import judge_blind, judge_enlarger, make_clips
 from training.fusing import judge_fusion, make_pairs
 from training.loop import Lesson, train
 from training.pool import Pool, examples
 from training.textures import at_all_sizes, read_pictures
 
 from engines.lite.blind import Blind
-from engines.perception import VGG, VGG_REPOSITORY
-from engines.perception.vgg import Vgg
 from engines.propagation.fusion import Fusion
 from engines.runtime.devices import find_device
 from engines.runtime.layers import load_weights, save_weights, to_bfloat16_if_fast
@@ -32,15 +29,12 @@ HELD_OUT = 20  # one picture in this many is only scored
 GPU_BATCH = 16  # times as large as a CPU's
 
 
-def plan_lesson(name: str, output: Path, larger: int, perceptual: bool = False) -> Lesson:
+def plan_lesson(name: str, output: Path, larger: int) -> Lesson:
     if name == "blind":
         blind = Blind()
         return Lesson(blind, make_clips, partial(judge_blind, blind, 4 * larger), rate=2.5e-3, reuse=16)
     if name == "upscaler":
         upscaler = Enlarger()
-        if perceptual:
-            vgg = Vgg(Path(hf_hub_download(VGG_REPOSITORY, VGG.name)))
-            return Lesson(upscaler, make_clips, partial(judge_by_eye, upscaler, vgg, 4 * larger), rate=8e-4, reuse=8)
         return Lesson(upscaler, make_clips, partial(judge_enlarger, upscaler, 6 * larger), rate=2e-3, reuse=12)
     for needed in ("blind", "upscaler"):
         if not (output / FILES[needed]).is_file():
@@ -56,7 +50,6 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="the folder for the weights; `engines` replaces the bundled ones")
     parser.add_argument("--only", choices=FILES, help="train this network and keep the others")
     parser.add_argument("--resume", action="store_true", help="go on from the weights in the output folder")
-    parser.add_argument("--perceptual", action="store_true", help="judge the upscaler by VGG-16 too; downloads it")
     parser.add_argument("--minutes", type=float, help=f"for each network, in place of {MINUTES}")
     parser.add_argument("--examples", type=int, default=64, help="how many to score on, and to start from")
     parser.add_argument("--seed", type=int, default=0)
@@ -69,7 +62,7 @@ def main() -> None:
     unseen, seen = photographs[::HELD_OUT], [each for index, each in enumerate(photographs) if index % HELD_OUT]
     for name in [arguments.only] if arguments.only else FILES:
         torch.manual_seed(arguments.seed)
-        lesson = plan_lesson(name, arguments.output, GPU_BATCH if device.type == "cuda" else 1, arguments.perceptual)
+        lesson = plan_lesson(name, arguments.output, GPU_BATCH if device.type == "cuda" else 1)
         (file := arguments.output / FILES[name]).parent.mkdir(parents=True, exist_ok=True)
         if arguments.resume:
             lesson = replace(lesson, network=load_weights(lesson.network, file).train(), rate=lesson.rate / 2)

@@ -28,13 +28,10 @@ Sharpen = SkipJsonSchema[Annotated[float, Field(ge=0, le=1)]]
 """The option `sharpen`. It has no control of its own: keyframes and the frames between them need one value."""
 
 
-def crispness(scale: int) -> float:
-    """Return the blur that keyframes lose beyond the measured one. Enlarging shows softness that no measure finds."""
-    return CRISP if scale > 1 else 0
-
-
-def softness_to_undo(frames: Sequence[Picture], sharpen: float) -> float:
-    return min(measure_softness(frames) + sharpen, SOFTEST)
+def softness_to_undo(frames: Sequence[Picture], sharpen: float, crisp: bool = False) -> float:
+    """Return the blur to take out. `crisp` is for enlarged keyframes: it adds most where the measure found least."""
+    measured = measure_softness(frames)
+    return min(measured + crisp * CRISP * (1 - measured / SOFTEST) + sharpen, SOFTEST)
 
 
 def measure_softness(frames: Sequence[Picture]) -> float:

@@ -23,7 +23,7 @@ from engines.contract import (
 from engines.errors import UserError
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, keep_gray
-from engines.imaging.softness import Sharpen, crispness, softness_to_undo
+from engines.imaging.softness import Sharpen, softness_to_undo
 from engines.propagation.carry import propagate
 from engines.propagation.guidance import with_guidance
 from engines.runtime.devices import find_device
@@ -64,13 +64,13 @@ def _load(config: EngineConfig[LiteOptions]) -> Restore:
     def restore(request: Request) -> Iterator[Picture]:
         frames, scale, look, motion = request.frames, request.scale, request.look, Motion(request.frames)
 
-        def blind(sharper: float = 0) -> Iterator[Picture]:
-            return network.enlarge(frames, motion, scale, softness_to_undo(frames, config.options.sharpen + sharper))
+        def blind(crisp: bool = False) -> Iterator[Picture]:
+            return network.enlarge(frames, motion, scale, softness_to_undo(frames, config.options.sharpen, crisp))
 
         if not request.keyframes or request.guidances == (0, 0):
             return blind()
         if look.learned is None:
-            beneath = blind(crispness(scale) if look.crisp else 0)
+            beneath = blind(look.crisp and scale > 1)
         else:
             beneath = map(load_look(look.learned, scale), frames)
         guided = propagate(request, motion, _ahead(beneath), config.options.tolerance)

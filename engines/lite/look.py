@@ -60,7 +60,7 @@ def load_look(learned: Array, scale: int) -> Callable[[Picture], Picture]:
     """Return a function that enlarges a frame with the look that `learn_look` gave."""
     network = Enlarger()
     nn.utils.vector_to_parameters(torch.tensor(learned, dtype=torch.float32), network.parameters())
-    return partial(to_bfloat16_if_fast(channels_last(network)).enlarge, scale=scale, softness=SOFTNESS)
+    return partial(to_bfloat16_if_fast(channels_last(network)).enlarge, scale=scale, softness=SOFTNESS, unweave=True)
 
 
 def _cut_patches(frame: Picture, keyframe: Picture, scale: int, random: Generator) -> Iterator[Patch]:

@@ -23,9 +23,9 @@ from engines.runtime.pretrained import load_pretrained
 PATCH, PATCHES = 14, 1400
 LAYERS = (6, 12)  # the earlier knows a surface's look, and the later what it belongs to
 TEMPERATURE = 0.04
-DISTANCE_COST = 0.3  # in likeness, for a patch that is the picture's width from where the flow leads
-ORIGINAL_BONUS = 0.1  # in likeness: the user's own picture has no errors to pass on
-SHADES = 10
+DISTANCE_COST = 0.3  # in likeness, for each width of the picture that a patch is from where the flow leads
+ORIGINAL_BONUS = 0.05  # in likeness: the user's own picture has no errors to pass on
+SHADES = 20
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ def match_tint(frame: Picture, features: Tensor, original: Colored, previous: Co
     )
     likeness = [own @ other.T / len(LAYERS) for other in others]
     # A patch that is like many, such as plain wall, must not color them all.
-    from_original, from_previous = (each - each.topk(3, dim=0).values.mean(0) / 2 for each in likeness)
+    from_original, from_previous = (each - 0.3 * each.topk(3, dim=0).values.mean(0) for each in likeness)
     places, led = (
         torch.from_numpy(each).flatten(0, 1) for each in (grid(patches), grid(patches) + stretch(flow, patches))
     )
     costs = DISTANCE_COST * (torch.cdist(led, places) / patches.width).clamp(max=0.5)
-    shares = (torch.cat([from_original + ORIGINAL_BONUS - costs, from_previous - costs], 1) / TEMPERATURE).softmax(1)
+    shares = (torch.cat([from_original + ORIGINAL_BONUS, from_previous - costs], 1) / TEMPERATURE).softmax(1)
     tables = torch.cat([_tables(each, patches) for each in (original, previous)])
     by_shade = (shares @ tables).view(*patches[::-1], SHADES, 3).permute(2, 0, 1, 3).contiguous().numpy()
     # A little of every shade, for a brightness that no match has.

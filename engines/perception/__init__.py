@@ -16,7 +16,6 @@ DISTS = RemoteFile(
     "f5e65c96230b7f6ca995691647d482237e4cab8a50c5c4a5784f219ef0748218",
     "https://github.com/dingkeyan93/DISTS/raw/master/DISTS_pytorch/weights.pt",
 )
-VGG_REPOSITORY = "timm/vgg16.tv_in1k"
 
 
 def _files(folder: Path) -> list[Path]:
@@ -31,6 +30,6 @@ PERCEPTUAL = Accessory(
         "BSD-3-Clause (VGG-16), BSD-2-Clause (LPIPS) and MIT (DISTS)",
         Weights.downloading("perceptual"),
         _files,
-        download=Download(VGG_REPOSITORY, "main", (VGG, LPIPS, DISTS)),
+        download=Download("timm/vgg16.tv_in1k", "main", (VGG, LPIPS, DISTS)),
     ),
 )

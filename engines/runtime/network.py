@@ -48,9 +48,9 @@ class Enlarger(nn.Module):
         return self.trunk(self.stem(frames))
 
     @torch.inference_mode()
-    def enlarge(self, picture: Picture, scale: int, softness: float) -> Picture:
+    def enlarge(self, picture: Picture, scale: int, softness: float, unweave: bool = False) -> Picture:
         frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight.dtype)
-        return self.heads.enlarge(picture, in_strips(self, frames), scale, unweave=True)
+        return self.heads.enlarge(picture, in_strips(self, frames), scale, unweave)
 
 
 def trained_scale(scale: int) -> int:

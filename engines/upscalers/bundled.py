@@ -6,7 +6,7 @@ import numpy as np
 
 from engines.contract import Options, Upscale, Upscaler, Weights, setting
 from engines.imaging.pixels import Picture
-from engines.imaging.softness import Sharpen, crispness, softness_to_undo
+from engines.imaging.softness import Sharpen, softness_to_undo
 
 
 class BundledOptions(Options):
@@ -21,7 +21,7 @@ def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
     network, turns = to_bfloat16_if_fast(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
-        softness = softness_to_undo([picture], options.sharpen + crispness(scale))
+        softness = softness_to_undo([picture], options.sharpen, crisp=scale > 1)
         turned = (np.rot90(network.enlarge(np.rot90(picture, turn).copy(), scale, softness), -turn) for turn in turns)
         return np.ascontiguousarray(sum(turned)) / len(turns)
 

@@ -1,7 +1,6 @@
 """Examples and losses for the two networks that enlarge: Lite's blind one, and the upscaler."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import cv2
 import numpy as np
@@ -9,14 +8,11 @@ import torch
 from einops import rearrange
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn import functional
 
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, Size, resize
 from engines.lite.blind import Blind
-from engines.perception.vgg import Vgg, directions
-from engines.runtime.layers import unfold
-from engines.runtime.network import GAIN, HEADS, Enlarger, Heads, as_input
+from engines.runtime.network import HEADS, Enlarger, Heads, as_input
 from training.loop import distance
 from training.pool import Pool
 from training.scenes import SCALE, make_layers, render
@@ -25,8 +21,6 @@ from training.wear import age, degrade, pick_softness, scan
 
 SIDE, FRAMES = 80, 12  # of a clip's source
 RUN = 6  # frames that the blind network learns from at once
-SEEN, BY_EYE = 96, 0.03  # the side of what the perceptual loss sees, and its weight
-AGAINST_WEAVE = 4
 SHARES = (0.15, 0.1, 0.75)  # of each head in the loss; most film is enlarged four times
 
 
@@ -54,32 +48,6 @@ def judge_blind(network: Blind, batch: int, pool: Pool) -> tuple[Tensor, Tensor]
 def judge_enlarger(network: Enlarger, batch: int, pool: Pool) -> tuple[Tensor, Tensor]:
     frames, _, details = _pieces(pool, batch, 1, 44)
     return _judge(network.heads, network(frames[0]), details)
-
-
-def judge_by_eye(network: Enlarger, vgg: Vgg, batch: int, pool: Pool) -> tuple[Tensor, Tensor]:
-    """The upscaler's usual loss and a perceptual one, which favors a likely detail over the mean of all such."""
-    frames, _, details = _pieces(pool, batch, 1, 36)
-    features, vgg = network(frames[0]), vgg.to(frames.device)
-    loss, gain = _judge(network.heads, features, details)
-    plain = functional.interpolate(frames[0, :, :3] / GAIN + 0.5, scale_factor=SCALE, mode="bicubic")
-    # At any offset, or the network would learn a pattern on the grid of VGG's pooling.
-    top, left = torch.randint(16, 32, (2,)).tolist()
-    result, truth = (
-        (plain + unfold(detail, SCALE))[: batch // 2, :, top : top + SEEN, left : left + SEEN]
-        for detail in (network.heads(features, SCALE), details[-1])
-    )
-    stages = islice(zip(vgg(result), vgg(truth), strict=True), 4)
-    errors = [(directions(given) - directions(wanted)).square().sum(1).mean() for given, wanted in stages]
-    return loss + BY_EYE * torch.stack(errors).sum() + AGAINST_WEAVE * _weave(result, truth), gain
-
-
-def _weave(result: Tensor, truth: Tensor) -> Tensor:
-    """The strength of any regular pattern that the truth lacks. VGG takes one for texture, and the eye does not."""
-    window = torch.hann_window(SEEN, device=result.device)
-    given, wanted = (
-        torch.fft.rfft2(each.float() * window.outer(window), norm="ortho").abs() for each in (result, truth)
-    )
-    return ((given - functional.max_pool2d(wanted, 5, 1, 2)).relu().square().mean((1, 2, 3)) + 1e-9).sqrt().mean()
 
 
 def _judge(heads: Heads, features: Tensor, details: list[Tensor]) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ from sparkui.media.repairs.dust import neighbor_frames, remove_dust
 
 REACH = 2  # different pictures on each side; a third adds little
 DUST_STRENGTH = 0.5
+CLEANING = 0.6  # with no grain left at all, an upscaler makes skin and cloth look like plastic
 
 
 def cleaned_frame(film: Film, frame: int) -> Picture:
@@ -16,5 +17,5 @@ def cleaned_frame(film: Film, frame: int) -> Picture:
     span = range(numbers[0], numbers[-1] + 1)
     pictures = {at: picture for at, picture in zip(span, film.source.read(span), strict=True) if at in numbers}
     others = {offset: pictures[at] for offset, at in neighbor_frames(nearby).items()}
-    pictures[frame] = remove_dust(pictures[frame], others, DUST_STRENGTH)
-    return keep_gray(clean_frame([*pictures.values()], index), pictures[frame])
+    pictures[frame] = dustless = remove_dust(pictures[frame], others, DUST_STRENGTH)
+    return keep_gray(dustless + CLEANING * (clean_frame([*pictures.values()], index) - dustless), dustless)

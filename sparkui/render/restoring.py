@@ -42,7 +42,9 @@ def make_request(plan: Plan, segment: Segment) -> Request:
     request = Request(frames, keyframes, settings.scale, settings.guidance, latents, segment.frames.start)
     if settings.raw:
         return request
-    upscaled = {frame - segment.frames.start for frame in segment.keyframes.keys() - segment.context.own}
+    # Keyframes with no look to learn are no crisper than the frames beside them, and cause no pulse.
+    others = segment.keyframes.keys() - segment.context.own if segment.context.look else ()
+    upscaled = {frame - segment.frames.start for frame in others}
     request = replace(request, upscaled=upscaled, look=_read_look(segment.context))
     if track := segment.context.tints:
         request = replace(request, tints=dict(enumerate(read_tint(track, plan.film, at) for at in segment.frames)))

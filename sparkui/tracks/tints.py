@@ -25,7 +25,6 @@ SIDE = 384  # keyframes give any finer color
 STRIDE = 4
 NEUTRAL, GAIN = 128 / 255, 0.75  # a tint is stored around this level, at this strength
 FAINTEST = 0.03  # a picture that changes its frame's color by less has none to carry
-MOST_TRUST = 0.9  # in the flow from the hop before, so that a wrong color fades
 
 
 def track_tints(film: Film, shot: range, pictures: Mapping[int, Path]) -> tuple[Track | None, list[Step]]:
@@ -70,7 +69,7 @@ def _settler(film: Film, origin: int, start: Path, first: int, end: int, plane: 
 
     def settle(moved: Picture, trust: Plane, flow: Flow) -> Picture:
         matched = _packed(match_tint(as_models_see(film, end, size), _features(film, end), original, previous, flow))
-        return matched + MOST_TRUST * trust * (moved - matched)
+        return matched + trust * (moved - matched)
 
     return settle
 

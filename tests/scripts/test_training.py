@@ -39,10 +39,10 @@ def test_a_picture_and_a_clip_give_weights_like_the_bundled_ones(tmp_path):
     assert shapes(tmp_path / "weights") == shapes(ROOT / "engines")
 
 
-@pytest.mark.parametrize(("name", "perceptual"), [*((name, False) for name in FILES), ("upscaler", True)])
-def test_the_loss_falls(name, perceptual):
+@pytest.mark.parametrize("name", FILES)
+def test_the_loss_falls(name):
     torch.manual_seed(0)
-    lesson = plan_lesson(name, ROOT / "engines", 1, perceptual)
+    lesson = plan_lesson(name, ROOT / "engines", 1)
     made = list(next(lesson.make([at_all_sizes(data.astronaut())], np.random.default_rng(0))))
     pool, optimizer = (
         Pool(iter([[torch.from_numpy(each) for each in made]]), 1, torch.device("cpu")),

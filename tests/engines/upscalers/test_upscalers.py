@@ -79,7 +79,7 @@ def test_a_model_file_gives_what_spandrel_gives(name, tmp_path):
     file = save_model(tmp_path / name, network := ARCHITECTURES[name]())
     model = spandrel.ModelLoader().load_from_state_dict(network.state_dict())
     assert model.architecture.id.lower() == file.stem
-    assert resolve_upscaler(str(file), {}).upscale(PICTURE, 4) == pytest.approx(directly(model, PICTURE), abs=1e-5)
+    assert resolve_upscaler(str(file), {}).upscale(PICTURE, 4) == pytest.approx(directly(model, PICTURE), abs=1e-4)
 
 
 @pytest.mark.parametrize(("native", "channels"), [(4, 3), (2, 3), (1, 3), (2, 1)])

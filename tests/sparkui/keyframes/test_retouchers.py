@@ -35,7 +35,7 @@ def test_a_colorized_keyframe_is_the_users_and_colors_its_shot(tmp_path, monkeyp
     monkeypatch.setattr(colorizer, "SIDE", 64)
     torch.manual_seed(0)
     tensors = DDColor(
-        encoder_name="convnext-t", nf=64, num_output_channels=2, last_norm="Spectral", num_queries=8, dec_layers=3
+        encoder_name="convnext-t", num_output_channels=2, last_norm="Spectral", num_queries=8, dec_layers=3
     ).state_dict()
     tensors["refine_net.0.0.bias"] += 15  # a warm cast
     save_weights("ddcolor", colorizer.FILE, {"params": tensors})

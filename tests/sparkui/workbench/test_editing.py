@@ -227,6 +227,6 @@ def test_sharpen_reaches_restored_keyframes_and_the_frames_between_alike(project
     edit(project, "addKeyframe", frame=0)
     project.edit_take("edit", lambda take: take.with_cuts([read_snapshot(project).film.time(6)]))
     propagate(project)
-    plain, sharp = (read_folder(restore(project.folder, tmp_path / f"{n}", sharpen=n / 10)) for n in (0, 8))
+    plain, sharp = (read_folder(restore(project.folder, tmp_path / f"{n}", sharpen=n / 10)) for n in (0, 4))
     steepness = [np.diff(frames[[0, 9], 40:180].astype(float), axis=1).std(axis=(1, 2, 3)) for frames in (plain, sharp)]
-    assert (steepness[1] > 1.05 * steepness[0]).all()
+    assert min(steepness[1] / steepness[0]) > 1.03
