@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -29,6 +30,8 @@ from sparkui.tracks.track import Place, Track, as_models_see, hop_steps, start_s
 
 STRIDE = 6
 SLIVER = 5  # pixels: a thinner difference from SAM's outline is no correction
+
+_embedding_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ def track_region(film: Film, region: Region, shot: range) -> tuple[TrackedRegion
 
 def embedding(film: Film, frame: int) -> Array:
     """Return SAM's embedding of a frame. It is kept with the engines' latents, so the cache's limit holds for it."""
-    return _embedding(film.cached("latents", "embedding", installed_id(SAM2), frame), film, frame)
+    with _embedding_lock:  # a click waits for the one that is under way
+        return _embedding(film.cached("latents", "embedding", installed_id(SAM2), frame), film, frame)
 
 
 def with_region_color(picture: Picture, film: Film, color: str, mask: Plane) -> Picture:
@@ -78,10 +82,8 @@ def with_region_color(picture: Picture, film: Film, color: str, mask: Plane) -> 
 
 @lru_cache(maxsize=2)
 def _embedding(folder: Path, film: Film, frame: int) -> Array:
-    def embed() -> Array:
-        return segmenter().embed(as_models_see(film, frame, mask_size(film)))
-
-    return disk_cache(folder)("embedding", embed)
+    model = segmenter()  # even if the embedding is on the disk, so that no click waits for it to load
+    return disk_cache(folder)("embedding", lambda: model.embed(as_models_see(film, frame, mask_size(film))))
 
 
 def _start(film: Film, model: str | None, frame: int, name: str) -> Picture:

@@ -65,8 +65,8 @@ def select(snapshot: Snapshot, edit: Select) -> None:
         chosen[box.top : box.top + box.height, box.left : box.left + box.width] = cover
     else:
         corners = tuple((x, y) for x, y in np.clip(edit.points[:2], 0, 1).tolist())
-        chosen = segmenter().select(embedding(film, edit.frame), size, corners, present if edit.subtract else None)
-        chosen = _without_specks(chosen)
+        embedded = embedding(film, edit.frame)
+        chosen = _without_specks(segmenter().select(embedded, size, corners, present if edit.subtract else None))
     mask = present * (1 - chosen) if edit.subtract else np.maximum(present, chosen)
     if edit.region is None and mask.max() < 0.5:
         raise UserError("Nothing was found there. Click inside the object, or drag a box around it.")

@@ -1,21 +1,16 @@
 """Regions' outlines, and the work that the Select tool starts ahead of need."""
 
-from threading import Lock
-
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 
 from engines.objects import SAM2
 from sparkui.jobs.queue import submit
 from sparkui.jobs.tasks import FollowRegions
-from sparkui.models.accessories import segmenter
 from sparkui.models.weights import is_installed
 from sparkui.project.records import Record
 from sparkui.tracks.regions import embedding
 from sparkui.web.routes.replies import FRESH, Open, nothing
 from sparkui.workbench.regions import masks_at, outline
-
-_embedding = Lock()  # each takes every core and most of a gigabyte
 
 
 class FollowRequest(Record):
@@ -34,10 +29,8 @@ def add_regions(router: APIRouter, open_project: Open) -> None:
     def embed(project: str, frame: int) -> Response:
         """Answer once a click on the frame would be quick."""
         (film := open_project(project).film).time(frame)
-        with _embedding:
-            if is_installed(SAM2):
-                segmenter()
-                embedding(film, frame)
+        if is_installed(SAM2):
+            embedding(film, frame)
         return nothing()
 
     @router.post("/follow")

@@ -10,12 +10,12 @@ export class SelectTool {
   mode = "new"; // or add or subtract
   brushing = false;
   chosen = null; // the number of the region that is being worked on
-  ready = false; // a click on this frame would be quick
   #outlines = { frame: -1, byRegion: {} };
   #asked = "";
   #loading = false;
   #following = "";
-  #embedding = { of: "", timer: null };
+  #embedding = false;
+  #embedded = -1;
   #points = [];
 
   constructor(bench) {
@@ -26,6 +26,11 @@ export class SelectTool {
   get regions() {
     const { start, stop } = this.bench.shot;
     return this.bench.film.regions.filter(({ frames }) => frames.some((frame) => start <= frame && frame < stop));
+  }
+
+  /** Whether a click on this frame would be quick. */
+  get ready() {
+    return this.#embedded === this.bench.playhead.frame;
   }
 
   get region() {
@@ -116,18 +121,18 @@ export class SelectTool {
   }
 
   /** Has the server embed the frame, which takes seconds, while the user is still deciding where to click. */
-  #prepareClicks() {
-    const { film, playhead: { frame, speed }, server } = this.bench;
-    const of = `${frame} ${speed} ${film.offer}`;
-    if (of === this.#embedding.of) return;
-    clearTimeout(this.#embedding.timer);
-    this.ready = false;
-    const embed = async () => {
-      await server.get("embedding", { frame }).catch((error) => this.bench.say(error.message));
-      this.ready = of === this.#embedding.of || this.ready;
-      this.bench.draw();
-    };
-    this.#embedding = { of, timer: speed || film.offer ? null : setTimeout(embed, SETTLE_MS) };
+  async #prepareClicks() {
+    const { bench } = this;
+    const { frame, speed } = bench.playhead;
+    if (this.#embedding || this.ready || speed || bench.film.offer) return;
+    this.#embedding = true; // one at a time, or they would hold all of the browser's connections
+    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+    if (frame === bench.playhead.frame) {
+      await bench.server.get("embedding", { frame }).catch((error) => bench.say(error.message));
+      this.#embedded = frame;
+    }
+    this.#embedding = false;
+    bench.draw();
   }
 
   /** Fetches the outlines. One request is in flight at a time, and the latest wins. */
