@@ -19,8 +19,8 @@ from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
 
 def upscaler_panel(wiring: Wiring) -> None:
-    _settings(wiring)
     _buttons(wiring)
+    _settings(wiring)
 
 
 def _settings(wiring: Wiring) -> None:
@@ -44,7 +44,7 @@ def _settings(wiring: Wiring) -> None:
         usable = {key: each.title for key, each in list_upscalers().items() if is_installed(each)}
         choices = {"auto": "Automatic", **usable} | ({} if name == "auto" else {name: chosen.title})
         if chosen.service:
-            words = f"Only the button below sends anything. Other keyframes are made by: {best.title}."
+            words = f"Only the button above sends anything. Other keyframes are made by: {best.title}."
         elif chosen.name == best.name == "bundled":
             words = "The bundled upscaler invents no detail. Larger ones do: see Models."
         else:
