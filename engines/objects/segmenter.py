@@ -16,9 +16,6 @@ SIDE = 1024  # SAM sees every picture as a square of this side
 SHAPES = ((32, 256, 256), (64, 128, 128), (256, 64, 64))  # of an embedding's parts
 GOOD = 0.75  # of the best mask's merit
 MOST_TAKEN = 0.6  # of a selection: one who clicks to take away does not mean all of it
-PIECES, LEAST_PIECE = 4, 24  # a mask's largest pieces are outlined again, if they have so many pixels
-HINT = 5  # the logit of a moved mask, as SAM is told of it
-LEAST_OVERLAP = 0.5  # an outline that agrees less than this with the mask is of something else
 
 Point = tuple[float, float]
 """Across and down, as shares of the picture."""
@@ -51,48 +48,21 @@ class Segmenter:
         is_too_much = out_of is not None and (good[0] * out_of).sum() > MOST_TAKEN * out_of.sum()
         return by_size[0][1] if is_too_much else good[0]
 
-    def outline_again(self, embedding: Array, moved: Plane, trust: Plane) -> Plane:
-        """Fit a mask that the flow has `moved` to its object. Pieces that are not found stay as they are."""
-        size, result = Size.of(moved), moved.copy()
-        _, labels, statistics, _ = cv2.connectedComponentsWithStats((moved > 0.5).view(np.uint8))
-        areas = statistics[1:, cv2.CC_STAT_AREA]
-        for label in (1 + index for index in np.argsort(-areas)[:PIECES] if areas[index] >= LEAST_PIECE):
-            piece = (labels == label).astype(np.float32)
-            logits = HINT * (2 * piece - 1) * trust  # silent where the flow is lost, as on what has just been uncovered
-            hint = torch.from_numpy(cv2.resize(logits, SHAPES[0][1:], interpolation=cv2.INTER_AREA))
-            points = SIDE * torch.tensor(_inner_points(piece, trust))[None, None]
-            found = self._candidates(embedding, size, input_points=points, input_masks=hint[None, None])
-            masks = [mask for _, mask in found]
-            # What the flow has lost says little of where the object is.
-            overlaps = [_overlap(mask, piece, 0.2 + trust) for mask in masks]
-            if max(overlaps) > LEAST_OVERLAP:
-                result = np.maximum(result * (1 - cv2.dilate(piece, np.ones((5, 5)))), masks[np.argmax(overlaps)])
-        return result
-
     @torch.no_grad()
     def _candidates(self, embedding: Array, size: Size, **prompts: torch.Tensor) -> list[tuple[float, Plane]]:
         """Return three masks, such as of a sleeve, a coat and a person, each after its merit."""
-        flat = torch.split(torch.from_numpy(embedding).float(), [int(np.prod(shape)) for shape in SHAPES])
-        parts = [part.view(1, *shape) for part, shape in zip(flat, SHAPES, strict=True)]
-        found = self._model(image_embeddings=parts, multimask_output=True, **prompts)
+        found = self._model(image_embeddings=embedding_parts(embedding), multimask_output=True, **prompts)
         logits = found.pred_masks[0, 0]
         # A mask that hangs on where its threshold lies is ragged, whatever SAM thinks of it.
         firmness = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clamp(min=1)
-        masks = [(cv2.resize(each, size) + 0.5).clip(0, 1) for each in logits.numpy()]
+        masks = [as_mask(each, size) for each in logits]
         return list(zip((found.iou_scores[0, 0] * firmness).tolist(), masks, strict=True))
 
 
-def _inner_points(piece: Plane, trust: Plane, count: int = 3) -> list[Point]:
-    """Return points that are deep inside a mask, where the flow holds, and apart."""
-    depth = cv2.distanceTransform(np.pad(piece, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    merit, points = depth * (0.2 + trust), list[Point]()
-    least = merit.max() / 2
-    while len(points) < count and (found := cv2.minMaxLoc(merit))[1] > least:
-        across, down = found[3]
-        points.append(((across + 0.5) / piece.shape[1], (down + 0.5) / piece.shape[0]))
-        cv2.circle(merit, (across, down), int(2 * depth.max()) + 1, 0, -1)
-    return points
+def embedding_parts(embedding: Array) -> list[torch.Tensor]:
+    flat = torch.split(torch.from_numpy(embedding).float(), [int(np.prod(shape)) for shape in SHAPES])
+    return [part.view(1, *shape) for part, shape in zip(flat, SHAPES, strict=True)]
 
 
-def _overlap(one: Plane, other: Plane, weights: Plane) -> float:
-    return float((np.minimum(one, other) * weights).sum() / (np.maximum(one, other) * weights).sum())
+def as_mask(logits: torch.Tensor, size: Size) -> Plane:
+    return (cv2.resize(logits.cpu().numpy(), size) + 0.5).clip(0, 1)

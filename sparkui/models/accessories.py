@@ -14,6 +14,7 @@ from sparkui.models.weights import installed_weights, is_installed, required_wei
 if TYPE_CHECKING:
     from engines.objects.matcher import Matcher
     from engines.objects.segmenter import Segmenter
+    from engines.objects.tracker import Tracker
 
 
 def installed_id(accessory: Accessory) -> str | None:
@@ -27,6 +28,12 @@ def segmenter() -> "Segmenter":
     return _loaded(Segmenter, required_weights(SAM2), installed_id(SAM2))
 
 
+def tracker() -> "Tracker":
+    from engines.objects.tracker import Tracker
+
+    return _loaded(Tracker, required_weights(SAM2), installed_id(SAM2))
+
+
 def matcher() -> "Matcher":
     from engines.objects.matcher import Matcher
 
@@ -37,6 +44,6 @@ def retouching(retoucher: Retoucher) -> Callable[[Picture], Picture]:
     return _loaded(retoucher.load, required_weights(retoucher), installed_id(retoucher))
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def _loaded(load: Callable[[Path], Any], folder: Path, _id: str | None) -> Any:
     return load(folder)

@@ -1,7 +1,4 @@
-"""Track a region's selections through its shot: with SAM 2.1 on a few frames, and along the motion between them.
-
-A plane's channels are the mask, and what the user added to SAM's idea of the object and took away from it.
-"""
+"""Track a region's selections through its shot: with SAM 2.1 on a few frames, and along the motion between them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -14,7 +11,6 @@ import cv2
 import numpy as np
 
 from engines.contract import Array
-from engines.imaging.motion import Flow
 from engines.imaging.pixels import Picture, Plane
 from engines.imaging.recolor import recolor
 from engines.objects import SAM2
@@ -23,13 +19,12 @@ from sparkui.common.files import disk_cache
 from sparkui.film.film import Film
 from sparkui.film.steps import Step
 from sparkui.media.hdr import expand
-from sparkui.models.accessories import installed_id, segmenter
+from sparkui.models.accessories import installed_id, segmenter, tracker
 from sparkui.paint.masks import mask_size, read_mask
 from sparkui.project.regions import Region
 from sparkui.tracks.track import Place, Track, as_models_see, hop_steps, start_step
 
 STRIDE = 6
-SLIVER = 5  # pixels: a thinner difference from SAM's outline is no correction
 
 _embedding_lock = Lock()
 
@@ -54,15 +49,14 @@ def track_region(film: Film, region: Region, shot: range) -> tuple[TrackedRegion
     """Return the track of a region that has a selection in the shot, and its steps."""
     model = installed_id(SAM2)
     starts = {
-        frame: start_step(film, partial(_start, film, model, frame, name), (film.folder / name,), "mask", model, frame)
+        frame: start_step(film, partial(_start, film, frame, name), (film.folder / name,), "mask", frame)
         for frame, name in selections_in(film, region, shot).items()
     }
     steps, places = list(starts.values()), {frame: Place(step.path, 0, 1) for frame, step in starts.items()}
     runs = [*((origin, stop - 1) for origin, stop in pairwise([*starts, shot.stop])), (min(starts), shot.start)]
     for origin, last in runs:
-        for step, filled in hop_steps(
-            film, starts[origin].path, origin, last, STRIDE, partial(_settler, film, model), model
-        ):
+        settler = partial(_by_model, film, origin, starts[origin].path) if model else _by_flow
+        for step, filled in hop_steps(film, starts[origin].path, origin, last, STRIDE, settler, model):
             steps.append(step)
             places |= filled
     return TrackedRegion(region, Track(film.source.size, {at: {place: 1} for at, place in places.items()})), steps
@@ -80,27 +74,28 @@ def with_region_color(picture: Picture, film: Film, color: str, mask: Plane) -> 
     return recolor(picture, mask, expand(pixel, tags).clip(0, 1) if (tags := film.source.color).is_hdr else pixel)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _embedding(folder: Path, film: Film, frame: int) -> Array:
     model = segmenter()  # even if the embedding is on the disk, so that no click waits for it to load
     return disk_cache(folder)("embedding", lambda: model.embed(as_models_see(film, frame, mask_size(film))))
 
 
-def _start(film: Film, model: str | None, frame: int, name: str) -> Picture:
-    mask = read_mask(film, frame, name)
-    outlined = segmenter().outline_again(embedding(film, frame), mask, np.ones_like(mask)) if model else mask
-    changes = np.dstack([mask - outlined, outlined - mask]).clip(0)
-    broad = cv2.dilate(cv2.erode(changes, np.ones((SLIVER, SLIVER))), np.ones((2 * SLIVER + 1,) * 2))
-    return np.dstack([mask, np.minimum(changes, broad)])
+def _start(film: Film, frame: int, name: str) -> Picture:
+    return cv2.cvtColor(read_mask(film, frame, name), cv2.COLOR_GRAY2RGB)
 
 
-def _settler(film: Film, model: str | None, _first: int, end: int, plane: Picture) -> Settle | None:
-    def settle(moved: Picture, trust: Plane, _flow: Flow) -> Picture:
-        mask, added, taken = cv2.split(moved)
-        if model and mask.max() > 0.5:
-            outlined = segmenter().outline_again(embedding(film, end), mask, trust[..., 0])
-            added *= (trust[..., 0] + 0.5).clip(max=1)  # what the flow has lost must not stick to the background
-            mask = np.maximum(outlined, added) * (1 - taken)
-        return (3 * cv2.merge([mask, added, taken]) - 1).clip(0, 1)  # firm, or each hop would blur it more
+def _by_model(film: Film, origin: int, start: Path, first: int, end: int, plane: Picture) -> Settle | None:
+    known = {origin: Place(start, 0, 1).read()[..., 0], first: plane[..., 0]}
 
-    return settle if plane[..., 0].any() else None
+    def settle(*_: Plane) -> Picture:
+        seen = [(embedding(film, frame), mask) for frame, mask in known.items()]
+        return cv2.cvtColor(tracker().find(embedding(film, end), seen), cv2.COLOR_GRAY2RGB)
+
+    return settle if known[origin].any() else None
+
+
+def _by_flow(_first: int, _end: int, plane: Picture) -> Settle | None:
+    def settle(moved: Picture, *_: Plane) -> Picture:
+        return (3 * moved - 1).clip(0, 1)  # firm, or each hop would blur it more
+
+    return settle if plane.any() else None
