@@ -24,13 +24,15 @@ def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tole
     """Lay the keyframes over `beneath`, a picture of their size for each frame. This is the result at guidance 1."""
     frames, keyframes, tints = request.frames, request.keyframes, request.tints
     seen = nearest_references(frames, motion, keyframes, tints)
+    # The bundled upscaler's keyframes have no detail that the picture beneath lacks.
+    bold = request.look.learned is not None or not request.look.crisp
     for index, (frame, under, nearest) in enumerate(zip(frames, beneath, seen, strict=True)):
         if index in request.upscaled and len(frames) > 1:
             nearest = [replace(_as_from_next_frame(keyframes[index], frames, index, motion), tint=tints.get(index))]
         elif index in keyframes:
             yield keyframes[index]
             continue
-        yield blend(frame, _tinted(under, tints.get(index)), nearest, tolerance)
+        yield blend(frame, _tinted(under, tints.get(index)), nearest, tolerance, bold)
 
 
 def _tinted(picture: Picture, tint: Plane | None) -> Picture:
@@ -83,17 +85,19 @@ def reference_across(keyframe: Picture, frames: Sequence[Picture]) -> Reference:
     return Reference(keyframe, measure_strength(keyframe), frames[0], flow, len(frames) - 1)
 
 
-def blend(frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float = 1) -> Picture:
+def blend(
+    frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float = 1, bold: bool = True
+) -> Picture:
     """Mix the warped keyframes with `beneath`, a restoration of `frame` itself, each by how far it can be trusted."""
     from engines.propagation.fusion import bundled_fusion  # here, so that planning a render imports no torch
 
     if not seen:
         return beneath
-    judge, size = bundled_fusion().blend, Size.of(frame)
+    judge, size = partial(bundled_fusion().blend, tolerance=tolerance, bold=bold), Size.of(frame)
     if size != Size.of(beneath) or max(size) <= LONGEST_SIDE:
-        return judge(frame, beneath, seen, tolerance)
+        return judge(frame, beneath, seen)
     # A large frame at its own size is mostly colorized. An opinion from afar carries color over wider gaps.
     half = size.within(max(size) // 2)
     reduced = [replace(reference, source=resize(reference.source, half)) for reference in reversed(seen)]
-    from_afar = judge(resize(frame, half), beneath, reduced, tolerance)
-    return from_afar if max(size) > LONGEST_JUDGED else (from_afar + judge(frame, beneath, seen, tolerance)) / 2
+    from_afar = judge(resize(frame, half), beneath, reduced)
+    return from_afar if max(size) > LONGEST_JUDGED else (from_afar + judge(frame, beneath, seen)) / 2

@@ -61,9 +61,12 @@ class Fusion(nn.Module):
         return shares[:, :, 0], correction + (1 - coarse.sum(1)) * spread
 
     @torch.inference_mode()
-    def blend(self, frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float) -> Picture:
+    def blend(
+        self, frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float, bold: bool
+    ) -> Picture:
+        """Return the blended picture. If `bold`, the keyframes' fine detail is favored, and keeps its strength."""
         keyframes, evidence = gather(frame, beneath, seen)
-        shares, correction = self([torch.from_numpy(part)[None] for part in evidence], tolerance, bold=True)
+        shares, correction = self([torch.from_numpy(part)[None] for part in evidence], tolerance, bold)
         size, result = Size.of(beneath), beneath
         weights = [cv2.resize(share, size) for share in shares[0, : len(seen)].numpy()]
         held = np.maximum(1 - sum(weights), 1e-4)
@@ -72,6 +75,8 @@ class Fusion(nn.Module):
             result = cv2.blendLinear(result, keyframe, 1e6 * held, 1e6 * weight)
             held += weight
         result += cv2.resize(as_picture(correction), size)
+        if not bold:
+            return result
         wanted = own = measure_strength(beneath)
         for reference, share in zip(seen, shares[0].numpy(), strict=False):
             moved = warp(reference.strength, reference.flow, cv2.INTER_LINEAR)

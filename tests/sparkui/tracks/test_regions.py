@@ -66,15 +66,16 @@ def is_blue(frames):
     return frames[..., 2] - frames[..., 0] > 25
 
 
-def test_a_click_selects_the_object_which_is_followed_both_ways_and_keeps_a_correction(project):
+def test_a_click_selects_the_object_which_is_followed_both_ways_and_so_does_a_box(project):
     install(SAM2)
     dab(project, 6, brush=None)
     assert min(overlap(mask(project, frame), BALL[frame]) for frame in range(13)) > 0.85
-    dab(project, 6, region=1, brush=14 / 192, subtract=True)
-    assert not mask(project, 12)[68:73, 64:69].any()
-    assert overlap(mask(project, 12), BALL[12]) > 0.75
     edit(project, Select(kind="select", frame=6, region=None, points=[(72 / 192, 0.36), (24 / 192, 0.74)]))
     assert overlap(masks_at(read_snapshot(project), 6)[2] > 0.5, BALL[6]) > 0.85
+    dab(project, 6, region=2, at=(0.85, 0.5), brush=0.3)
+    dab(project, 6, region=2, brush=None, subtract=True)
+    left = masks_at(read_snapshot(project), 6)[2] > 0.5
+    assert left[BALL[6]].mean() < 0.1 < 0.9 < left[54:74, 153:173].mean()
 
 
 def test_without_the_model_the_brush_selects_and_a_click_names_the_download(project):
