@@ -14,7 +14,7 @@ from sparkui.media import open_source
 from sparkui.media.pictures import encode, to_levels
 
 TRUE_KEYFRAME_EVERY = 16
-COLUMNS = ("blind", "upscaler", "automatic", "true keys")
+COLUMNS = ("blind", "automatic", "true keys")
 
 
 def read(path: Path) -> list[Picture]:
@@ -38,7 +38,7 @@ def score(clip: Path, scratch: Path) -> list[float]:
         result, scored = read(output), [frame for frame in range(len(truth)) if frame not in references]
         return float(np.mean([psnr(result[n], truth[n]) - psnr(bicubic[n], truth[n]) for n in scored]))
 
-    return [gain(0, "none", {}), gain(1, "every:1", {}), gain(1, "auto", {}), gain(1, "auto", given)]
+    return [gain(0, "none", {}), gain(1, "auto", {}), gain(1, "auto", given)]
 
 
 def tabulate(description: str | None, columns: Sequence[object], measure: Callable[[Path, Path], list[float]]) -> None:
