@@ -1,5 +1,7 @@
 """Masks that a project keeps. Each covers the whole unprepared frame, so that it outlasts any crop or steadying."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -24,6 +26,7 @@ def store_mask(film: Film, frame: int, mask: Plane) -> str:
     return store(film.folder / "keyframes", content, ".png").relative_to(film.folder).as_posix()
 
 
+@lru_cache(maxsize=32)  # every click has all of a frame's regions drawn again
 def read_mask(film: Film, frame: int, name: str) -> Plane:
     """Return a saved mask as it lies on the prepared frame."""
     whole, size = read_picture(film.folder / name)[..., 0], mask_size(film)

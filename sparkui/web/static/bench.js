@@ -167,6 +167,7 @@ export class Bench extends EventTarget {
     this.coverage.update();
     this.loop?.update(film, this.shot.guidance ?? film.guidance);
     const outdated = film.pictures !== before.pictures || this.loaded.error;
+    this.select.update(); // first, since an outline is quicker than the picture
     if (outdated && !this.playhead.speed) this.#load("png");
     if (this.tool === "slice") this.slice.update();
     this.draw();
