@@ -227,8 +227,9 @@ def test_a_painted_project_of_format_1_gives_the_pictures_that_it_gave(tmp_path)
     expected = np.split(np.asarray(Image.open(project.folder / "expected.png")), 2)
     project.edit("frame rate", lambda document: document.with_rate(Fraction(18), Fraction(16)))
     assert json.loads(project.file.read_bytes())["version"] == 2
+    # Not exactly the same, because Lite keeps more of a keyframe's detail than that release did.
     for take, pictures in zip((None, "Strokes"), expected, strict=True):
-        assert psnr(np.hstack(read_folder(restore(project.folder, tmp_path / f"{take}", take=take))), pictures) > 45
+        assert psnr(np.hstack(read_folder(restore(project.folder, tmp_path / f"{take}", take=take))), pictures) > 42
     for rate in (18, 24):
         project.undo()
         snapshot = read_snapshot(project)
