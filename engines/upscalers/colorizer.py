@@ -1,7 +1,10 @@
 """DDColor, which gives a gray keyframe its first color."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from engines.contract import Download, RemoteFile, Retoucher, Weights
 from engines.errors import UserError
@@ -12,14 +15,19 @@ FILE = "ddcolor_modelscope.pth"
 SIDE = 512  # it sees every picture as a square of this side, as its authors run it
 
 
+def architecture() -> Any:
+    """Return DDColor's module. Another network in its package needs `torch.jit.script`, which new torch lacks."""
+    with patch("torch.jit.script", lambda function: function, create=True):
+        return import_module("spandrel_extra_arches.architectures.DDColor")
+
+
 def _load(folder: Path) -> Callable[[Picture], Picture]:
     import spandrel
-    from spandrel_extra_arches.architectures.DDColor import DDColorArch
 
     from engines.runtime.layers import as_picture, as_tensor, on_device
 
     try:
-        model = DDColorArch().load(spandrel.canonicalize_state_dict(read_weights(folder / FILE)))
+        model = architecture().DDColorArch().load(spandrel.canonicalize_state_dict(read_weights(folder / FILE)))
     except (KeyError, RuntimeError, ValueError) as error:
         raise UserError(f"{folder / FILE} does not hold DDColor. {DDCOLOR.weights.remedy}") from error
     model.model.input_size = (SIDE, SIDE)

@@ -8,7 +8,6 @@ import torch
 from films import colorfulness, gray, pan, read_folder, save_folder
 from skimage import data
 from spandrel.architectures.GFPGAN import GFPGAN
-from spandrel_extra_arches.architectures.DDColor import DDColor
 
 from engines.imaging.pixels import Size, blur
 from engines.upscalers import colorizer, faces
@@ -34,9 +33,11 @@ def save_weights(name, file, tensors):
 def test_a_colorized_keyframe_is_the_users_and_colors_its_shot(tmp_path, monkeypatch):
     monkeypatch.setattr(colorizer, "SIDE", 64)
     torch.manual_seed(0)
-    tensors = DDColor(
-        encoder_name="convnext-t", num_output_channels=2, last_norm="Spectral", num_queries=8, dec_layers=3
-    ).state_dict()
+    tensors = (
+        colorizer.architecture()
+        .DDColor(encoder_name="convnext-t", num_output_channels=2, last_norm="Spectral", num_queries=8, dec_layers=3)
+        .state_dict()
+    )
     tensors["refine_net.0.0.bias"] += 15  # a warm cast
     save_weights("ddcolor", colorizer.FILE, {"params": tensors})
     film = save_folder(tmp_path / "reel", FILM)
