@@ -104,8 +104,10 @@ def restore(
         raise UserError(f"Each keyframe would be sent to {service} and paid for. List them, as in --keyframes 0,48.")
     if not resolved.engine.guided and (references or colorize or keyframes not in (None, "none")):
         raise UserError(f"{resolved.engine.title} is blind and takes no keyframes. Leave them out, or use Lite.")
-    for needed in [DDCOLOR] * colorize + [GFPGAN] * bool(wanted.settings.faces and resolved.guided):
-        required_weights(needed)
+    if colorize:
+        required_weights(DDCOLOR)
+    if wanted.settings.faces and resolved.guided:
+        required_weights(GFPGAN)
     _announce(film, document, wanted.settings, resolved)
     for frame, file in (references or {}).items():
         wanted = with_reference(film, wanted, frame, Path(file))

@@ -79,6 +79,12 @@ def luma(picture: Picture) -> Plane:
     return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
+def smoothstep(values: Plane, start: float = 0, end: float = 1) -> Plane:
+    """Return 0 at `start`, rising smoothly to 1 at `end`."""
+    share = ((values - start) / (end - start)).clip(0, 1)
+    return share * share * (3 - 2 * share)
+
+
 def tint_of(change: Picture) -> Plane:
     """Return the color of a change to a picture, as two channels: its red and its blue, less its brightness."""
     return change[..., ::2] - luma(change)[..., None]

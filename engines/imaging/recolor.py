@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from engines.imaging.pixels import Picture, Plane, Size, luma, with_color_of
+from engines.imaging.pixels import Picture, Plane, Size, luma, smoothstep, with_color_of
 
 SHADOW = (0.02, 0.12)  # the brightness over which color comes in
 HIGHLIGHT = (1.0, 0.8)
@@ -22,14 +22,14 @@ def recolor(picture: Picture, mask: Plane, color: Picture) -> Picture:
     box = np.s_[max(top - 2 * reach, 0) : top + height + 2 * reach, max(left - 2 * reach, 0) : left + width + 2 * reach]
     part, brightness, tone = picture[box], luma(picture[box]), float(luma(color)[0, 0])
     richness = (brightness / max(tone, 0.05)).clip(0, MOST_RICHNESS)
-    richness *= _ramp(brightness, *SHADOW) * _ramp(brightness, *HIGHLIGHT)
+    richness *= smoothstep(brightness, *SHADOW) * smoothstep(brightness, *HIGHLIGHT)
     dyed = with_color_of(part, richness[..., None] * (color - tone))
     result = picture.copy()
-    result[box] += fit_to_edges(mask[box], brightness, reach)[..., None] * (dyed - part)
+    result[box] += _fit_to_edges(mask[box], brightness, reach)[..., None] * (dyed - part)
     return result
 
 
-def fit_to_edges(mask: Plane, brightness: Plane, reach: int) -> Plane:
+def _fit_to_edges(mask: Plane, brightness: Plane, reach: int) -> Plane:
     """Move a mask's edge onto the picture's, by the guided filter of He and others (2010), and make it firm."""
 
     def local(plane: Plane) -> Plane:
@@ -37,10 +37,4 @@ def fit_to_edges(mask: Plane, brightness: Plane, reach: int) -> Plane:
 
     level, share = local(brightness), local(mask)
     slope = (local(brightness * mask) - level * share) / (local(brightness**2) - level**2 + FAINT_EDGE**2)
-    return _ramp(local(slope) * brightness + local(share - slope * level), 0.25, 0.65)
-
-
-def _ramp(values: Plane, start: float, end: float) -> Plane:
-    """Return 0 at `start`, rising smoothly to 1 at `end`."""
-    share = ((values - start) / (end - start)).clip(0, 1)
-    return share * share * (3 - 2 * share)
+    return smoothstep(local(slope) * brightness + local(share - slope * level), 0.25, 0.65)

@@ -13,11 +13,12 @@ from pathlib import Path
 from engines.imaging.pixels import Picture
 from sparkui.common.files import atomic_folder, discard, is_complete
 from sparkui.common.progress import Progress, Report
+from sparkui.film.film import overlap
 from sparkui.film.storage import UNFINISHED, claim
 from sparkui.media.formats import Codec
 from sparkui.media.writing import write_frames, write_video
 from sparkui.render.estimate import BYTES_A_PIXEL
-from sparkui.render.plan import Plan, overlap
+from sparkui.render.plan import Plan
 from sparkui.render.result import result_frame
 from sparkui.render.segment import Segment
 

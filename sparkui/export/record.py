@@ -79,9 +79,10 @@ def _models_used(plan: Plan) -> Iterator[tuple[Model, Path]]:
         specs += [upscale_spec(shot.config.settings, each) for each in upscaled + derived]
     models: list[Model] = [*map(find_upscaler, sorted({spec.upscaler for spec in specs}))]
     models += [each for name, each in RETOUCHERS.items() if any(name in spec.retouchers for spec in specs)]
-    models += [SAM2] * any(shot.regions for shot in plan.shots) + [DINOV2] * any(
-        shot.recipe.tints for shot in plan.shots
-    )
+    if any(shot.regions for shot in plan.shots):
+        models.append(SAM2)
+    if any(shot.recipe.tints for shot in plan.shots):
+        models.append(DINOV2)
     yield from ((model, installed_weights(model)) for model in models if is_installed(model))
 
 

@@ -180,6 +180,10 @@ class Film:
         return {range(start, stop): shots[start] for start, stop in pairwise([*shots, len(self.source)])}
 
 
+def overlap(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
 def _precedence(value: object) -> int:
     return value.is_user_made + value.holds_users_work + bool(value.picture) if isinstance(value, Keyframe) else 0
 

@@ -5,7 +5,7 @@ from engines.lite import clean_frame
 from sparkui.film.film import Film
 from sparkui.media.repairs.dust import neighbor_frames, remove_dust
 
-REACH = 2  # different pictures on each side; a third adds little
+REACH = 2  # different pictures on each side
 DUST_STRENGTH = 0.5
 CLEANING = 0.6  # with no grain left at all, an upscaler makes skin and cloth look like plastic
 

@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize, with_color_of
+from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize, smoothstep, with_color_of
 from sparkui.film.film import Film
 from sparkui.media.pictures import Levels, from_levels, to_levels
 from sparkui.paint.framing import read_version, to_frame_coordinates
@@ -96,8 +96,7 @@ def stroke_cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:
         along = ((x * across + y * down) / max(across**2 + down**2, 1e-9)).clip(0, 1)
         near = distance[top : top + height, left : left + width]
         np.minimum(near, np.hypot(x - along * across, y - along * down), out=near, casting="same_kind")
-    ramp = ((radius + 0.5 - distance) / (stroke.softness * radius + 1)).clip(0, 1)
-    return box, (ramp * ramp * (3 - 2 * ramp)).astype(np.float32)
+    return box, smoothstep((radius + 0.5 - distance) / (stroke.softness * radius + 1)).astype(np.float32)
 
 
 def _like_tones(brightness: Plane, points: Plane) -> Plane:

@@ -10,9 +10,10 @@ from rich.filesize import decimal
 from engines.lite import LITE
 from sparkui.common.files import home, read_cached, write_atomically
 from sparkui.common.progress import duration, plural
+from sparkui.film.film import overlap
 from sparkui.film.steps import Step
 from sparkui.film.storage import free_space, read_limit
-from sparkui.render.plan import Plan, ShotPlan, overlap
+from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.segment import Segment
 
 STEP_COST = 3  # making a keyframe takes about as long as Lite takes for this many frames

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engines.errors import listed
 from engines.imaging.pixels import Size
-from sparkui.film.film import Film
+from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step, needed_for
 from sparkui.keyframes.derive import Recipe, derive
 from sparkui.keyframes.look import look_step
@@ -122,10 +122,6 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
     note = f"The upscaler's keyframes at {listed(unused)} are too close to others for this engine, and unused."
     plan = Plan(film, take, film.kept, [shot.start for shot in every], shots, [note] if unused else [])
     return plan.narrowed(film.kept) if film.trim and not frames else plan
-
-
-def overlap(one: range, other: range) -> range:
-    return range(max(one.start, other.start), min(one.stop, other.stop))
 
 
 def _plan_shot(

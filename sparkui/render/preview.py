@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engines.imaging.pixels import Box
-from sparkui.film.film import Film
+from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step
 from sparkui.keyframes.steps import crop_step, move_steps
 from sparkui.models.upscalers import upscale_spec
 from sparkui.project.takes import Take
-from sparkui.render.plan import Plan, make_plan, overlap
+from sparkui.render.plan import Plan, make_plan
 from sparkui.render.segment import Segment, make_segment
 
 APPROXIMATE = "This preview is approximate: the engine sees only its frames and its box."

@@ -76,7 +76,7 @@ def restore_segment(segment: Segment, request: Request, restore: Restore) -> Ite
         restore = partial(_through_large_engine, restore, segment.color)
     pictures = restore(request)
     if request.keyframes and settings.color_only:
-        return map(with_color_of, restore(replace(request, keyframes={}, upscaled=set())), pictures)
+        return map(with_color_of, restore(replace(request, keyframes={})), pictures)
     return pictures
 
 

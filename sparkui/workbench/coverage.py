@@ -11,10 +11,9 @@ from engines.errors import UserError
 from engines.imaging.pixels import Picture, Plane, Size
 from engines.propagation.coverage import explained
 from sparkui.common.progress import quiet
-from sparkui.film.film import Film
+from sparkui.film.film import Film, overlap
 from sparkui.keyframes.agreement import has_agreement, read_agreement
 from sparkui.keyframes.placing import KeyframePlacer
-from sparkui.render.plan import overlap
 from sparkui.workbench.snapshot import Snapshot
 
 BATCH = 1024  # frames, so that a long gap takes little memory

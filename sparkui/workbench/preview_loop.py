@@ -3,7 +3,8 @@
 from math import prod
 
 from engines.imaging.pixels import Box
-from sparkui.render.plan import Plan, overlap
+from sparkui.film.film import overlap
+from sparkui.render.plan import Plan
 from sparkui.render.preview import Preview
 from sparkui.workbench.snapshot import Snapshot
 

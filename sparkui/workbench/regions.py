@@ -118,10 +118,8 @@ def known_mask(snapshot: Snapshot, number: int, frame: int) -> Plane:
 
 def untracked_steps(snapshot: Snapshot, frame: int) -> list[Step]:
     """Return what is left to do to follow the regions of the frame's shot."""
-    done, steps = (
-        snapshot.film.listing("tracks"),
-        side_by_side(steps for _, steps in snapshot.tracks_at(frame).values()),
-    )
+    done = snapshot.film.listing("tracks")
+    steps = side_by_side(steps for _, steps in snapshot.tracks_at(frame).values())
     return [step for step in steps if step.path.name not in done]
 
 

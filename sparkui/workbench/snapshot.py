@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from engines.errors import UserError
 from engines.imaging.pixels import Size
 from sparkui.common.hashing import digest, file_stamp
-from sparkui.film.film import Film
+from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step
 from sparkui.media import open_source
 from sparkui.media.cursor import Cursor
@@ -24,7 +24,7 @@ from sparkui.project.preparation import PreparationSettings
 from sparkui.project.settings import Settings, Shot
 from sparkui.project.takes import Take
 from sparkui.render.budget import budget_file
-from sparkui.render.plan import Plan, make_plan, overlap
+from sparkui.render.plan import Plan, make_plan
 from sparkui.render.preview import Preview, plan_preview
 from sparkui.render.result import is_rendered
 from sparkui.tracks.regions import TrackedRegion, selections_in, track_region
