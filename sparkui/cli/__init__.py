@@ -18,6 +18,7 @@ from sparkui.common.files import home
 from sparkui.common.notices import log, log_notice
 from sparkui.diagnostics.doctor import diagnose
 from sparkui.diagnostics.weights_check import check_weights
+from sparkui.export.presets import forget_preset, list_presets
 from sparkui.film import storage
 from sparkui.models.engines import list_models, named_engine, named_model
 from sparkui.models.upscalers import list_upscalers
@@ -89,6 +90,15 @@ def cache(
     if clear:
         storage.clear(storage.list_caches())
     typer.echo(storage.describe_cache())
+
+
+@cli.command()
+def presets(forget: Annotated[str | None, Option(metavar="NAME", help="Remove one of your own.")] = None) -> None:
+    """List the presets that `restore --preset` takes."""
+    if forget is not None:
+        forget_preset(forget)
+    for name, preset in list_presets().items():
+        typer.echo(f"{name}: {preset}")
 
 
 @cli.command()

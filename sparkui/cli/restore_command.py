@@ -13,11 +13,14 @@ from typer import Argument, Option
 from engines.errors import UserError, printable
 from engines.imaging.pixels import Box
 from sparkui import api
+from sparkui.api.choices import GRADE_WORDS
 from sparkui.cli.bars import progress_bars
 from sparkui.cli.batch import restore_each
 from sparkui.common.files import users_path
-from sparkui.media.formats import CODECS, SEQUENCES
-from sparkui.media.transform import Fields
+from sparkui.export.presets import BUILT_IN, find_preset
+from sparkui.media.formats import CODECS, SEQUENCES, Quality
+from sparkui.media.transform import Fields, Repeats
+from sparkui.project.preparation import PARTS
 from sparkui.project.settings import Settings
 
 INPUT = "A video, a picture, a folder of numbered pictures, or a project."
@@ -34,6 +37,10 @@ def restore(
     """Restore a film and write the result."""
     keywords = {name: value for name, value in given.items() if value is not None}
     keywords["references"] = _references(keywords.pop("reference", []))
+    for name in ("shot_prepare", "shot_grade"):
+        keywords[name] = dict(_at_frame(text, _flag(name), "LIST") for text in given[name] or ())
+    protected = (_at_frame(text, "--protect", "X,Y,W,H") for text in given["protect"] or ())
+    keywords["protect"] = [(frame, _box(text, "--protect")) for frame, text in protected]
     for name in ("option", "upscaler_option"):
         keywords[f"{name}s"] = dict(_pair(text, _flag(name), "NAME=VALUE") for text in keywords.pop(name, []))
     for name, parse in {"preview": _frames, "trim": _frames, "box": _box, "crop": _box}.items():
@@ -50,7 +57,8 @@ def restore(
     elif given["reference"] or given["audio"]:
         raise UserError("--reference and --audio belong to one film. Restore that film by itself.")
     else:
-        restore_each(sources, output, given["codec"], restore_one)
+        of_preset = find_preset(given["preset"]).format.split()[1] if given["preset"] else None
+        restore_each(sources, output, given["codec"] or of_preset, restore_one)
 
 
 def _option(name: str, kind: Any, metavar: str | None, help_text: str) -> Parameter:
@@ -83,9 +91,27 @@ _OPTIONS = [
     _option("audio", Path, "FILE", "The sound for a folder of pictures."),
     _option("audio_offset", float, "SECONDS", "How long after the first frame the sound starts."),
     _option("fields", Literal["auto", Fields], None, "Default: auto."),
-    _option("prepare", str, "LIST", "Any of crop, deflicker, dust and steady, as in crop,dust=0.8, or none."),
+    _option("repeats", Repeats, None, "Frames that a transfer repeated. Default: keep."),
+    _option("prepare", str, "LIST", f"Any of {', '.join(PARTS[1:])}, as in crop,dust=0.8, or none."),
+    _option("shot_prepare", list[str], "FRAME=LIST", "Other repairs for that frame's shot. Repeatable."),
+    _option("protect", list[str], "FRAME=X,Y,W,H", "Clean nothing in this part of that frame's shot. Repeatable."),
+    _option("show_removed", bool, None, "Tint what cleaning has taken out."),
     _option("crop", str, "X,Y,W,H", "Keep this region, in the source's pixels."),
     _option("trim", str, "FIRST-LAST", "Keep these frames, with their sound."),
+    _option("grade", str, "LIST", f"Any of {', '.join(GRADE_WORDS)}, as in auto,gamma=1.2, or none."),
+    _option("lut", Path, "FILE.cube", "A look-up table, applied after the grade."),
+    _option("shot_grade", list[str], "FRAME=LIST", "A grade for that frame's shot, before the film's. Repeatable."),
+    _option("preset", str, "NAME", f"{', '.join(BUILT_IN)}, or your own. Other options change it."),
+    _option("size", str, "WxH|HEIGHT", "The delivery's size. The picture stands between bars if its shape differs."),
+    _option("fill", bool, None, "Cut the picture to fill that size, in place of bars."),
+    _option("rate", str, "RATE", "The delivery's frame rate, with the same length and sound."),
+    _option("interpolate", bool, None, "Reach that rate along the motion, in place of repeating frames."),
+    _option("timecode", str, "HH:MM:SS:FF", "Of the first frame; with ;FF it is drop-frame. Default: the source's."),
+    _option("quality", Quality, None, "Default: high."),
+    _option("bitrate", str, "MEGABITS", "A second, for H.264 and H.265, in place of a quality."),
+    _option("reel", bool, None, "Show the untouched source and the result, with a moving wipe."),
+    _option("labels", tuple[str, str], "BEFORE AFTER", "The words on a reel."),
+    _option("save_preset", str, "NAME", "Keep this command's format and delivery as a preset."),
     _option("codec", str, "NAME", f"{', '.join([*CODECS, *SEQUENCES])}, where the output's default will not do."),
     _option("overwrite", bool, None, "Replace the output if it exists."),
     _option("ray", str, "local|ADDRESS", RAY_HELP),
@@ -106,13 +132,18 @@ def _matching(source: Path) -> list[Path]:
 
 def _references(texts: list[str]) -> dict[int, Path]:
     references = {}
-    for frame, file in (_pair(text, "--reference", "FRAME=IMAGE") for text in texts):
-        if not frame.isdecimal():
-            raise UserError(f"--reference {frame}={file} does not start with a frame number. Write it as 48={file}.")
-        if int(frame) in references:
+    for frame, file in (_at_frame(text, "--reference", "IMAGE") for text in texts):
+        if frame in references:
             raise UserError(f"Frame {frame} has two references. Keep one.")
-        references[int(frame)] = users_path(file)  # shells leave a ~ after = alone
+        references[frame] = users_path(file)  # shells leave a ~ after = alone
     return references
+
+
+def _at_frame(text: str, option: str, form: str) -> tuple[int, str]:
+    frame, value = _pair(text, option, f"FRAME={form}")
+    if not frame.isdecimal():
+        raise UserError(f"{option} {text} does not start with a frame number. Write it as 48={value}.")
+    return int(frame), value
 
 
 def _frames(text: str, option: str) -> range:

@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-from noto_cjk_sans_jp_regular import FONT_PATH
-from PIL import Image, ImageDraw, ImageFont
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Size, resize
 from sparkui.compare.sides import film_of, list_sides, plan_of, read_side
-from sparkui.media.hdr import expand
-from sparkui.media.pictures import from_levels
-from sparkui.media.source import ColorTags
+from sparkui.media.lettering import make_tag, put_tag
 from sparkui.render.result import is_rendered
 from sparkui.workbench.snapshot import Snapshot
 
@@ -39,13 +35,13 @@ def compare(snapshot: Snapshot, sides: tuple[str, str], layout: Layout, frames: 
     size, labels = _side_size(snapshot, sides), [list_sides(snapshot)[side] for side in sides]
     if layout == "difference":
         labels = [f"{labels[0]} against {labels[1]}, difference ×{DIFFERENCE_GAIN}"]
-    tags = [_tag(label, size, snapshot.film.source.color) for label in labels]
+    tags = [make_tag(label, size, snapshot.film.source.color) for label in labels]
     for one, other in zip(*(read_side(snapshot, side, frames) for side in sides), strict=True):
         assert one is not None
         assert other is not None
         picture = _arrange(resize(one, size), resize(other, size), layout)
-        for tag, onto in zip(tags, (picture, picture[:, -tags[-1].shape[1] :]), strict=False):
-            onto[: len(tag), : tag.shape[1]] = tag
+        for tag, at_right in zip(tags, (False, True), strict=False):
+            put_tag(picture, tag, at_right)
         yield picture
 
 
@@ -64,12 +60,3 @@ def _side_size(snapshot: Snapshot, sides: tuple[str, str]) -> Size:
     """Return the size of the larger result that is compared, or of the present take if neither side is a result."""
     plans = [plan_of(snapshot, side) for side in sides if not film_of(snapshot, side)]
     return snapshot.film.source.size.times(max((plan.scale for plan in plans if plan), default=snapshot.scale))
-
-
-def _tag(label: str, size: Size, color: ColorTags) -> Picture:
-    """Return white words on black, cut to fit a frame of `size`."""
-    height = max(size.height // 28, 10)
-    tag, font = Image.new("RGB", (size.width, 2 * height)), ImageFont.truetype(str(FONT_PATH), height)
-    ImageDraw.Draw(tag).text((height // 2, height), label, "white", font, anchor="lm")
-    picture = from_levels(np.asarray(tag)[: size.height, : round(font.getlength(label)) + height])
-    return expand(0.8 * picture, color) if color.is_hdr else picture

@@ -35,8 +35,8 @@ def score_files(snapshot: Snapshot) -> dict[str, Path]:
     present, truth = snapshot.film.listing("segments", "tracks"), snapshot.truth.source.fingerprint
     files = {"source": snapshot.film.cached("scores", truth)}
     for side in list_sides(snapshot).keys() - {"unprepared", "source", "truth"}:
-        segments = plan.segments if (plan := plan_of(snapshot, side)) else []
-        if rendered := [each.finished_key for each in segments if is_listed(each, present)]:
+        plan = plan_of(snapshot, side)
+        if plan and (rendered := [plan.finished_key(each) for each in plan.segments if is_listed(each, present)]):
             files[side] = snapshot.film.cached("scores", truth, rendered)
     plain = {side: files[side].with_suffix(".json") for side in list_sides(snapshot) if side in files}
     return {side: with_distances(file) if with_distances(file).exists() else file for side, file in plain.items()}

@@ -1,24 +1,28 @@
-"""What the viewer can show: source, unprepared, truth, result, `take:` and a name, keyframe, regions or coverage."""
+"""What the viewer can show: source, unprepared, truth, result or `take:` and a name, and the pictures of its tools."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Size, resize
+from sparkui.film.film import Film
+from sparkui.grading.grading import Grading
 from sparkui.keyframes.agreement import has_agreement
-from sparkui.media.pictures import from_levels
+from sparkui.media.pictures import Levels, from_levels, read_levels
 from sparkui.media.source import Source
+from sparkui.paint.protecting import tint_removed
 from sparkui.project.settings import Finishing
 from sparkui.render.plan import Plan
-from sparkui.render.result import is_rendered, result_files, result_frame
+from sparkui.render.result import is_rendered, restored_frame, result_files, result_frame, ungraded, with_its_grain
 from sparkui.workbench.coverage import tint_coverage
-from sparkui.workbench.proxies import prepared_proxy, proxy_file
+from sparkui.workbench.proxies import PROXY_SIDE, prepared_proxy, proxy_file
 from sparkui.workbench.regions import picture_with_regions
-from sparkui.workbench.snapshot import Snapshot
+from sparkui.workbench.snapshot import Snapshot, cursor_of
 from sparkui.workbench.working_picture import working_picture
 
 TAKE = "take:"
@@ -29,7 +33,7 @@ LONGEST_SLICE = 96  # frames; each is read losslessly, since a proxy's own noise
 class SideFrame:
     """A side's picture of one frame, with any files that hold it already."""
 
-    kind: str  # source, unprepared, truth, result, keyframe, stale, regions or coverage
+    kind: str  # source, unprepared, truth, result, keyframe, stale, graded, regions, removed or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
     lossless: Path | None = None
@@ -39,44 +43,92 @@ class SideFrame:
 def list_sides(snapshot: Snapshot) -> dict[str, str]:
     """Return the label of each side that can be shown."""
     truth = {"truth": "Ground truth"} if snapshot.truth else {}
-    is_repaired = snapshot.document.preparation.repairs.keys() - {"crop"}
+    is_repaired = snapshot.document.preparation.is_repaired
     sources = {"unprepared": "Unprepared", "source": "Prepared"} if is_repaired else {"source": "Source"}
     takes = {TAKE + name: name for name in snapshot.document.takes}
     return sources | {"result": "Result"} | takes | truth
 
 
-def show(snapshot: Snapshot, side: str, frame: int) -> SideFrame | None:
-    """Return a side's picture of a frame. A keyframe or a stale result stands in for a result that is not rendered."""
-    snapshot.film.time(frame)
+def show(snapshot: Snapshot, side: str, frame: int, draft: Grading | None = None) -> SideFrame | None:
+    """Return a side's picture of a frame. A `draft` grades the result in place of the saved grades."""
+    (film := snapshot.film).time(frame)
     if side in ("source", "unprepared"):
-        film, cursor = (snapshot.film, snapshot.cursor) if side == "source" else snapshot.only_cropped
-        if film.before_repairs:
-            return SideFrame(side, partial(cursor.frame, frame), read_quickly=partial(prepared_proxy, film, frame))
-        return SideFrame(side, partial(cursor.frame, frame), proxy_file(film, frame))
+        return _shown_source(side, film if side == "source" else film.only_cropped, frame)
     if side == "truth" and (truth := snapshot.truth):
         return SideFrame(side, partial(truth.frame, frame))
     if side == "coverage":
-        return SideFrame(side, partial(tint_coverage, snapshot, frame)) if has_agreement(snapshot.film) else None
+        return SideFrame(side, partial(tint_coverage, snapshot, frame)) if has_agreement(film) else None
     if side == "regions":
         return SideFrame(side, partial(picture_with_regions, snapshot, frame))
-    keyframe = SideFrame("keyframe", lambda: from_levels(working_picture(snapshot, frame)))
+    if side == "removed":
+        whole, quick = (partial(_with_removed, film, frame, read) for read in (_source_frame, prepared_proxy))
+        return SideFrame(side, whole, read_quickly=quick)
     if side == "keyframe":
-        return keyframe
-    if (plan := plan_of(snapshot, side)) and is_rendered(plan, frame):
-        return shown_result("result", plan, frame)
-    if side != "result":
+        return SideFrame(side, lambda: from_levels(working_picture(snapshot, frame)))
+    if side == "result":
+        return _shown_present(snapshot, frame, draft)
+    return (
+        shown_result("result", plan, frame) if (plan := plan_of(snapshot, side)) and is_rendered(plan, frame) else None
+    )
+
+
+def shown_result(kind: str, plan: Plan, frame: int, grading: Grading | None = None) -> SideFrame:
+    files, segment, grading = result_files(plan, frame), plan.covering(frame)[0], grading or plan.grading(frame)
+    proxy = files[0].with_suffix(".jpeg")
+
+    def finished(restored: Picture) -> Picture:
+        return with_its_grain(plan, frame, grading.apply(ungraded(plan, frame, restored)))
+
+    def read() -> Picture:
+        return finished(restored_frame(plan, frame))
+
+    def read_quickly() -> Picture:
+        with suppress(UserError):  # a power cut can leave a proxy empty
+            return finished(from_levels(_small_proxy(proxy)))
+        return read()
+
+    is_plain = grading.is_neutral and segment.config.finishing == Finishing() and not segment.context.colored_regions
+    if len(files) > 1 or not is_plain:
+        return SideFrame(kind, read, read_quickly=read_quickly)
+    return SideFrame(kind, read, proxy, None if plan.film.source.deep else files[0])
+
+
+def _shown_present(snapshot: Snapshot, frame: int, draft: Grading | None) -> SideFrame | None:
+    """Return the result, or what stands in for it: a keyframe, a stale result, or the source to show a grade on."""
+    grading, keyframe = draft or snapshot.grading(frame), snapshot.keyframes.get(frame)
+    if (plan := snapshot.plan) and is_rendered(plan, frame):
+        return shown_result("result", plan, frame, draft)
+    if keyframe and (keyframe.picture or keyframe.strokes):
+        return SideFrame("keyframe", lambda: grading.apply(from_levels(working_picture(snapshot, frame))))
+    if stale := snapshot.rendering(frame):
+        return shown_result("stale", stale, frame, grading)
+    if grading.is_neutral and not draft:
         return None
-    if frame in snapshot.keyframes and (snapshot.keyframes[frame].picture or snapshot.keyframes[frame].strokes):
-        return keyframe
-    return shown_result("stale", stale, frame) if (stale := snapshot.rendering(frame)) else None
+
+    def graded(read: Callable[[Film, int], Picture]) -> Picture:
+        return grading.apply(read(snapshot.film, frame))
+
+    return SideFrame("graded", partial(graded, _source_frame), read_quickly=partial(graded, prepared_proxy))
 
 
-def shown_result(kind: str, plan: Plan, frame: int) -> SideFrame:
-    files, read = result_files(plan, frame), partial(result_frame, plan, frame)
-    segment = plan.covering(frame)[0]
-    if len(files) > 1 or segment.config.finishing != Finishing() or segment.context.colored_regions:
-        return SideFrame(kind, read)
-    return SideFrame(kind, read, files[0].with_suffix(".jpeg"), None if plan.film.source.deep else files[0])
+def _shown_source(side: str, film: Film, frame: int) -> SideFrame:
+    if film.before_repairs:
+        return SideFrame(side, partial(_source_frame, film, frame), read_quickly=partial(prepared_proxy, film, frame))
+    return SideFrame(side, partial(_source_frame, film, frame), proxy_file(film, frame))
+
+
+def _source_frame(film: Film, frame: int) -> Picture:
+    return cursor_of(film).frame(frame)
+
+
+def _with_removed(film: Film, frame: int, read: Callable[[Film, int], Picture]) -> Picture:
+    return tint_removed(cleaned := read(film, frame), film, frame, read(film.uncleaned, frame) - cleaned)
+
+
+@lru_cache(maxsize=2)  # a slider that is being moved asks for one frame again and again
+def _small_proxy(file: Path) -> Levels:
+    levels = read_levels(file)
+    return resize(levels, Size.of(levels).within(PROXY_SIDE))
 
 
 def read_side(snapshot: Snapshot, side: str, frames: range) -> Iterator[Picture | None]:
@@ -90,7 +142,7 @@ def read_side(snapshot: Snapshot, side: str, frames: range) -> Iterator[Picture 
 def film_of(snapshot: Snapshot, side: str) -> Source | None:
     if side == "truth" and (truth := snapshot.truth):
         return truth.source
-    return snapshot.only_cropped[0].source if side == "unprepared" else {"source": snapshot.film.source}.get(side)
+    return snapshot.film.only_cropped.source if side == "unprepared" else {"source": snapshot.film.source}.get(side)
 
 
 def plan_of(snapshot: Snapshot, side: str) -> Plan | None:

@@ -10,10 +10,11 @@ from pathlib import Path
 from engines.errors import UserError
 from sparkui.common.files import move, read_cached, remove, unused_path, write_atomically
 from sparkui.common.notices import Notice, warning
-from sparkui.export.parts import Encoding
+from sparkui.export.encoding import Encoding
 from sparkui.export.record import recorded_frames
-from sparkui.media.formats import CODECS, CONTAINERS, SEQUENCES, Codec
+from sparkui.media.formats import CONTAINERS, SEQUENCES
 from sparkui.media.writing import frame_name
+from sparkui.project.delivery import Delivery
 
 UNFINISHED = ".sparkui-unfinished"  # lists the frames that are ours while they are being moved into a folder
 
@@ -25,7 +26,9 @@ class Destination:
     overwrite: bool = False
 
 
-def check_destination(output: str | Path, inputs: Iterable[Path], codec: str | None, overwrite: bool) -> Destination:
+def check_destination(
+    output: str | Path, inputs: Iterable[Path], codec: str | None, overwrite: bool, delivery: Delivery
+) -> Destination:
     """Return the destination, or raise UserError. `inputs` are all that the command reads, starting with its source."""
     path = Path(output).resolve()
     # A Path drops its trailing slash, so a name with no suffix means a folder too.
@@ -34,8 +37,8 @@ def check_destination(output: str | Path, inputs: Iterable[Path], codec: str | N
         raise UserError(
             f"{output} is a folder of pictures. Use --codec {' or '.join(SEQUENCES)}, or name a video file."
         )
-    video = None if is_folder else _video_codec(path, codec)
-    encoding = Encoding(path.suffix.lower() if video else SEQUENCES[codec or "png"], video)
+    format = f".zip {codec or 'png'}" if is_folder else f"{path.suffix.lower()} {_video_codec(path, codec)}"
+    encoding = Encoding.of(format, delivery)
     if path.exists():
         replaced = {_identity(file) for file in (path, *_ours_in(path), *_in_the_way(path, encoding))}
         for number, file in enumerate(inputs):
@@ -77,7 +80,7 @@ def publish(written: Path, destination: Destination) -> Notice:
     return warning(f"frames that are not as SparkUI wrote them have been moved to {aside.name}/." if others else "")
 
 
-def _video_codec(file: Path, name: str | None) -> Codec:
+def _video_codec(file: Path, name: str | None) -> str:
     container = CONTAINERS.get(file.suffix.lower())
     if container is None:
         raise UserError(
@@ -85,7 +88,7 @@ def _video_codec(file: Path, name: str | None) -> Codec:
         )
     if name not in (None, *container.codecs):
         raise UserError(f"{file.name} cannot hold {name}. Use --codec {' or '.join(container.codecs)}.")
-    return CODECS[name or container.codecs[0]]
+    return name or container.codecs[0]
 
 
 def _is_taken(path: Path) -> bool:

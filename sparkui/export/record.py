@@ -14,10 +14,13 @@ from engines.errors import printable
 from engines.objects import DINOV2, SAM2
 from engines.registry import ACCESSORIES, RETOUCHERS
 from sparkui.common.files import checksum, read_cached, write_atomically
-from sparkui.export.parts import Encoding
+from sparkui.export.encoding import Encoding
+from sparkui.grading.fading import shot_fading
+from sparkui.media.source import Source
 from sparkui.media.writing import frame_name
 from sparkui.models.upscalers import find_upscaler, upscale_spec
 from sparkui.models.weights import installed_weights, is_installed
+from sparkui.project.grade import Grade
 from sparkui.project.keyframes import Keyframe, PromptSpec, UpscaleSpec
 from sparkui.project.settings import KeyframeSettings, ModelSettings
 from sparkui.render.plan import Plan, ShotPlan
@@ -38,10 +41,11 @@ def recorded_frames(folder: Path, numbered: list[Path]) -> list[Path]:
     def parse(content: bytes) -> list[Path]:
         result, written = json.loads(content)["result"], record_file(folder).stat().st_mtime_ns
         first, last = result["frames"]
+        count = result.get("count", last - first + 1)  # which the records of 0.1.0 lack
         return [
             file
             for file in numbered
-            if file.name == frame_name(min(int(file.stem), last - first), result.get("suffix", file.suffix))
+            if file.name == frame_name(min(int(file.stem), count - 1), result.get("suffix", file.suffix))
             and file.stat().st_mtime_ns <= written
         ]
 
@@ -52,18 +56,28 @@ def is_record(file: Path) -> bool:
     return file.name.endswith(ENDING)
 
 
-def write_record(plan: Plan, export: Path, encoding: Encoding, sha256: str, remarks: list[str]) -> None:
-    """Write the record of an export. `sha256` is the source's."""
-    source, frames = plan.film.source, [plan.frames[0], plan.frames[-1]]
+def write_record(plan: Plan, export: Path, encoding: Encoding, timing: Source, sha256: str, remarks: list[str]) -> None:
+    """Write the record of an export. `timing` is as it was delivered, and `sha256` is the source's."""
+    source, codec = plan.film.source, encoding.codec
     record = {
         "sparkui": version("sparkui"),
         "exported": datetime.now(UTC).isoformat(timespec="seconds"),
         "source": {"name": source.path.name, "sha256": sha256, "frames": len(source)},
         "preparation": asdict(source.transform),
-        "result": {"size": plan.size, "frames": frames, "rate": str(source.rate), "suffix": encoding.suffix},
+        "result": {
+            "size": encoding.delivery.frame_size(plan.size),
+            "frames": [plan.frames[0], plan.frames[-1]],
+            "count": len(timing),
+            "rate": str(timing.rate),
+            "timecode": timing.timecode and str(timing.timecode),
+            "suffix": encoding.suffix,
+            "codec": codec and {"name": codec.name, **codec.options},
+        },
+        "delivery": encoding.delivery.model_dump(mode="json", exclude_defaults=True),
+        "grade": _describe_grade(plan, plan.grading(plan.frames.start).whole),
         "remarks": [*plan.film.notes(), *plan.notes, *remarks],
         "weights": {model.name: _weights(model, place) for model, place in _models_used(plan)},
-        "shots": [_describe_shot(shot) for shot in plan.shots],
+        "shots": [_describe_shot(shot) | _describe_grading(plan, shot) for shot in plan.shots],
     }
     write_atomically(record_file(export), printable(json.dumps(record, indent=1, ensure_ascii=False)).encode())
 
@@ -101,6 +115,19 @@ def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
         "keyframes": dict(sorted((keyframes | {frame: {"origin": "derived"} for frame in _derived(shot)}).items())),
         "regions": [region.model_dump(exclude={"selections"}) for region in shot.regions],
     }
+
+
+def _describe_grading(plan: Plan, shot: ShotPlan) -> dict[str, Any]:
+    grading = plan.grading(shot.frames.start)
+    fading = asdict(shot_fading(plan.film, grading.shot)) if grading.auto else None
+    return {"grade": grading.own and _describe_grade(plan, grading.own), "fading": fading}
+
+
+def _describe_grade(plan: Plan, grade: Grade) -> dict[str, Any]:
+    lut = (
+        {"lut": {"name": grade.lut.name, "sha256": checksum([plan.film.folder / grade.lut.file])}} if grade.lut else {}
+    )
+    return grade.model_dump(exclude_defaults=True) | lut
 
 
 def _describe_keyframe(keyframe: Keyframe, spec: UpscaleSpec) -> dict[str, Any]:

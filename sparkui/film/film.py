@@ -10,8 +10,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import TypeAdapter
-
 from engines.contract import SCALES
 from engines.errors import UserError, listed_runs, printable
 from engines.imaging.pixels import Box, Picture, resize
@@ -22,8 +20,9 @@ from sparkui.media import open_source
 from sparkui.media.analysis import Analysis, analyze
 from sparkui.media.repairs import repaired_source
 from sparkui.media.repairs.survey import Survey
+from sparkui.media.repeats import describe_repeats, without_repeats
 from sparkui.media.source import Source
-from sparkui.media.transform import Repairs
+from sparkui.media.transform import Repairs, ShotRepairs
 from sparkui.project.document import SourceOptions
 from sparkui.project.folder import Project
 from sparkui.project.keyframes import Keyframe
@@ -32,7 +31,7 @@ from sparkui.project.settings import Shot
 from sparkui.project.takes import Take
 
 LARGEST_SHORT_SIDE = 1440
-REVISION = 2  # raise it when reading, analysis or rendering would give other results, to retire cached ones
+REVISION = 3  # raise it when reading, analysis or rendering would give other results, to retire cached ones
 
 T = TypeVar("T")
 
@@ -53,7 +52,7 @@ class Film:
 
     @staticmethod
     def of(project: Project, reading: SourceOptions | None = None) -> "Film":
-        """Open a project's film, without the user's preparation."""
+        """Open a project's film, with any repeats and without the user's preparation."""
         document = project.read()
         reading, seen, path = reading or document.reading, document.seen, project.locate(document.source)
         sound = project.locate(reading.sound) if reading.sound else None
@@ -80,23 +79,57 @@ class Film:
         """The frames that are rendered and exported."""
         return self.trim or range(len(self.source))
 
+    def without_repeats(self, report: Report) -> "Film":
+        """Return the film with each picture once. It is read through first, unless it has been analyzed."""
+        return replace(self, source=without_repeats(self.source, self.analysis(report).repeats))
+
     def prepared(self, chosen: PreparationSettings) -> "Film":
-        source, repairs = self.source, TypeAdapter(Repairs).validate_python(chosen.repairs)
-        if repairs.crop and not repairs.crop.is_within(source.size):
+        source = self.source
+        if chosen.kept_box and not chosen.kept_box.is_within(source.size):
             raise UserError(f"The crop does not lie within the film's {source.size} frames. Give it in source pixels.")
+        shots = []
+        for start, shot in chosen.shots.items():
+            own = Repairs(chosen.kept_box, **(shot.own or chosen).strengths, protected=shot.protected)
+            stop = len(source) if shot.end is None else source.frame_at(shot.end)
+            shots.append(ShotRepairs(source.frame_at(start), stop, own))
         ends = [source.frame_at(time) for time in chosen.trim or () if "trim" in chosen.on]
         film = replace(self, trim=range(ends[0], ends[1] + 1) if ends else None)
-        if repairs == Repairs():
-            return film
-        return replace(film, source=repaired_source(self.survey, repairs), before_repairs=self)
+        return film.with_repairs(Repairs(chosen.kept_box, **chosen.strengths, shots=tuple(shots)))
+
+    def with_repairs(self, repairs: Repairs) -> "Film":
+        """Return the film with other repairs, and the same trim and box."""
+        plain, box = self.unprepared, self.source.transform.box
+        film = replace(plain, trim=self.trim)
+        if repairs != Repairs():
+            film = replace(film, source=repaired_source(self.survey, repairs, self.folder), before_repairs=plain)
+        return film.boxed(box) if box else film
+
+    @cached_property
+    def only_cropped(self) -> "Film":
+        """The untouched film, cropped so that it lines up with this one."""
+        return self.with_repairs(Repairs(self.source.transform.repairs.crop))
+
+    @cached_property
+    def uncleaned(self) -> "Film":
+        """The film with all that cleaning takes out, and otherwise as it is prepared."""
+        return self.with_repairs(self.source.transform.repairs.without_cleaning())
 
     @cached_property
     def _key(self) -> str:
-        return digest(REVISION, self.source.fingerprint, self.source.transform)
+        transform = self.source.transform
+        return digest(
+            REVISION, self.source.fingerprint, replace(transform, repairs=replace(transform.repairs, shots=()))
+        )
 
-    def cached(self, kind: str, *inputs: object) -> Path:
-        """Return where to keep something that follows from this film's frames and `inputs` alone."""
-        return self.cache / kind / digest(self._key, *inputs)
+    def cached(self, kind: str, *inputs: object, frames: range | None = None) -> Path:
+        """Return where to keep something that follows from `inputs` and this film's frames alone.
+
+        If only some `frames` go into it, it outlasts a change in the preparation of other shots.
+        """
+        repairs = self.source.transform.repairs
+        return (
+            self.cache / kind / digest(self._key, repairs.shots if frames is None else repairs.within(frames), *inputs)
+        )
 
     def listing(self, *kinds: str) -> set[str]:
         """Return the names of what is cached. In a long film, this is far quicker than asking after each."""
@@ -143,7 +176,7 @@ class Film:
 
     def frames_between(self, origin: int, end: int) -> list[Picture]:
         """Return the frames from `origin` to `end` inclusive, forward or backward."""
-        frames = list(self.source.read(range(min(origin, end), max(origin, end) + 1)))
+        frames = list(self.source.read(span(origin, end)))
         return frames if origin < end else frames[::-1]
 
     def enlarged(self, frame: int, scale: int) -> Picture:
@@ -152,18 +185,30 @@ class Film:
 
     def analysis(self, report: Report, frames: Iterable[Picture] | None = None) -> Analysis:
         """Return the film's cuts and sharpness. A caller that is reading the whole film anyway passes its `frames`."""
-        file, everything = self.unprepared.cached("analysis").with_suffix(".json"), range(len(self.source))
-        if not (found := load_json(file, Analysis)):
+        everything = range(len(self.source))
+        if not (found := self.known_analysis):
             pictures = self.unprepared.source.read(everything)
             frames = frames or with_progress(pictures, "Finding shots", len(everything), report)
             found = analyze(frames)
-            save_json(file, found := replace(found, notes=self._notes_on_frames()))
+            save_json(self._analysis_file, found := replace(found, notes=self._notes_on_frames()))
         return found
+
+    @property
+    def known_analysis(self) -> Analysis | None:
+        return _read_analysis(self._analysis_file, file_stamp(self._analysis_file))
+
+    @property
+    def _analysis_file(self) -> Path:
+        return self.unprepared.cached("analysis").with_suffix(".json")
 
     def notes(self) -> list[str]:
         """Return the warnings about the source. Those on damage and changes along it appear once it is analyzed."""
-        file = self.unprepared.cached("analysis").with_suffix(".json")
-        return [*map(printable, self.source.notes), *_analysis_notes(file, file_stamp(file))]
+        return [*map(printable, self.source.notes), *(analysis.notes if (analysis := self.known_analysis) else ())]
+
+    def repeats_found(self) -> str:
+        """Return a sentence on the film's repeated frames, or nothing if none are known or they have been dropped."""
+        analysis = self.known_analysis if self.source.transform.repeats == "keep" else None
+        return describe_repeats(self.source, analysis.repeats) if analysis and analysis.repeats else ""
 
     def _notes_on_frames(self) -> tuple[str, ...]:
         source, notes = self.source, self.source.inspect()
@@ -175,9 +220,18 @@ class Film:
     def find_cuts(self, report: Report) -> tuple[Fraction, ...]:
         return tuple(self.source.anchors[frame] for frame in self.analysis(report).cuts)
 
+    def ends_of(self, shot: range) -> tuple[Fraction, Fraction | None]:
+        """Return the anchors of a shot's first frame and of the next shot's, if there is one."""
+        return self.time(shot.start), self.time(shot.stop) if shot.stop < len(self.source) else None
+
     def shots(self, take: Take) -> dict[range, Shot]:
         shots = {0: Shot()} | self.by_frame(take.shots)
         return {range(start, stop): shots[start] for start, stop in pairwise([*shots, len(self.source)])}
+
+
+def span(*frames: int) -> range:
+    """Return the frames from the first to the last of those, or none."""
+    return range(min(frames, default=0), max(frames, default=-1) + 1)
 
 
 def overlap(one: range, other: range) -> range:
@@ -189,8 +243,8 @@ def _precedence(value: object) -> int:
 
 
 @lru_cache(maxsize=4)
-def _analysis_notes(file: Path, _stamp: object) -> tuple[str, ...]:
-    return analysis.notes if (analysis := load_json(file, Analysis)) else ()
+def _read_analysis(file: Path, _stamp: object) -> Analysis | None:
+    return load_json(file, Analysis)
 
 
 def default_scale(source: Source) -> int:

@@ -10,12 +10,19 @@ from sparkui.common.files import load_json, save_json
 from sparkui.common.progress import Progress, Report, with_progress
 from sparkui.film.film import Film
 from sparkui.media.repairs.needs import find_bars, find_needs, samples
-from sparkui.project.preparation import PARTS, PartName, PreparationSettings
+from sparkui.project.preparation import PARTS, PartName, PreparationSettings, RepairSettings
 
 RepairRequest = str | Iterable[str] | Mapping[str, float]
 """Parts by name, any of them with a strength: "crop,dust=0.8", ["crop", "dust"] or {"dust": 0.8}."""
 
-FINDINGS = {"crop": "black bars", "deflicker": "flicker", "dust": "dust", "steady": "an unsteady picture"}
+FINDINGS = {
+    "crop": "black bars",
+    "deflicker": "flicker",
+    "dust": "dust",
+    "steady": "an unsteady picture",
+    "scratches": "scratches",
+    "repeats": "repeated frames",
+}
 
 
 @dataclass(frozen=True)
@@ -23,12 +30,18 @@ class Needs:
     parts: list[str]
     crop: Box | None  # that leaves out the black bars
 
-    def __str__(self) -> str:
-        return ", ".join(FINDINGS[part] for part in self.parts) or "nothing to mend"
+
+def describe_needs(parts: Iterable[str]) -> str:
+    return ", ".join(FINDINGS[part] for part in parts) or "nothing to mend"
 
 
 def known_needs(film: Film) -> Needs | None:
     return load_json(_file(film), Needs)
+
+
+def needed_parts(film: Film) -> list[str]:
+    """Return the names in FINDINGS of what the film is known to need."""
+    return [*(needs.parts if (needs := known_needs(film)) else ()), *["repeats"] * bool(film.repeats_found())]
 
 
 def look_for_needs(film: Film, report: Report) -> None:
@@ -54,6 +67,16 @@ def requested_preparation(
     return chosen if trim is None else chosen.with_value("trim", film.times(trim))
 
 
+def requested_repairs(repairs: RepairRequest) -> RepairSettings:
+    """Return the repairs that a command asks for in one shot."""
+    chosen = RepairSettings()
+    for part, strength in _strengths(repairs).items():
+        if part == "crop":
+            raise UserError("A shot cannot have its own crop. Give that with --prepare or --crop, for the whole film.")
+        chosen = chosen.with_value(part, strength or getattr(chosen, part))
+    return chosen
+
+
 def _strengths(asked: RepairRequest) -> dict[PartName, str]:
     if isinstance(asked, Mapping):
         asked = [f"{name}={strength}" for name, strength in asked.items()]
@@ -62,8 +85,8 @@ def _strengths(asked: RepairRequest) -> dict[PartName, str]:
     for name in given:
         if name not in PARTS or name == "trim" or (name == "crop" and given[name]):
             raise UserError(
-                f"--prepare cannot take {name}{given[name] and '='}{given[name]}. Use any of crop, deflicker, dust and "
-                "steady, as in crop,dust=0.8. --trim and --crop take frames and a box."
+                f"--prepare cannot take {name}{given[name] and '='}{given[name]}. Use any of {', '.join(PARTS[1:])}, "
+                "as in crop,dust=0.8. --trim and --crop take frames and a box."
             )
     return {part: given[part] for part in PARTS if part in given}
 

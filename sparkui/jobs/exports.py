@@ -9,10 +9,10 @@ from sparkui.common.files import atomic_file, move, remove, scratch_beside, unus
 from sparkui.common.progress import Report, with_progress
 from sparkui.compare.labelled import compare, comparison_size
 from sparkui.export.destination import Destination
-from sparkui.export.parts import Encoding
+from sparkui.export.encoding import Encoding
 from sparkui.export.record import record_file
-from sparkui.jobs.tasks import ExportComparison
-from sparkui.media.formats import CODECS, SEQUENCES
+from sparkui.jobs.tasks import Export, ExportComparison
+from sparkui.media.formats import CODECS
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import encode, to_levels
 from sparkui.media.writing import write_video
@@ -21,21 +21,16 @@ from sparkui.workbench.round_trip import write_zip
 from sparkui.workbench.snapshot import Snapshot
 
 
-def encoding_of(format: str) -> Encoding:
-    """Return the encoding for a suffix and a codec, as in `.mp4 h265`. `.zip` means a packed sequence."""
-    suffix, codec = format.split()
-    return Encoding(SEQUENCES[codec], None) if suffix == ".zip" else Encoding(suffix, CODECS[codec])
-
-
-def export_film(project: Project, format: str, write: Callable[[Destination], object]) -> Path:
+def export_film(project: Project, task: Export, write: Callable[[Destination], object]) -> Path:
     """Have `write` put the film among the project's exports, and return its file. A sequence is packed as a zip."""
-    file, encoding = _unused(project, "restored", suffix := format.split()[0]), encoding_of(format)
+    encoding, suffix = Encoding.of(task.format, task.delivery), task.format.split()[0]
+    file = _unused(project, kind := _name(task), suffix)
     if encoding.codec:
         write(Destination(file, encoding))
         return file
     with scratch_beside(file) as frames:
         write(Destination(frames, encoding))
-        with atomic_file(file := _unused(project, "restored", suffix)) as archive, ZipFile(archive, "w") as packed:
+        with atomic_file(file := _unused(project, kind, suffix)) as archive, ZipFile(archive, "w") as packed:
             move(record_file(frames), record_file(file))
             for frame in sorted(frames.iterdir()):
                 packed.write(frame, frame.name)
@@ -64,6 +59,18 @@ def export_comparison(snapshot: Snapshot, task: ExportComparison, report: Report
         file = _unused(snapshot.project, f"comparison-at{task.frame}", ".png")
         write_atomically(file, encode(to_levels(for_display(next(pictures), source.color), source.deep)))
     return file
+
+
+def _name(task: Export) -> str:
+    """Return the words that tell an export from the film's others."""
+    delivery = task.delivery
+    words = [
+        "reel" if delivery.reel else "restored",
+        task.frames and f"{task.frames[0]}to{task.frames[1] - 1}",
+        delivery.height and f"{delivery.height}p",
+        delivery.rate and f"{float(delivery.rate):.4g}fps",
+    ]
+    return "-".join(str(word) for word in words if word)
 
 
 def _unused(project: Project, kind: str, suffix: str) -> Path:

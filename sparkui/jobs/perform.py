@@ -12,12 +12,13 @@ from sparkui.common.progress import Progress, Report, plural, sub_progress
 from sparkui.compare.scores import score_sides
 from sparkui.diagnostics.weights_check import check_weights
 from sparkui.export.destination import Destination
+from sparkui.export.encoding import Encoding
 from sparkui.export.join import export_remarks
 from sparkui.film.film import Film
 from sparkui.film.identity import CHANGED, is_another_film, recognize, with_identity
 from sparkui.jobs import tasks
 from sparkui.jobs.analysis import analyze, new_cuts, pick_keyframes, with_analysis
-from sparkui.jobs.exports import encoding_of, export_comparison, export_film, export_keyframes
+from sparkui.jobs.exports import export_comparison, export_film, export_keyframes
 from sparkui.jobs.keyframes import RESTORING, restore_keyframes, restore_waiting, send
 from sparkui.jobs.queue import JobRequest
 from sparkui.jobs.tasks import GetWeights, ModelTask, ProjectTask
@@ -52,7 +53,8 @@ def perform(
         raise UserError(CHANGED)
     if job and job.download:
         get_weights(named_model(job.download), report)
-    film = film_for_job(project, job.reading, job.preparation) if job and not changed else read_snapshot(project).film
+    chosen = job if job and not changed else read_snapshot(project).document
+    film = film_for_job(project, chosen.reading, chosen.preparation, report)
     match task:
         case tasks.Analyze():
             return combine(analyze(project, film, report), warning(CHANGED if changed else ""))
@@ -68,8 +70,7 @@ def perform(
         case tasks.FollowRegions():
             _follow_regions(project, task.frame, report)
         case tasks.Propagate():
-            marked = replace(film, trim=range(*task.frames)) if task.frames else film
-            plan = _restore(project, marked, task.take, report, renderer, log_notice, None)
+            plan = _restore(project, _limited(film, task.frames), task.take, report, renderer, log_notice, None)
             engines = " and ".join(dict.fromkeys(config.resolved.engine.title for config in plan.configs))
             return combine(f"Propagated through {plural(len(plan.frames), 'frame')} with {engines}.", *plan.notes)
         case tasks.RenderPreview():
@@ -80,9 +81,10 @@ def perform(
         case tasks.ScoreSides():
             return Notice(f"Scored {plural(score_sides(read_snapshot(project), task.perceptual, report), 'side')}.")
         case tasks.Export():
-            remarks, shown = list[Notice](), export_remarks(encoding_of(task.format), film.source)  # by the Export tab
-            write = partial(_restore, project, film, task.take, report, renderer, remarks.append)
-            file = export_film(project, task.format, write)
+            remarks = list[Notice]()
+            shown = export_remarks(Encoding.of(task.format, task.delivery), film.source)  # by the Export tab
+            write = partial(_restore, project, _limited(film, task.frames), task.take, report, renderer, remarks.append)
+            file = export_film(project, task, write)
             return combine(f"Exported {file.name}.", *(remark for remark in remarks if remark.text not in shown))
         case tasks.ExportKeyframes():
             take = project.read().take
@@ -91,6 +93,10 @@ def perform(
         case tasks.ExportComparison():
             return Notice(f"Exported {export_comparison(read_snapshot(project), task, report).name}.")
     return Notice()
+
+
+def _limited(film: Film, frames: tuple[int, int] | None) -> Film:
+    return replace(film, trim=range(*frames)) if frames else film
 
 
 def _follow_regions(project: Project, frame: int, report: Report) -> None:

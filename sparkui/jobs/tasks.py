@@ -7,11 +7,11 @@ from pydantic import Field
 
 from engines.imaging.pixels import Box
 from sparkui.compare.labelled import Layout
+from sparkui.project.delivery import Delivery, Format
 from sparkui.project.records import Record
 from sparkui.project.settings import Guidance
 from sparkui.project.takes import Take
 
-Format = Literal[".mp4 h264", ".mp4 h265", ".mov prores", ".mkv ffv1", ".zip png", ".zip tiff", ".zip dpx"]
 MOST_URGENT_KEYFRAMES = 8
 
 
@@ -79,6 +79,8 @@ class Export(Record):
     kind: Literal["export"] = "export"
     take: Take
     format: Format
+    delivery: Delivery = Delivery()
+    frames: tuple[int, int] | None = None  # start and stop, if not all
 
 
 class ExportKeyframes(Record):
@@ -105,9 +107,9 @@ class TryModel(Record):
     model: str
 
 
-Delivery = Export | ExportKeyframes | ExportComparison
+ExportTask = Export | ExportKeyframes | ExportComparison
 KeyframeTask = Pick | RestoreKeyframes | FinishKeyframe | SendFrame
-ProjectTask = Analyze | KeyframeTask | FollowRegions | Propagate | RenderPreview | ScoreSides | Delivery
+ProjectTask = Analyze | KeyframeTask | FollowRegions | Propagate | RenderPreview | ScoreSides | ExportTask
 ModelTask = GetWeights | TryModel
 Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
 

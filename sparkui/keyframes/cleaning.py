@@ -3,7 +3,8 @@
 from engines.imaging.pixels import Picture, keep_gray
 from engines.lite import clean_frame
 from sparkui.film.film import Film
-from sparkui.media.repairs.dust import neighbor_frames, remove_dust
+from sparkui.media.repairs.dust import remove_dust
+from sparkui.media.repairs.neighbors import neighbor_frames
 
 REACH = 2  # different pictures on each side
 DUST_STRENGTH = 0.5

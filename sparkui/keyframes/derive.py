@@ -122,7 +122,7 @@ def _unpainted(film: Film, settings: Settings, keyframes: Mapping[int, Keyframe]
         if not (version := keyframe.chosen) or keyframe.needs_upscale(settings.scale):
             making = (upscale_steps(film, upscale_spec(settings, keyframe)) if keyframe.spec else enlarge())(frame)
             recipe.unpainted[frame] = recipe.add(*making)
-        elif is_in_place(film, version.framing):
+        elif is_in_place(film, frame, version.framing):
             recipe.unpainted[frame] = film.folder / version.picture
         else:
             recipe.unpainted[frame] = recipe.add(steps.reframe_step(film, frame, settings.scale, version))

@@ -40,7 +40,7 @@ def look_step(
         write_array(path, learner.learn(pairs, settings.scale, steps))
 
     named = [(frame, picture.name) for frame, picture in examples.items()]
-    path = film.cached("keyframes", "look", engine.name, engine.revision, settings.scale, steps, named)
+    path = film.cached("keyframes", "look", engine.name, engine.revision, settings.scale, steps, named, frames=shot)
     return Step(path.with_suffix(".npy"), tuple(examples.values()), learn, lambda file: read_array(file) is not None)
 
 

@@ -11,7 +11,7 @@ from engines.propagation.carry import carry
 from engines.propagation.paint import carry_paint, merge_paint
 from engines.registry import RETOUCHERS
 from sparkui.common.files import write_atomically
-from sparkui.film.film import Film
+from sparkui.film.film import Film, span
 from sparkui.film.steps import Step
 from sparkui.keyframes.cleaning import cleaned_frame
 from sparkui.media.hdr import for_display, from_display
@@ -47,7 +47,7 @@ def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
         def weaken() -> Picture:
             return _between(film.enlarged(frame, spec.scale), read_picture(full.path), spec.strength)
 
-        chain = [full := _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame)]
+        chain = [full := _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame, frames=span(frame))]
         if spec.strength < 1:
             chain.append(_step(film, weaken, (full.path,), "weaken", spec.strength))
         for retoucher, identity in retouchers:
@@ -80,7 +80,7 @@ def carry_step(
         return carry(keyframe, film.frames_between(origin, frame), read_picture(beneath), matched)
 
     needs = (picture, beneath, *(tints.files([origin, frame]) if tints else ()))
-    return _step(film, make, needs, "carry", LITE.revision, origin, frame)  # it is Lite that carries
+    return _step(film, make, needs, "carry", LITE.revision, origin, frame, frames=span(origin, frame))
 
 
 def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame: int, beneath: Path) -> Step:
@@ -91,7 +91,8 @@ def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame:
         with_paint, without = (resize(read_picture(each), Size.of(under)) for each in (painted, plain))
         return carry_paint(with_paint, without, film.frames_between(origin, frame), under)
 
-    return _step(film, make, (painted, plain, beneath), "carry paint", LITE.revision, origin, frame)
+    needs = (painted, plain, beneath)
+    return _step(film, make, needs, "carry paint", LITE.revision, origin, frame, frames=span(origin, frame))
 
 
 def merge_paint_step(film: Film, plain: Path, earlier: Path, later: Path, share: float) -> Step:
@@ -114,13 +115,13 @@ def mix_step(film: Film, earlier: Path, later: Path, share: float) -> Step:
 
 
 def paint_step(layer: Layer, base: Path) -> Step:
-    path = _path(layer.film, (base,), "paint", layer.scale, layer.frame, layer.strokes)
+    path = _path(layer.film, (base,), "paint", layer.scale, layer.frame, layer.strokes, frames=span(layer.frame))
     return Step(path, (base,), _writer(lambda: layer.over(read_levels(base))))
 
 
 def reframe_step(film: Film, frame: int, scale: int, version: Version) -> Step:
     needs = (film.folder / version.picture,)
-    path = _path(film, needs, "reframe", scale, frame, version.framing)
+    path = _path(film, needs, "reframe", scale, frame, version.framing, frames=span(frame))
     return Step(path, needs, _writer(lambda: read_version(film, frame, scale, version)))
 
 
@@ -131,16 +132,19 @@ def crop_step(film: Film, scale: int, picture: Path, box: Box) -> Step:
     return _step(film, make, (picture,), "crop", scale, box)
 
 
-def _step(film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inputs: object) -> Step:
-    return Step(_path(film, needs, *inputs), needs, _writer(lambda: to_levels(make(), film.source.deep)))
+def _step(
+    film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inputs: object, frames: range = range(0)
+) -> Step:
+    """Return a step that reads the files that it `needs`, and those `frames` of the source."""
+    return Step(_path(film, needs, *inputs, frames=frames), needs, _writer(lambda: to_levels(make(), film.source.deep)))
 
 
 def _writer(make: Callable[[], Levels]) -> Callable[[Path], None]:
     return lambda path: write_atomically(path, encode(make()))
 
 
-def _path(film: Film, needs: tuple[Path, ...], *inputs: object) -> Path:
-    return film.cached("keyframes", [path.name for path in needs], *inputs).with_suffix(".png")
+def _path(film: Film, needs: tuple[Path, ...], *inputs: object, frames: range) -> Path:
+    return film.cached("keyframes", [path.name for path in needs], *inputs, frames=frames).with_suffix(".png")
 
 
 def _between(start: Picture, end: Picture, share: float) -> Picture:

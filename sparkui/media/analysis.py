@@ -1,4 +1,4 @@
-"""One pass over the film that finds its cuts and how sharp each frame is."""
+"""One pass over the film that finds its cuts, its repeated frames and how sharp each frame is."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from scenedetect import AdaptiveDetector, FrameTimecode
 
 from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
 from sparkui.media.pictures import to_levels
+from sparkui.media.repeats import change_between, find_repeats
 
 # The detector averages the change in hue, saturation and brightness. Gray film has only the last,
 # so its default of 15 is cut to a third. The confirmation deals with the false alarms.
@@ -25,6 +26,7 @@ FLAT = 0.01  # a block with less contrast has no pattern to compare
 class Analysis:
     cuts: list[int]  # the first frame of each shot but the first
     sharpness: list[float]
+    repeats: list[int]
     notes: tuple[str, ...] = ()  # on what reading all of the film has shown
 
 
@@ -33,7 +35,7 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
     detector = AdaptiveDetector(min_content_val=LEAST_CHANGE, min_scene_len=0)
     delay = detector.event_buffer_length
     recent: deque[Plane] = deque(maxlen=delay + 2)
-    cuts, sharpness = [], []
+    cuts, sharpness, changes = [], [], []
 
     def watch(position: int, small: Picture) -> None:
         recent.append(luma(small))
@@ -48,9 +50,10 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
         # The detector judges a frame by its neighbors, so the first and the last frame are repeated for it.
         for position in range(-delay if index == 0 else index, index + 1):
             watch(position, small)
+        changes.append(change_between(recent[-2], recent[-1]))
     for position in range(len(sharpness), len(sharpness) + delay):
         watch(position, small)
-    return Analysis(cuts, sharpness)
+    return Analysis(cuts, sharpness, find_repeats(changes[1:]))
 
 
 def continues(before: Plane, after: Plane) -> bool:

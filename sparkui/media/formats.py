@@ -1,9 +1,12 @@
 """What can be written, and what each container holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from engines.imaging.pixels import Size
+
+Quality = Literal["low", "medium", "high"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,19 @@ class Codec:
     size_multiple: int = 1
     reordering: int = 0  # frames by which decoding may run ahead of showing
     apple_tag: str | None = None  # what QuickTime must find in an MP4 or MOV before it plays it
+    lower_qualities: Mapping[Quality, Mapping[str, str]] = field(default_factory=dict)  # its own options give "high"
+
+    @property
+    def takes_bitrate(self) -> bool:
+        return "crf" in self.lower_qualities.get("low", {})
+
+    def tuned(self, quality: Quality, megabits: float | None) -> "Codec":
+        """Return the codec at a bitrate if it takes one, or else at a quality."""
+        if not (megabits and self.takes_bitrate):
+            return replace(self, options={**self.options, **self.lower_qualities.get(quality, {})})
+        rates = {"b": 1e6 * megabits, "maxrate": 1.5e6 * megabits, "bufsize": 2e6 * megabits}
+        others = {name: value for name, value in self.options.items() if name != "crf"}
+        return replace(self, options=others | {name: str(round(bits)) for name, bits in rates.items()})
 
     def padded(self, size: Size) -> Size:
         return Size(*(side + -side % self.size_multiple for side in size))
@@ -33,12 +49,14 @@ class Container:
     holds_gaps: bool = False  # in sound; in the others, players place each sample by counting those before it
 
 
+_CRFS: dict[Quality, dict[str, str]] = {"low": {"crf": "26"}, "medium": {"crf": "20"}}
+_PROFILES: dict[Quality, dict[str, str]] = {"low": {"profile": "lt"}, "medium": {"profile": "standard"}}
+_X265 = {"crf": "16", "x265-params": "log-level=error"}
+_PRORES = {"profile": "hq", "vendor": "apl0"}
 _CODECS = (
-    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, 0.04, 2, 2),
-    Codec(
-        "h265", "libx265", "yuv420p", "yuv420p10le", {"crf": "16", "x265-params": "log-level=error"}, 0.03, 2, 2, "hvc1"
-    ),
-    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", {"profile": "hq", "vendor": "apl0"}, 0.45, 2),
+    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, 0.04, 2, 2, lower_qualities=_CRFS),
+    Codec("h265", "libx265", "yuv420p", "yuv420p10le", _X265, 0.03, 2, 2, "hvc1", _CRFS),
+    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", _PRORES, 0.45, 2, lower_qualities=_PROFILES),
     Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}, 1.0),
 )
 CODECS = {codec.name: codec for codec in _CODECS}

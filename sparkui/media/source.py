@@ -15,6 +15,7 @@ from sparkui.media.transform import Fields, FrameTransform
 from sparkui.media.watched_file import WatchedFile
 
 UNSPECIFIED = 2  # in each of FFmpeg's color tags
+BT709, BT2020 = 1, 9  # among its primaries; the first is a transfer curve too
 PQ, HLG = 16, 18  # its transfer curves for HDR
 
 
@@ -28,6 +29,12 @@ class ColorTags:
     @property
     def is_hdr(self) -> bool:
         return self.transfer in (PQ, HLG)
+
+    def in_full(self) -> "ColorTags":
+        """Return the tags with what players assume in place of any that is missing, so that none need guess."""
+        assumed = BT2020 if self.is_hdr else BT709
+        primaries = assumed if self.primaries in (0, UNSPECIFIED) else self.primaries
+        return ColorTags(primaries, BT709 if self.transfer in (0, UNSPECIFIED) else self.transfer)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Source:
     deep: bool  # more than 8 bits
     transform: FrameTransform
     decode: Callable[[int], Iterator[Picture]]  # prepared frames, from the given one to the last
+    find_frame: Callable[[Fraction], int] | None = None  # of an anchor, where that is not the nearest frame
     iframes: tuple[int, ...] = ()
     color: ColorTags = ColorTags()
     sound_source: SoundSource | None = None
@@ -74,6 +82,10 @@ class Source:
     def size(self) -> Size:
         part = self.transform.box or self.transform.repairs.crop
         return part.size if part else self.transform.size
+
+    @property
+    def seconds(self) -> Fraction:
+        return self.times[-1] - self.times[0] + 1 / self.rate
 
     @property
     def has_sound(self) -> bool:
@@ -111,6 +123,8 @@ class Source:
 
         A second field lies midway between two frames, and belongs to the earlier.
         """
+        if self.find_frame:
+            return self.find_frame(anchor)
         seconds, wanted = self._anchor_seconds, float(anchor)
         after = min(bisect_left(seconds, wanted), len(self) - 1)
         return after - 1 if after and wanted - seconds[after - 1] < 1.001 * (seconds[after] - wanted) else after

@@ -44,7 +44,7 @@ def is_tone_mapped(source: Source, codec: Codec) -> bool:
 
 def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Source, codec: Codec) -> None:
     """Write one picture for each frame of `source`, in the container that `file`'s suffix names, and check it."""
-    tags = source.color
+    tags = source.color.in_full()
     if is_tone_mapped(source, codec):
         pictures, tags = (tone_map(picture, source.color) for picture in pictures), SDR
 

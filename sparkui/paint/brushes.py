@@ -11,7 +11,7 @@ from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize
 from sparkui.film.film import Film
 from sparkui.media.pictures import Levels, from_levels, to_levels
 from sparkui.paint.framing import read_version, to_frame_coordinates
-from sparkui.paint.masks import read_mask
+from sparkui.paint.masks import mask_size, read_mask
 from sparkui.project.keyframes import Stroke, Version
 
 HEAL_REACH = 5  # pixels of the surroundings that a healed pixel is made from
@@ -75,6 +75,14 @@ def apply_stroke(
             target = from_levels(box.crop(base))
     mixed = present + (stroke.opacity * cover)[..., None] * (target - present)
     levels[box.top : box.top + box.height, box.left : box.left + box.width] = to_levels(mixed, base.dtype == np.uint16)
+
+
+def brush_mask(film: Film, points: tuple[tuple[float, float], ...], diameter: float) -> Plane:
+    """Return a mask of what a hard brush covers on the prepared frame."""
+    box, cover = stroke_cover(Stroke(brush="paint", points=points, size=diameter), size := mask_size(film))
+    mask = np.zeros(size[::-1], np.float32)
+    mask[box.top : box.top + box.height, box.left : box.left + box.width] = cover
+    return mask
 
 
 def stroke_cover(stroke: Stroke, size: Size) -> tuple[Box, Plane]:

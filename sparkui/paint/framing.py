@@ -5,10 +5,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from engines.imaging.affine import fetch, scaling, shifting
 from engines.imaging.pixels import Box, Plane, Size, resize
 from sparkui.film.film import Film
 from sparkui.media.pictures import Levels, from_levels, read_levels, to_levels
-from sparkui.media.repairs.weave import find_weave
+from sparkui.media.repairs.weave import Weave, find_weave
 from sparkui.project.keyframes import Framing, Origin, Stroke, Version
 
 
@@ -17,9 +18,10 @@ def new_version(film: Film, frame: int, file: Path, origin: Origin) -> Version:
     return Version(picture=file.relative_to(film.folder).as_posix(), origin=origin, framing=_framing(film, frame))
 
 
-def is_in_place(film: Film, framing: Framing) -> bool:
-    repairs = film.source.transform.repairs
-    return (framing.crop, framing.steady) == (repairs.crop, repairs.steady)
+def is_in_place(film: Film, frame: int, framing: Framing) -> bool:
+    repairs = film.source.transform.repairs.at(frame)
+    is_same = (framing.crop, framing.steady) == (repairs.crop, repairs.steady)
+    return is_same and not (framing.steady and framing.roll is None)
 
 
 def read_version(film: Film, frame: int, scale: int, version: Version) -> Levels:
@@ -28,13 +30,13 @@ def read_version(film: Film, frame: int, scale: int, version: Version) -> Levels
 
 def reframe(film: Film, frame: int, scale: int, levels: Levels, framing: Framing) -> Levels:
     """Fit a picture made under `framing` to the present crop. The source shows where it does not reach."""
-    if is_in_place(film, framing):
+    if is_in_place(film, frame, framing):
         return levels
     whole, present = film.unprepared.source.size, _framing(film, frame)
     old, new = _crop(framing, whole), _crop(present, whole)
-    offsets = np.column_stack([np.eye(2), scale * (_corner(framing, whole) - _corner(present, whole))])
+    to_old = np.linalg.inv(_to_source(framing, whole)) @ _to_source(present, whole)
     picture, size = resize(from_levels(levels), old.size.times(scale)), new.size.times(scale)
-    moved = cv2.warpAffine(picture, offsets, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+    moved = fetch(picture, scaling(scale) @ to_old @ scaling(1 / scale), size)
     reached = np.zeros(whole[::-1], np.uint8)
     reached[old.top : old.top + old.height, old.left : old.left + old.width] = 1
     reached = cv2.resize(new.crop(reached), size, interpolation=cv2.INTER_NEAREST)[..., None]
@@ -43,34 +45,34 @@ def reframe(film: Film, frame: int, scale: int, levels: Levels, framing: Framing
 
 def to_source_coordinates(film: Film, frame: int, stroke: Stroke) -> Stroke:
     """Convert a stroke from the prepared frame, where it was drawn, to the whole frame, where it is stored."""
-    corner, extent = window(film, frame)
-    return _moved(stroke, corner + extent * stroke.points, stroke.size * extent[0])
+    return _moved(stroke, window(film, frame), film.source.size.width / film.unprepared.source.size.width)
 
 
 def to_frame_coordinates(film: Film, frame: int, stroke: Stroke) -> Stroke:
-    corner, extent = window(film, frame)
-    return _moved(stroke, (stroke.points - corner) / extent, stroke.size / extent[0])
+    magnified = film.unprepared.source.size.width / film.source.size.width
+    return _moved(stroke, np.linalg.inv(window(film, frame)), magnified)
 
 
-def _moved(stroke: Stroke, points: Plane, size: float) -> Stroke:
-    """Return the stroke with new points, unvalidated, since it may lie any distance outside a small crop."""
-    return stroke.model_copy(update={"points": tuple(map(tuple, points.tolist())), "size": float(size)})
+def window(film: Film, frame: int) -> Plane:
+    """Return the affine map from shares of the prepared frame to shares of the whole one."""
+    whole = film.unprepared.source.size
+    return np.linalg.inv(scaling(whole)) @ _to_source(_framing(film, frame), whole) @ scaling(film.source.size)
+
+
+def _moved(stroke: Stroke, matrix: Plane, magnified: float) -> Stroke:
+    """Return the stroke in another place, unvalidated, since it may lie any distance outside a small crop."""
+    points = (stroke.points @ matrix[:2, :2].T + matrix[:2, 2]).round(12)
+    return stroke.model_copy(update={"points": tuple(map(tuple, points.tolist())), "size": stroke.size * magnified})
 
 
 def _framing(film: Film, frame: int) -> Framing:
-    repairs = film.source.transform.repairs
-    weave = find_weave(film.survey.around(frame), repairs.steady) if repairs.steady else (0, 0)
-    return Framing(crop=repairs.crop, steady=repairs.steady, weave=weave)
+    repairs, whole = film.source.transform.repairs.at(frame), film.unprepared.source.size
+    weave = find_weave(film.survey.around(frame), repairs.steady, whole) if repairs.steady else Weave()
+    return Framing(crop=repairs.crop, steady=repairs.steady, weave=weave[:2], roll=weave.roll)
 
 
-def window(film: Film, frame: int) -> tuple[Plane, Plane]:
-    """Return the corner and the extent of the prepared frame, as shares of the whole one."""
-    whole = film.unprepared.source.size
-    return _corner(_framing(film, frame), whole) / whole, np.divide(film.source.size, whole)
-
-
-def _corner(framing: Framing, whole: Size) -> Plane:
-    return _crop(framing, whole)[:2] + np.multiply(framing.weave, whole)
+def _to_source(framing: Framing, whole: Size) -> Plane:
+    return Weave(*framing.weave, framing.roll or 0).placing(whole) @ shifting(_crop(framing, whole)[:2])
 
 
 def _crop(framing: Framing, whole: Size) -> Box:

@@ -1,6 +1,6 @@
 """What a project's JSON document holds. docs/projects.md describes the format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from fractions import Fraction
 from itertools import count
 from typing import Annotated, Self
@@ -9,11 +9,12 @@ from pydantic import Field
 
 from engines.errors import UserError
 from engines.imaging.pixels import Box, Size
-from sparkui.media.transform import Fields
+from sparkui.media.transform import Fields, Repeats
+from sparkui.project.delivery import Delivery
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.preparation import PreparationSettings
-from sparkui.project.records import Record
-from sparkui.project.regions import MOST_SWATCHES, SWATCHES, Color
+from sparkui.project.records import Color, Record
+from sparkui.project.regions import MOST_SWATCHES, SWATCHES
 from sparkui.project.takes import Take
 
 VERSION = 2
@@ -26,6 +27,7 @@ class SourceOptions(Record):
     """How the source is to be read. Each is None where SparkUI decides."""
 
     fields: Fields | None = None
+    repeats: Repeats = "keep"
     fps: Rate | None = None  # this and the rest are for a folder of pictures
     anchor_fps: Rate | None = None  # at which the document's times count, where that is not `fps`
     sound: str | None = None
@@ -55,6 +57,7 @@ class Document(Record):
     mark_out: Fraction | None = None  # of the last frame that is included
     box: Box | None = None  # for previews, in the cropped source's pixels
     format: str = ".mp4 h264"  # that the app exports: a suffix and a codec
+    delivery: Delivery = Delivery()
     swatches: tuple[Color, ...] = SWATCHES
     take: Take = Take()  # what the user is working on
     takes: dict[str, Take] = Field(default_factory=dict)  # kept, by name
@@ -69,10 +72,26 @@ class Document(Record):
 
     def with_preparation(self, preparation: PreparationSettings) -> Self:
         """Return a copy with that preparation. New repairs reset upscaled keyframes, and a new crop the box."""
-        before, after = self.preparation.repairs, preparation.repairs
-        box = self.box if before.get("crop") == after.get("crop") else None
-        changed = self.replace(preparation=preparation, box=box)
-        return changed if before == after else changed.with_every_take(Take.reset_upscaled)
+        before = self.preparation
+        changed = self.replace(
+            preparation=preparation, box=self.box if before.kept_box == preparation.kept_box else None
+        )
+        return changed.with_every_take(
+            lambda take: take.reset_upscaled(lambda time: before.effect_at(time) != preparation.effect_at(time))
+        )
+
+    def with_cut_moved(self, old: Collection[Fraction], new: Fraction) -> Self:
+        """Return a copy with a cut of the present take moved, and with it the ends of any shot's own preparation."""
+        moved = self.with_preparation(self.preparation.with_cut_moved(lambda time: new if time in old else time))
+        return moved.replace(take=moved.take.with_cut_moved(old, new))
+
+    def with_delivery(self, delivery: Delivery, source: Size) -> Self:
+        """Return a copy with that delivery. A new size sets the scale, unless work has been done at the present one."""
+        is_begun = self.propagated or any(each.holds_users_work for each in self.take.keyframes.values())
+        changed = self.replace(delivery=delivery)
+        if is_begun or not delivery.height or delivery.picture_size(source) == self.delivery.picture_size(source):
+            return changed
+        return changed.replace(take=self.take.with_settings(scale=delivery.least_scale(source)))
 
     def with_rate(self, old: Fraction, new: Fraction) -> Self:
         """Return a copy with a folder's new rate. Anchors go on counting at its first rate, so that no work moves."""

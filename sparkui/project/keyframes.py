@@ -46,6 +46,7 @@ class Framing(Record):
     crop: Box | None = None
     steady: Share = 0
     weave: tuple[float, float] = (0, 0)  # that was taken out of the frame, across and down, as shares of all of it
+    roll: float | None = None  # the same in radians; None in format 1, whose steadying turned nothing
 
 
 class Version(Record):

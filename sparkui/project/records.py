@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from engines.errors import UserError
+
+Color = Annotated[str, StringConstraints(pattern=r"^#[0-9a-f]{6}$")]
 
 
 class Record(BaseModel):
@@ -25,5 +27,5 @@ def as_user_error() -> Iterator[None]:
         yield
     except ValidationError as error:
         fault = error.errors()[0]
-        words = f"{fault['loc'][0]} cannot be {fault['input']}. {fault['msg'].replace('Input', 'It')}."
+        words = f"{(*fault['loc'], 'That')[0]} cannot be {fault['input']}. {fault['msg'].replace('Input', 'It')}."
         raise UserError(words) from error

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from sparkui.project.records import Record
+from sparkui.project.records import Color, Record
 from sparkui.project.settings import Guidance
 
-Color = Annotated[str, StringConstraints(pattern=r"^#[0-9a-f]{6}$")]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 
 # Skin, light and dark; hair; sky; leaves; earth; and cloth.

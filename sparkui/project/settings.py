@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from engines.contract import SCALES, Dtype, Tunable, setting
 from engines.registry import ENGINES, UPSCALERS
+from sparkui.project.grade import Grade
 from sparkui.project.keyframes import Share
 from sparkui.project.records import Record
 
@@ -68,10 +69,11 @@ class Finishing(Record):
 
 
 class Shot(Record):
-    """A shot's overrides of the take's settings."""
+    """A shot's overrides of the take's settings, and its own grade, which goes before the film's."""
 
     engine: str | None = None
     guidance: Guidance | None = None
+    grade: Grade | None = None
 
 
 class Settings(Finishing, CorrectionSettings, GuidanceSettings, EngineSettings, KeyframeSettings, ModelSettings):
@@ -87,7 +89,7 @@ class Settings(Finishing, CorrectionSettings, GuidanceSettings, EngineSettings, 
         return self.options.get(model.name, {}) | shared
 
     def for_shot(self, shot: Shot) -> Self:
-        overrides = shot.model_dump(exclude_none=True)
+        overrides = shot.model_dump(exclude_none=True, exclude={"grade"})
         if shot.engine not in (None, self.engine):
             overrides |= {"model": None, "dtype": None}  # they were chosen for the other engine
         return self.replace(**overrides)

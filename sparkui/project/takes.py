@@ -11,6 +11,7 @@ from typing import Self
 from pydantic import Field, field_validator
 
 from engines.errors import UserError
+from sparkui.project.grade import Grade
 from sparkui.project.keyframes import Keyframe, UpscaleSpec, Version
 from sparkui.project.records import Record
 from sparkui.project.regions import Region
@@ -19,6 +20,7 @@ from sparkui.project.settings import Settings, Shot
 
 class Take(Record):
     settings: Settings = Settings()
+    grade: Grade = Grade()
     shots: dict[Fraction, Shot] = Field(default_factory=dict)  # by their starts; the first may be left out
     keyframes: dict[Fraction, Keyframe] = Field(default_factory=dict)
     regions: dict[int, Region] = Field(default_factory=dict)  # by number; a later one lies over an earlier
@@ -102,9 +104,9 @@ class Take(Record):
     def user_made_only(self) -> Self:
         return self.replace(keyframes={time: each for time, each in self.keyframes.items() if each.holds_users_work})
 
-    def reset_upscaled(self) -> Self:
-        """Return a copy in which every upscaled keyframe waits for the upscaler again."""
-        made = {time: each.replace(picture=None) for time, each in self.keyframes.items() if each.is_upscaled}
+    def reset_upscaled(self, where: Callable[[Fraction], bool] = lambda _: True) -> Self:
+        """Return a copy in which the upscaled keyframes wait for the upscaler again."""
+        made = {at: each.replace(picture=None) for at, each in self.keyframes.items() if each.is_upscaled and where(at)}
         return self.replace(keyframes=self.keyframes | made)
 
     def waiting(self) -> list[Fraction]:

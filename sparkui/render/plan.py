@@ -10,6 +10,7 @@ from engines.errors import listed
 from engines.imaging.pixels import Size
 from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step, needed_for
+from sparkui.grading.grading import NEUTRAL, Grading
 from sparkui.keyframes.derive import Recipe, derive
 from sparkui.keyframes.look import look_step
 from sparkui.keyframes.steps import move_steps
@@ -50,7 +51,7 @@ class Plan:
     film: Film  # cropped, in a preview of a box
     take: Take
     frames: range  # all, except in a preview or under a trim
-    starts: list[int]  # of all the film's shots, planned or not
+    every_shot: list[tuple[range, Shot]]  # planned or not
     shots: list[ShotPlan]
     notes: list[str]  # what the user should know of it
 
@@ -79,8 +80,20 @@ class Plan:
         shots = self.shots[: bisect_right(self.shots, frame, key=lambda shot: shot.frames.start)][-1:]
         return next((shot for shot in shots if frame in shot.frames), None)
 
+    def shot_number(self, frame: int) -> int:
+        """Return the place of a frame's shot among all of the film's, from 0."""
+        return bisect_right(self.every_shot, frame, key=lambda shot: shot[0].start) - 1
+
     def name_shot(self, shot: ShotPlan) -> str:
-        return f"shot {bisect_right(self.starts, shot.frames.start)} of {len(self.starts)}"
+        return f"shot {self.shot_number(shot.frames.start) + 1} of {len(self.every_shot)}"
+
+    def grading(self, frame: int) -> Grading:
+        frames, shot = self.every_shot[self.shot_number(frame)]
+        return Grading(self.film, frames, shot.grade, NEUTRAL if self.take.settings.raw else self.take.grade)
+
+    def finished_key(self, segment: Segment) -> object:
+        """Return data that identifies a segment's pixels after finishing, for the keys of what is made from them."""
+        return segment.finished_key, self.grading(segment.frames.start).key
 
     def makes(self, picture: Path) -> bool:
         return any(step.path == picture for shot in self.shots for step in shot.steps)
@@ -120,7 +133,7 @@ def make_plan(film: Film, take: Take, frames: range | None = None, earlier: Plan
             shots.append(before[shot] if same else _plan_shot(film, shot, *given))
     unused = [frame for shot in shots for frame in shot.unused_keyframes]
     note = f"The upscaler's keyframes at {listed(unused)} are too close to others for this engine, and unused."
-    plan = Plan(film, take, film.kept, [shot.start for shot in every], shots, [note] if unused else [])
+    plan = Plan(film, take, film.kept, [*every.items()], shots, [note] if unused else [])
     return plan.narrowed(film.kept) if film.trim and not frames else plan
 
 

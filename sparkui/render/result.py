@@ -4,11 +4,11 @@ from itertools import groupby
 from pathlib import Path
 
 from engines.errors import CacheDamaged, UserError
-from engines.imaging.pixels import Picture
+from engines.imaging.pixels import Picture, Size, resize
 from sparkui.common.files import discard
 from sparkui.media.pictures import read_picture
 from sparkui.media.writing import frame_name
-from sparkui.render.finishing import apply_finishing
+from sparkui.render.grain import with_grain
 from sparkui.render.plan import Plan
 from sparkui.render.segment import Segment
 from sparkui.tracks.regions import with_region_color
@@ -41,11 +41,26 @@ def result_files(plan: Plan, frame: int) -> list[Path]:
 
 def result_frame(plan: Plan, frame: int) -> Picture:
     """Return a frame as it is shown and exported: restored, and then finished."""
-    segment = plan.covering(frame)[0]
-    picture = apply_finishing(restored_frame(plan, frame), segment.config.finishing, frame, plan.cursor.frame)
+    return with_its_grain(plan, frame, graded_frame(plan, frame))
+
+
+def graded_frame(plan: Plan, frame: int) -> Picture:
+    return plan.grading(frame).apply(ungraded(plan, frame, restored_frame(plan, frame)))
+
+
+def ungraded(plan: Plan, frame: int, restored: Picture) -> Picture:
+    """Return a restored frame, of any size, with the finishing that goes before its grade."""
+    picture, segment = restored, plan.covering(frame)[0]
+    if mix := segment.config.finishing.mix:
+        picture = picture + mix * (resize(plan.cursor.frame(frame), Size.of(picture)) - picture)
     for each in segment.context.colored_regions:
         picture = with_region_color(picture, plan.film, each.region.color or "", each.mask(plan.film, frame))
     return picture
+
+
+def with_its_grain(plan: Plan, frame: int, picture: Picture, seed: int | None = None) -> Picture:
+    finishing = plan.covering(frame)[0].config.finishing
+    return with_grain(picture, finishing.grain, finishing.grain_size, frame if seed is None else seed)
 
 
 def restored_frame(plan: Plan, frame: int) -> Picture:

@@ -63,7 +63,7 @@ class Segment:
 
     @property
     def finished_key(self) -> object:
-        """Data that identifies its pixels after finishing, for the cache keys of what is made from them."""
+        """Data that identifies its pixels after finishing, but for its grade."""
         colors = [(each.region.color, _names(each.track)) for each in self.context.colored_regions]
         return self.path.name, self.config.finishing, colors
 
@@ -80,8 +80,9 @@ def make_segment(
         keys[GuidanceSettings],
     )
     # Without keyframes the guidance does nothing, so it must not cause a second render either.
-    path = film.cached("segments", given, guidance if keyframes else None, keys[CorrectionSettings])
-    return Segment(path, frames, config, keyframes, context, film.cached("latents", given), film.source.color)
+    path = film.cached("segments", given, guidance if keyframes else None, keys[CorrectionSettings], frames=frames)
+    latents = film.cached("latents", given, frames=frames)
+    return Segment(path, frames, config, keyframes, context, latents, film.source.color)
 
 
 def _files(tracks: Iterable[Track]) -> list[Path]:

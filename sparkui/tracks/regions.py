@@ -16,7 +16,7 @@ from engines.imaging.recolor import recolor
 from engines.objects import SAM2
 from engines.propagation.following import Settle
 from sparkui.common.files import disk_cache
-from sparkui.film.film import Film
+from sparkui.film.film import Film, span
 from sparkui.film.steps import Step
 from sparkui.media.hdr import expand
 from sparkui.models.accessories import installed_id, segmenter, tracker
@@ -49,7 +49,7 @@ def track_region(film: Film, region: Region, shot: range) -> tuple[TrackedRegion
     """Return the track of a region that has a selection in the shot, and its steps."""
     model = installed_id(SAM2)
     starts = {
-        frame: start_step(film, partial(_start, film, frame, name), (film.folder / name,), "mask", frame)
+        frame: start_step(film, frame, partial(_start, film, frame, name), (film.folder / name,), "mask")
         for frame, name in selections_in(film, region, shot).items()
     }
     steps, places = list(starts.values()), {frame: Place(step.path, 0, 1) for frame, step in starts.items()}
@@ -65,7 +65,9 @@ def track_region(film: Film, region: Region, shot: range) -> tuple[TrackedRegion
 def embedding(film: Film, frame: int) -> Array:
     """Return SAM's embedding of a frame. It is kept with the engines' latents, so the cache's limit holds for it."""
     with _embedding_lock:  # a click waits for the one that is under way
-        return _embedding(film.cached("latents", "embedding", installed_id(SAM2), frame), film, frame)
+        return _embedding(
+            film.cached("latents", "embedding", installed_id(SAM2), frame, frames=span(frame)), film, frame
+        )
 
 
 def with_region_color(picture: Picture, film: Film, color: str, mask: Plane) -> Picture:

@@ -32,7 +32,7 @@ def track_tints(film: Film, shot: range, pictures: Mapping[int, Path]) -> tuple[
     if not pictures or not (identity := installed_id(DINOV2)):
         return None, []
     starts = {
-        at: start_step(film, partial(_start, film, at, file), (file,), "tint", at) for at, file in pictures.items()
+        at: start_step(film, at, partial(_start, film, at, file), (file,), "tint") for at, file in pictures.items()
     }
     steps, places = list(starts.values()), {at: {Place(step.path, 0, 1): 1.0} for at, step in starts.items()}
     for before, after in pairwise([shot.start - 1, *sorted(starts), shot.stop]):

@@ -14,7 +14,7 @@ from engines.errors import CacheDamaged, UserError
 from engines.imaging.pixels import Picture, Size, resize
 from engines.propagation.following import Passage, Settle
 from sparkui.common.files import discard, write_atomically
-from sparkui.film.film import Film
+from sparkui.film.film import Film, span
 from sparkui.film.steps import Step
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import Levels, encode, from_levels, read_levels, to_levels
@@ -59,9 +59,9 @@ Settler = Callable[[int, int, Picture], Settle | None]
 """For a hop's first and last frame and its first plane: how to settle it, or None if it never changes."""
 
 
-def start_step(film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], *inputs: object) -> Step:
+def start_step(film: Film, frame: int, make: Callable[[], Picture], needs: tuple[Path, ...], kind: str) -> Step:
     """Return the step that makes the plane from which a track sets out."""
-    path = film.cached(KIND, [file.name for file in needs], *inputs).with_suffix(".png")
+    path = film.cached(KIND, [file.name for file in needs], kind, frame, frames=span(frame)).with_suffix(".png")
     return Step(path, needs, lambda file: _write(file, [make()]))
 
 
@@ -75,7 +75,7 @@ def hop_steps(
     onward, place = 1 if last > origin else -1, Place(start, 0, 1)
     ends = [frame for frame in range(origin + onward, last, onward) if frame % stride == 0]
     for first, end in pairwise([origin, *ends, last]) if last != origin else ():
-        path = film.cached(KIND, place.file.name, first, end, key).with_suffix(".png")
+        path = film.cached(KIND, place.file.name, first, end, key, frames=span(first, end)).with_suffix(".png")
         frames = range(first + onward, end + onward, onward)
         places = {frame: Place(path, row, len(frames)) for row, frame in enumerate(frames)}
         yield Step(path, (place.file,), partial(_hop, film, place, first, end, settler)), places

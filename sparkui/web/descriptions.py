@@ -15,6 +15,7 @@ from sparkui.jobs.queue import Job
 from sparkui.keyframes.agreement import has_agreement
 from sparkui.models.engines import find_engine
 from sparkui.models.weights import is_installed
+from sparkui.project.grade import Grade
 from sparkui.project.keyframes import PromptSpec, UpscaleSpec, Version
 from sparkui.project.settings import Settings, Shot
 from sparkui.project.takes import Take
@@ -33,15 +34,18 @@ def pictures_revision(snapshot: Snapshot) -> str:
 
 def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
     source, settings, history = snapshot.film.source, snapshot.document.take.settings, snapshot.project.read_history()
+    repairs = source.transform.repairs
     engine_named = cache(lambda name: find_engine(name)[0])
 
     def describe_shot(frames: range, shot: Shot) -> dict[str, Any]:
         engine: AnyEngine = engine_named(shot.engine or settings.engine)
         own = [shot.engine and engine.title, shot.guidance is not None and f"guidance {shot.guidance:g}"]
+        own += [bool(shot.grade) and "graded", bool(repairs.within(frames)) and "own preparation"]
         return {
             "start": frames.start,
             "stop": frames.stop,
             "guidance": shot.guidance,
+            "grade": shot.grade and shot.grade.model_dump(),
             "blind": blind_reason(engine),
             "note": ", ".join(part for part in own if part),
         }
@@ -50,7 +54,7 @@ def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
     states |= {frame: keyframe.state(snapshot.scale) for frame, keyframe in snapshot.keyframes.items()}
     return {
         "document": snapshot.revision,
-        "reading": digest(snapshot.document.reading, source.fingerprint),
+        "reading": digest(snapshot.document.reading, source.fingerprint, len(source)),
         "pictures": pictures_revision(snapshot),
         "frames": len(source),
         "fps": float(source.rate),
@@ -81,6 +85,7 @@ def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
         "marked": snapshot.marked and (snapshot.marked.start, snapshot.marked.stop),
         "box": snapshot.document.box,
         "guidance": settings.guidance,
+        "grade": snapshot.document.take.grade.model_dump(),
         "sides": list(list_sides(snapshot).items()),
         "scores": {side: file.stem for side, file in score_files(snapshot).items() if file.exists()},
         "undo": history.undo[-1].label if history.undo else None,
@@ -115,6 +120,7 @@ def summarize_take(take: Take) -> str:
         engine.guided and plural(len(keyframes), "keyframe") + (f" ({own:,} your own)" if own else ""),
         *_name_values(settings.model_dump(include=LISTED, exclude_defaults=True)),
         *_name_values(settings.options.get(engine.name, {})),
+        take.grade != Grade() and "graded",
         take.regions and plural(len(take.regions), "region"),
         apart and f"{plural(apart, 'shot')} set apart",
     ]

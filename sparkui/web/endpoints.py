@@ -11,7 +11,8 @@ from typing_extensions import TypedDict  # pydantic takes no other before Python
 from engines.errors import UserError, describe
 from sparkui.export.record import is_record
 from sparkui.jobs import queue
-from sparkui.jobs.tasks import Export, Format
+from sparkui.jobs.tasks import Export
+from sparkui.project.delivery import Format
 from sparkui.project.records import as_user_error
 from sparkui.web.library import Library, analyze_once, project_id
 from sparkui.web.routes import export_url
@@ -44,7 +45,8 @@ def add_endpoints(library: Library) -> None:
         if not snapshot.document.analyzed:
             raise UserError("The film has not been analyzed yet. Wait until its job is done.")
         with as_user_error():
-            return queue.submit(snapshot.project, Export(take=snapshot.document.take, format=format)).id
+            task = Export(take=snapshot.document.take, format=format, delivery=snapshot.document.delivery)
+            return queue.submit(snapshot.project, task).id
 
     @_endpoint
     def jobs(project: str) -> list[JobState]:

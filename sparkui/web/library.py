@@ -78,7 +78,7 @@ def project_id(project: Project) -> str:
 def analyze_once(snapshot: Snapshot) -> None:
     """Queue a project's analysis if it lacks one, so that Propagate is all that a new project needs."""
     last = next((job for job in jobs_of(snapshot.project) if job.kind == "analyze"), None)
-    held_off = last and (last.active or last.state == "cancelled")
+    held_off = last and last.state == "cancelled"
     found = has_proxies(snapshot.film) and has_agreement(snapshot.film) and known_needs(snapshot.film)
     if not (held_off or (snapshot.document.analyzed and found)):
         submit(snapshot.project, Analyze())

@@ -11,6 +11,7 @@ from sparkui.web.endpoints import add_endpoints
 from sparkui.web.library import Library, analyze_once
 from sparkui.web.panels.doctor import doctor_panel
 from sparkui.web.panels.exporting import export_panel
+from sparkui.web.panels.finishing import finishing_panel
 from sparkui.web.panels.keyframes import keyframe_panel
 from sparkui.web.panels.models import models_panel
 from sparkui.web.panels.offer import offer_panel
@@ -27,6 +28,7 @@ TABS = {
     "Source": source_panel,
     "Keyframe": keyframe_panel,
     "Restore": settings_panel,
+    "Finish": finishing_panel,
     "Takes": takes_panel,
     "Export": export_panel,
 }

@@ -1,15 +1,19 @@
 """The edits that the viewer asks for. Each is a record in frames, applied to the project as it is by then."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from engines.errors import UserError
 from engines.imaging.pixels import Box
+from sparkui.paint.brushes import brush_mask
 from sparkui.paint.masks import store_mask
-from sparkui.project.keyframes import Stroke
+from sparkui.paint.protecting import with_protection
+from sparkui.project.keyframes import Position, Stroke
 from sparkui.project.records import Record
 from sparkui.project.settings import Guidance
+from sparkui.workbench.grades import PickGray, SetGrade, pick_gray, set_grade
 from sparkui.workbench.regions import (
     ChangeRegion,
     RemoveRegion,
@@ -69,9 +73,20 @@ class Paint(Record):
     region: int | None = None  # to which it is confined
 
 
+class Protect(Record):
+    """Keep cleaning out of what a stroke covers, throughout the shot; or with `erase`, let it in again."""
+
+    kind: Literal["protect"]
+    frame: int
+    points: tuple[tuple[Position, Position], ...] = Field(min_length=1)
+    size: float = Field(gt=0, le=2)
+    erase: bool = False
+
+
+GradeEdit = SetGrade | PickGray
 RegionEdit = Select | ChangeRegion | RemoveRegion
 Edit = Annotated[
-    Plain | AtFrame | Mark | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint | RegionEdit,
+    Plain | AtFrame | Mark | MoveCut | SetBox | SetGuidance | ChooseVersion | Paint | Protect | GradeEdit | RegionEdit,
     Field(discriminator="kind"),
 ]
 
@@ -95,7 +110,7 @@ def apply_edit(snapshot: Snapshot, edit: Edit) -> None:
             if not snapshot.shot_at(edit.frame - 1)[0].start < edit.to < snapshot.shot_at(edit.frame)[0].stop:
                 raise UserError("A cut cannot pass the next one. Remove that first.")
             old = film.anchors(edit.frame, snapshot.document.take.shots)
-            project.edit_take("move of a cut", lambda take: take.with_cut_moved(old, new))
+            project.edit("move of a cut", lambda document: document.with_cut_moved(old, new))
         case SetBox():
             if edit.box:
                 film.boxed(edit.box)
@@ -115,6 +130,15 @@ def apply_edit(snapshot: Snapshot, edit: Edit) -> None:
             mask = None if edit.region is None else known_mask(snapshot, edit.region, edit.frame)
             within = None if mask is None else store_mask(film, edit.frame, mask)
             add_stroke(snapshot, edit.frame, edit.stroke.replace(within=within))
+        case Protect():
+            film.time(edit.frame)
+            cover, frames = brush_mask(film, edit.points, edit.size), snapshot.shot_at(edit.frame)[0]
+            protecting = partial(with_protection, film, shot=frames, frame=edit.frame, cover=cover, erase=edit.erase)
+            project.edit("protection", lambda document: document.with_preparation(protecting(document.preparation)))
+        case SetGrade():
+            set_grade(snapshot, edit)
+        case PickGray():
+            pick_gray(snapshot, edit)
         case Select():
             select(snapshot, edit)
         case ChangeRegion():

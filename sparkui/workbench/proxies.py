@@ -1,6 +1,7 @@
 """Light copies of the source, so that it scrubs and plays at once whatever its codec: a JPEG a frame, and its sound."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from engines.imaging.pixels import Picture, resize
@@ -9,7 +10,7 @@ from sparkui.common.hashing import digest
 from sparkui.common.progress import Progress, Report, with_progress
 from sparkui.film.film import Film
 from sparkui.media.pictures import encode_proxy, read_picture, to_levels
-from sparkui.media.repairs import repairer
+from sparkui.media.repairs import Frames, repairer
 from sparkui.media.sound import write_listening_copy
 
 PROXY_SIDE = 960
@@ -29,13 +30,18 @@ def has_proxies(film: Film) -> bool:
 
 def prepared_proxy(film: Film, frame: int) -> Picture:
     """Return a proxy frame, repaired on request, so that a change of preparation shows at once and takes no disk."""
+    return _proxy_repairer(film)(frame)
+
+
+@lru_cache(maxsize=4)  # so that playing cleans each neighbor once
+def _proxy_repairer(film: Film) -> Frames:
     source = film.unprepared.source
 
     def read(at: int) -> Picture:
         file = proxy_file(film, at)
         return read_picture(file) if file.exists() else resize(source.frame(at), source.size.within(PROXY_SIDE))
 
-    return repairer(film.survey, film.source.transform.repairs, read)(frame)
+    return repairer(film.survey, film.source.transform.repairs, read, film.folder)
 
 
 def make_proxies(film: Film, report: Report) -> None:

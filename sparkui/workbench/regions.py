@@ -11,11 +11,11 @@ from engines.errors import CacheDamaged, UserError
 from engines.imaging.pixels import Picture, Plane, Size
 from sparkui.film.steps import Step
 from sparkui.models.accessories import segmenter
-from sparkui.paint.brushes import stroke_cover
+from sparkui.paint.brushes import brush_mask
 from sparkui.paint.masks import mask_size, read_mask, store_mask
-from sparkui.project.keyframes import Position, Stroke
-from sparkui.project.records import Record
-from sparkui.project.regions import Color, Name, Region
+from sparkui.project.keyframes import Position
+from sparkui.project.records import Color, Record
+from sparkui.project.regions import Name, Region
 from sparkui.project.settings import Guidance
 from sparkui.project.takes import Take
 from sparkui.render.result import restored_frame
@@ -60,9 +60,7 @@ def select(snapshot: Snapshot, edit: Select) -> None:
     film.time(edit.frame)
     present = np.zeros(size[::-1], np.float32) if edit.region is None else known_mask(snapshot, edit.region, edit.frame)
     if edit.brush:
-        box, cover = stroke_cover(Stroke(brush="paint", points=edit.points, size=edit.brush), size)
-        chosen = np.zeros_like(present)
-        chosen[box.top : box.top + box.height, box.left : box.left + box.width] = cover
+        chosen = brush_mask(film, edit.points, edit.brush)
     else:
         corners = tuple((x, y) for x, y in np.clip(edit.points[:2], 0, 1).tolist())
         embedded = embedding(film, edit.frame)

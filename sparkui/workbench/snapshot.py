@@ -7,13 +7,15 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from engines.errors import UserError
 from engines.imaging.pixels import Size
 from sparkui.common.hashing import digest, file_stamp
+from sparkui.common.progress import Report, quiet
 from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step
+from sparkui.grading.grading import Grading
 from sparkui.media import open_source
 from sparkui.media.cursor import Cursor
 from sparkui.models.weights import models_folder
@@ -122,12 +124,9 @@ class Snapshot:
         path = self.document.truth and self.project.locate(self.document.truth)
         return _open_truth(path, file_stamp(path), self.film) if path and path.exists() else None
 
-    @property
-    def only_cropped(self) -> tuple[Film, Cursor]:
-        """The film that is shown as unprepared. It is cropped, so that it lines up with the prepared source."""
-        chosen = self.document.preparation
-        cropped = PreparationSettings(on=("crop",) if "crop" in chosen.on else (), crop=chosen.crop)
-        return _prepare(self.film.unprepared, cropped)
+    def grading(self, frame: int) -> Grading:
+        frames, shot = self.shot_at(frame)
+        return Grading(self.film, frames, shot.grade, self.document.take.grade)
 
     @cached_property
     def plan(self) -> Plan | None:
@@ -175,16 +174,28 @@ def read_snapshot(project: Project) -> Snapshot:
     saved = file_stamp(project.file)
     document = _read(project, saved)[0]
     unprepared = _unprepared(project, document, document.reading)
+    if document.reading.repeats == "drop" and unprepared.known_analysis:  # or else a job will find them
+        unprepared = _without_repeats(unprepared)
     film, cursor = _prepare(unprepared, document.fitted_to(unprepared.source.size).preparation)
     return _snapshot(project, film, cursor, saved, (file_stamp(budget_file(film)), file_stamp(models_folder())))
 
 
-def film_for_job(project: Project, reading: SourceOptions, preparation: PreparationSettings) -> Film:
-    return _prepare(_unprepared(project, _read(project, file_stamp(project.file))[0], reading), preparation)[0]
+def film_for_job(project: Project, reading: SourceOptions, preparation: PreparationSettings, report: Report) -> Film:
+    film = _unprepared(project, _read(project, file_stamp(project.file))[0], reading)
+    if reading.repeats == "drop":
+        film.analysis(report)
+        film = _without_repeats(film)
+    return _prepare(film, preparation)[0]
+
+
+@lru_cache(maxsize=4)
+def cursor_of(film: Film) -> Cursor:
+    """Return a reader that stays open, so that stepping through the film never seeks."""
+    return Cursor(film.source)
 
 
 def _unprepared(project: Project, document: Document, reading: SourceOptions) -> Film:
-    seen = document.seen
+    seen, reading = document.seen, reading.replace(repeats="keep")
     alias = seen and seen.name != seen.fingerprint and (seen.name, seen.fingerprint)
     files = [(name, file_stamp(project.locate(name))) for name in (document.source, reading.sound) if name]
     if _open(project, reading, state := (*files, alias or None)).source.changed:  # which its folder's time did not show
@@ -194,7 +205,7 @@ def _unprepared(project: Project, document: Document, reading: SourceOptions) ->
 
 @lru_cache(maxsize=4)
 def _snapshot(project: Project, film: Film, cursor: Cursor, saved: object, machine: object) -> Snapshot:
-    name = digest(saved, machine, film.source.fingerprint)
+    name = digest(saved, machine, film.source.fingerprint, len(film.source))
     document, warning = _read(project, saved)
     fitted = document.fitted_to(film.unprepared.source.size)
     return Snapshot(project, fitted, film, cursor, _planner(film, machine), name, warning)
@@ -216,9 +227,14 @@ def _open(project: Project, reading: SourceOptions, _stamp: object) -> Film:
 
 
 @lru_cache(maxsize=4)
+def _without_repeats(film: Film) -> Film:
+    return film.without_repeats(quiet)
+
+
+@cached(LRUCache(4), key=lambda unprepared, chosen: (unprepared, chosen.model_dump_json()), lock=Lock())
 def _prepare(unprepared: Film, chosen: PreparationSettings) -> tuple[Film, Cursor]:
     film = unprepared.prepared(chosen)
-    return film, Cursor(film.source)
+    return film, cursor_of(film)
 
 
 @lru_cache(maxsize=4)

@@ -1,17 +1,13 @@
-"""Remove dust, hairs and scratches: small marks that the pictures before and after lack, once motion is undone."""
+"""Remove dust and hairs: small marks that the pictures before and after lack, once motion is undone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import cv2
 import numpy as np
 
-from engines.imaging.motion import in_view, normalize_exposure, warp
-from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
-from sparkui.media.repairs.survey import Neighborhood
+from engines.imaging.pixels import Picture, Plane, luma
+from sparkui.media.repairs.neighbors import Neighbors, aligned, can_align, typical
 
-FLOW_SIDE = 384
-LEAST_SIDE = 32  # the flow needs room for its patches
 WIDEST = 1 / 32  # of the frame's longer side: a mark may be longer, but no wider
 FASTEST = 1 / 10  # of the same, in a frame: a thing that moves farther is taken for dust
 FAINTEST = 0.04  # at half strength, on film without grain
@@ -19,18 +15,12 @@ MOST_MARKS = 400  # in one frame; more are its texture, such as rain or sparklin
 ALIKE = 0.6  # how like a mark those of both neighbors must be, from 0 to 1, for it to be a thing that moves
 
 
-def neighbor_frames(nearby: Neighborhood) -> dict[int, int]:
-    """Return the frames of the two nearest different pictures by their offsets, or nothing if there are fewer."""
-    nearest = sorted(range(len(nearby.frames)), key=lambda place: abs(place - nearby.index))[1:3]
-    return {place - nearby.index: nearby.frames[place] for place in sorted(nearest)} if nearest[1:] else {}
-
-
-def remove_dust(picture: Picture, others: dict[int, Picture], strength: float) -> Picture:
+def remove_dust(picture: Picture, others: Neighbors, strength: float) -> Picture:
     """Return the picture with its marks filled from `others`, its neighbors. Other pixels keep their exact levels."""
-    if not others or min(Size.of(picture)) < LEAST_SIDE:
+    if not can_align(picture, others):
         return picture
     brightness = luma(picture)
-    moved = [_aligned(other, picture, brightness) for other in others.values()]
+    moved = [aligned(other, picture, brightness) for other in others.values()]
     planes = [luma(each) for each in moved]
     bright = _marks(brightness, planes, [*others], strength)
     dark = _marks(-brightness, [-each for each in planes], [*others], strength)
@@ -49,7 +39,7 @@ def _marks(own: Plane, others: Sequence[Plane], times: Sequence[int], strength: 
     (first, second), unit, widest = others, _unit(own), 2 * round(max(own.shape) * WIDEST / 2) + 1
     highest, lowest = np.maximum(first, second), np.minimum(first, second)
     # What the neighbors disagree on is grain or failed motion, and a mark must stand well clear of that.
-    least = (1.6 - 1.2 * strength) * (FAINTEST + 2 * _typical(highest - lowest, widest))
+    least = (1.6 - 1.2 * strength) * (FAINTEST + 2 * typical(highest - lowest, widest))
     excess, raised = own - highest, cv2.morphologyEx(own, cv2.MORPH_TOPHAT, np.ones((widest, widest), np.uint8))
     sure = np.minimum(raised, own - _widened(highest, unit)) > least
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((excess > 0.4 * least).view(np.uint8))
@@ -85,25 +75,6 @@ def _moves(mark: Plane, corner: tuple[int, int], lone: Sequence[Plane], times: S
         shown = _widened(2 * shared / (2 * shared + apart), far // 16)
         likeness.append(shown[::time, ::time])  # by the speed that would take it there
     return bool(np.minimum(*likeness).max() > ALIKE)
-
-
-def _aligned(other: Picture, picture: Picture, brightness: Plane) -> Picture:
-    """Return `other` warped onto the frame and matched to its exposure, with the frame where it does not reach."""
-    size = Size(*(max(side, LEAST_SIDE) for side in Size.of(brightness).within(FLOW_SIDE)))
-    own, theirs = (normalize_exposure(resize(plane, size)) for plane in (brightness, luma(other)))
-    estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    estimator.setFinestScale(1)
-    estimator.setVariationalRefinementAlpha(100)  # stiff, or the flow would bend to explain the marks
-    moved = warp(other, flow := estimator.calc(own, theirs, None))
-    moved += cv2.merge([_typical(brightness - luma(moved), max(brightness.shape) // 8)] * 3)
-    return cv2.copyTo(picture, (in_view(flow, Size.of(picture)) < 0.5).view(np.uint8), moved)
-
-
-def _typical(values: Plane, reach: int) -> Plane:
-    """Return the median of means over about `reach` pixels, which a mark hardly moves."""
-    size = Size.of(values)
-    cells = resize(values, size.within(3 * max(size) // reach))
-    return cv2.resize(blur(cv2.medianBlur(cells, 5), 0.7), size)
 
 
 def _unit(plane: Plane) -> int:

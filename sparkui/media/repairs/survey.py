@@ -18,6 +18,7 @@ from engines.imaging.motion import normalize_exposure
 from engines.imaging.pixels import Picture, Plane, Size, luma, resize
 from sparkui.common.files import read_array, write_array
 from sparkui.media.analysis import continues
+from sparkui.media.repeats import MOST_SHOWINGS, REPEATED
 from sparkui.media.source import Source
 
 Changes = NDArray[Any]
@@ -37,9 +38,7 @@ CHANGE = np.dtype(
 )
 BLOCK = 48  # frames to a file
 REACH = 16  # different pictures on each side of a frame that bear on its repair
-MOST_REPEATS = 3  # showings of one picture
-REPEATED = 0.25  # a repeat changes by less than this share of what frames nearby do
-STILL = 0.35  # and moves by less than this
+STILL = 0.35  # a repeat moves by less than this
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Survey:
     folder: Path
 
     def around(self, frame: int) -> Neighborhood:
-        start, stop = max(frame - MOST_REPEATS * REACH, 0), min(frame + MOST_REPEATS * REACH + 1, len(self.source))
+        start, stop = max(frame - MOST_SHOWINGS * REACH, 0), min(frame + MOST_SHOWINGS * REACH + 1, len(self.source))
         blocks = [_block(self, number) for number in range(start // BLOCK, (stop - 1) // BLOCK + 1)]
         changes = np.concatenate(blocks)[start % BLOCK :][: stop - start]
         shots, new = np.cumsum(~changes["continues"]), ~_repeats(changes)
@@ -96,7 +95,7 @@ def _block(survey: Survey, number: int) -> Changes:
 
 
 def _repeats(changes: Changes) -> NDArray[np.bool_]:
-    nearby = sliding_window_view(np.pad(changes["amount"], MOST_REPEATS + 1, "reflect"), 2 * MOST_REPEATS + 3)
+    nearby = sliding_window_view(np.pad(changes["amount"], MOST_SHOWINGS + 1, "reflect"), 2 * MOST_SHOWINGS + 3)
     usual = np.sort(nearby)[:, -2]  # the largest may be a cut
     certainty, speeds = changes["certainty"].astype(float), np.abs(changes["motion"]).max(axis=2)
     still = (certainty * (speeds > STILL)).sum(axis=1) <= certainty.sum(axis=1) / 4

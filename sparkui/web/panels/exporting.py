@@ -1,86 +1,122 @@
-"""The panel that exports the result, the keyframes or a comparison, and lists exports to download."""
+"""The panel that exports the result, a reel, the keyframes or a comparison, and lists exports to download."""
 
 from functools import lru_cache
+from typing import Any
 
 import gradio as gr
 from rich.filesize import decimal
 
+from engines.errors import UserError
 from sparkui.common.progress import plural
 from sparkui.compare.labelled import check_rendered
 from sparkui.compare.sides import list_sides
+from sparkui.export.encoding import Encoding
 from sparkui.export.join import export_remarks
 from sparkui.export.parts import export_size
 from sparkui.export.record import is_record, record_file
-from sparkui.jobs.exports import compared_frames, encoding_of
+from sparkui.export.timing import delivered_timecode
+from sparkui.jobs.exports import compared_frames
 from sparkui.jobs.tasks import Export, ExportComparison, ExportKeyframes
-from sparkui.media.formats import SEQUENCES
 from sparkui.media.source import Source
-from sparkui.project.settings import Finishing
-from sparkui.render.estimate import estimate
+from sparkui.project.delivery import Delivery
+from sparkui.project.records import as_user_error
+from sparkui.render.estimate import estimate, pending
 from sparkui.web.components import button, links, text
-from sparkui.web.panels.binding import setting_controls
+from sparkui.web.panels.delivering import bind_delivery, delivery_controls, rarer_controls
 from sparkui.web.routes import export_url
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
-FORMATS = [
-    ("MP4: H.264, plays anywhere", ".mp4 h264"),
-    ("MP4: H.265, smaller, keeps 10 bits", ".mp4 h265"),
-    ("MOV: ProRes 422 HQ master", ".mov prores"),
-    ("MKV: FFV1, lossless", ".mkv ffv1"),
-    *((f"ZIP: {kind.upper()} frames", f".zip {kind}") for kind in SEQUENCES),
-]
 LAYOUTS = [("Side by side", "pair"), ("Wipe", "wipe"), ("Difference", "difference")]
 
 
 def export_panel(wiring: Wiring) -> None:
-    _film(wiring)
-    text("Finishing, with no new render", elem_classes="heading")
-    wiring.notice("finishing-notice")
-    setting_controls(wiring, Finishing)
-    _comparison(wiring)
-    _downloads(wiring)
-
-
-def _film(wiring: Wiring) -> None:
-    chosen = gr.Dropdown(FORMATS, label="Format", filterable=False)
+    delivery_controls(wiring)
     summary = text(elem_id="export-summary", elem_classes="hint")
     with gr.Row():
-        film, keyframes = button("Export film"), button("Export keyframes")
+        film, marked = button("Export film", 94, variant="primary"), button("Export in to out", 132)
+        reel = button("Export reel", 94)
     wiring.notice("export-notice")
+    wiring.on(film.click)(lambda page: _export(page, None, reel=False))
+    wiring.on(marked.click)(lambda page: _export(page, page.snapshot.selected, reel=False))
+    wiring.on(reel.click)(lambda page: _export(page, page.snapshot.marked and page.snapshot.selected, reel=True))
+    _downloads(wiring)
+    rarer_controls(wiring)
+    _labels(wiring)
+    _comparison(wiring)
+    _keyframes(wiring)
 
-    def choose(page: PageContext, format: str) -> None:
-        if format in dict(FORMATS).values():
-            page.project.amend(lambda document: document.replace(format=format))
-
-    wiring.binds(chosen, lambda page: page.document.format, choose)
-    wiring.on(keyframes.click)(lambda page: page.submit(ExportKeyframes()))
-
-    @wiring.on(film.click, reading=[chosen])
-    def _export(page: PageContext) -> None:
-        seconds = estimate(page.snapshot.plan, page.work).seconds if page.snapshot.plan else None
-        page.submit(Export(take=page.take, format=page.values[chosen]), seconds)
-
-    @wiring.shows(summary, film, keyframes)
+    @wiring.shows(summary, film, marked, reel)
     def _show(page: PageContext) -> Values:
-        snapshot = page.snapshot
-        trim, encoding, size = page.film.trim, encoding_of(page.document.format), snapshot.size
-        what = f"Frames {trim[0]:,} to {trim[-1]:,}" if trim else "The whole film"
-        whole = f"{what} at {encoding.codec.padded(size) if encoding.codec else size}"
-        whole += f"{', with sound' * bool(encoding.codec and snapshot.film.source.has_sound)}."
-        if snapshot.plan:
-            cost = estimate(snapshot.plan, page.work, export_size(snapshot.plan, encoding))
-            whole += f" It renders {plural(cost.frames, 'frame')} first, and" if cost.frames else " It"
-            whole += f" needs about {decimal(cost.size, precision=0)} of disk."
+        unready = page.picking or page.snapshot.fault
+        try:
+            words = _summary(page)
+        except UserError as error:
+            words = unready = str(error)
         return {
-            summary: " ".join([whole, *_remarks(snapshot.film.source, snapshot.document.format)]),
-            film: disabled_if(page.picking or snapshot.fault),
-            keyframes: disabled_if(page.busy("keyframes") or (not page.take.keyframes and "There are no keyframes.")),
+            summary: words,
+            film: disabled_if(unready),
+            marked: disabled_if(unready or (not page.snapshot.marked and "Set in and out first.")),
+            reel: disabled_if(unready),
         }
 
 
+def _export(page: PageContext, frames: range | None, reel: bool) -> None:
+    """Queue an export. A reel is for watching, so it is an MP4 whatever the film's format is."""
+    plan, document = page.snapshot.plan, page.document
+    plan = plan.narrowed(frames) if plan and frames else plan
+    format: Any = ".mp4 h264" if reel and not document.format.startswith(".mp4") else document.format
+    part = (frames.start, frames.stop) if frames else None
+    with as_user_error():
+        task = Export(take=page.take, format=format, delivery=document.delivery.replace(reel=reel), frames=part)
+    page.submit(task, estimate(plan, pending(plan)).seconds if plan else None)
+
+
+def _summary(page: PageContext) -> str:
+    """Say what the export will be. Raises UserError if its timecode does not suit its rate."""
+    snapshot, source, trim, delivery = page.snapshot, page.film.source, page.film.trim, page.document.delivery
+    encoding, size = Encoding.of(page.document.format, delivery), delivery.frame_size(snapshot.size)
+    delivered_timecode(source, delivery)
+    words = f"Frames {trim[0]:,} to {trim[-1]:,}" if trim else "The whole film"
+    words += f" at {encoding.codec.padded(size) if encoding.codec else size}"
+    words += f"{', with sound' * bool(encoding.codec and source.has_sound)}."
+    if snapshot.plan:
+        cost = estimate(snapshot.plan, page.work, export_size(snapshot.plan, encoding))
+        words += f" It renders {plural(cost.frames, 'frame')} first, and" if cost.frames else " It"
+        words += f" needs about {decimal(cost.size, precision=0)} of disk."
+    if delivery.height and (least := delivery.least_scale(source.size)) > snapshot.scale:
+        words += f" The result is only enlarged to that size. For more detail, choose the scale ×{least}."
+    return " ".join([words, *_remarks(source, page.document.format, delivery)])
+
+
 @lru_cache(maxsize=8)
-def _remarks(source: Source, format: str) -> list[str]:
-    return export_remarks(encoding_of(format), source)
+def _remarks(source: Source, format: str, delivery: Delivery) -> list[str]:
+    return export_remarks(Encoding.of(format, delivery), source)
+
+
+def _labels(wiring: Wiring) -> None:
+    with gr.Row():
+        before, after = (
+            gr.Textbox(label=f"Reel's label {side}", max_lines=1, min_width=90) for side in ("before", "after")
+        )
+    wiring.notice("labels-notice")
+    bind_delivery(
+        wiring, before, lambda each: each.labels[0], lambda each, to: each.replace(labels=(to, each.labels[1]))
+    )
+    bind_delivery(
+        wiring, after, lambda each: each.labels[1], lambda each, to: each.replace(labels=(each.labels[0], to))
+    )
+
+
+def _keyframes(wiring: Wiring) -> None:
+    keyframes = button("Export keyframes")
+    wiring.notice("keyframes-notice")
+    wiring.on(keyframes.click)(lambda page: page.submit(ExportKeyframes()))
+
+    @wiring.shows(keyframes)
+    def _show(page: PageContext) -> Values:
+        return {
+            keyframes: disabled_if(page.busy("keyframes") or (not page.take.keyframes and "There are no keyframes."))
+        }
 
 
 def _comparison(wiring: Wiring) -> None:

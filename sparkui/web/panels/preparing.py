@@ -1,19 +1,29 @@
 """The part of the Source panel that trims, crops and repairs the film before any engine sees it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import gradio as gr
 
 from engines.errors import UserError
 from engines.imaging.pixels import Box
-from sparkui.film.needs import known_needs
+from sparkui.film.needs import describe_needs, known_needs, needed_parts
 from sparkui.media.repairs.needs import find_bars
-from sparkui.project.preparation import PARTS, PartName, PreparationSettings
+from sparkui.media.transform import RepairName
+from sparkui.project.document import Document
+from sparkui.project.preparation import PARTS, PartName, PreparationSettings, RepairSettings
 from sparkui.web.components import button, text
 from sparkui.web.viewer import COMPARE_PREPARATION
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
-REPAIRS: dict[PartName, str] = {"deflicker": "Deflicker", "dust": "Dust", "steady": "Steady"}
+LABELS: dict[RepairName, str] = {
+    "deflicker": "Deflicker",
+    "dust": "Dust",
+    "scratches": "Scratches",
+    "denoise": "Denoise",
+    "deblock": "Deblock",
+    "steady": "Steady",
+}
 SIDES = ("Left", "Top", "Right", "Bottom")
 LEAST_SIDE = 16  # of a crop
 
@@ -25,8 +35,10 @@ def preparation_controls(wiring: Wiring) -> None:
         adopt, compare = button("Mend these"), button("Before and after")
     wiring.notice("preparation-notice")
     compare.click(None, js=COMPARE_PREPARATION)
-    for part, label in REPAIRS.items():
+    _repeats(wiring)
+    for part, label in LABELS.items():
         _repair(wiring, part, label)
+    _own_repairs(wiring)
     _crop(wiring)
     _trim(wiring)
 
@@ -38,30 +50,85 @@ def preparation_controls(wiring: Wiring) -> None:
             on = [part for part in PARTS if part in chosen.on or (needs and part in needs.parts)]
             return chosen.replace(on=on, crop=chosen.crop or (needs and needs.crop))
 
-        _save(page, "suggested preparation", change)
+        def mended(document: Document) -> Document:
+            reading = document.reading.replace(repeats="drop") if page.film.repeats_found() else document.reading
+            return document.with_preparation(change(document.preparation)).replace(reading=reading)
+
+        page.project.edit("suggested preparation", mended)
 
     @wiring.shows(findings, adopt, compare)
     def _show(page: PageContext) -> Values:
         needs, on = known_needs(page.film), set(page.document.preparation.on)
-        words = f"Found: {needs}." if needs else "The film has not been analyzed yet."
+        parts = needed_parts(page.film)
+        words = f"Found: {describe_needs(parts)}." if needs else "The film has not been analyzed yet."
         return {
             findings: words,
-            adopt: disabled_if(
-                words if not (needs and needs.parts) else on >= set(needs.parts) and "All of that is on."
-            ),
-            compare: disabled_if(not on & REPAIRS.keys() and "Switch on deflicker, dust removal or steadying first."),
+            adopt: disabled_if(words if not (needs and parts) else on >= set(parts) and "All of that is on."),
+            compare: disabled_if(not page.document.preparation.is_repaired and "Switch on one of the repairs first."),
         }
 
 
-def _repair(wiring: Wiring, part: PartName, label: str) -> None:
+def _repeats(wiring: Wiring) -> None:
+    drop, found = gr.Checkbox(label="Drop repeated frames", container=False), text(elem_classes="hint")
+
+    def write(page: PageContext, on: bool) -> None:
+        reading = page.document.reading.replace(repeats="drop" if on else "keep")
+        page.project.edit("switching of “Drop repeated frames”", lambda document: document.replace(reading=reading))
+
+    wiring.binds(drop, lambda page: page.document.reading.repeats == "drop", write)
+
+    @wiring.shows(drop, found)
+    def _show(page: PageContext) -> Values:
+        words = page.film.repeats_found()
+        return {
+            drop: gr.update(visible=bool(words) or page.document.reading.repeats == "drop" or "hidden"),
+            found: words,
+        }
+
+
+def _repair(wiring: Wiring, part: RepairName, label: str) -> None:
+    """Make a repair's controls. They are those of the shot at the playhead if it has its own, or else the film's."""
     with gr.Row(elem_classes="switched"):
-        _switch(wiring, part, label)
+        switch = gr.Checkbox(label=label, container=False, min_width=112)
         strength = gr.Slider(0.05, 1, step=0.05, label=f"Strength: {label}", buttons=[], container=False, scale=2)
 
-    def write(page: PageContext, value: float) -> None:
-        _save(page, f"strength of “{label}”", lambda chosen: chosen.with_value(part, value), joins=True)
+    def present(page: PageContext) -> RepairSettings:
+        return page.document.preparation.repairs_at(page.film.time(page.frame))
 
-    wiring.binds(strength, lambda page: getattr(page.document.preparation, part), write)
+    def save(page: PageContext, words: str, change: Callable[[Any], Any], joins: bool) -> None:
+        def changed(chosen: PreparationSettings) -> PreparationSettings:
+            own = chosen.shot_at(page.film.time(page.frame)).own
+            return _with_own(page, chosen, change(own)) if own else change(chosen)
+
+        _save(page, f"{words} of “{label}”", changed, joins)
+
+    wiring.binds(
+        switch,
+        lambda page: part in present(page).on,
+        lambda page, on: save(page, "switching", lambda repairs: repairs.with_enabled(part, on), joins=False),
+    )
+    wiring.binds(
+        strength,
+        lambda page: getattr(present(page), part),
+        lambda page, value: save(page, "strength", lambda repairs: repairs.with_value(part, value), joins=True),
+    )
+
+
+def _own_repairs(wiring: Wiring) -> None:
+    apart = gr.Checkbox(label="This shot has its own repairs", container=False)
+
+    def write(page: PageContext, on: bool) -> None:
+        time = page.film.time(page.frame)
+        _save(
+            page, "shot's own repairs", lambda chosen: _with_own(page, chosen, chosen.repairs_at(time) if on else None)
+        )
+
+    wiring.binds(apart, lambda page: bool(page.document.preparation.shot_at(page.film.time(page.frame)).own), write)
+
+
+def _with_own(page: PageContext, chosen: PreparationSettings, own: RepairSettings | None) -> PreparationSettings:
+    ends = page.film.ends_of(page.snapshot.shot_at(page.frame)[0])
+    return chosen.with_shot(*ends, chosen.shot_at(page.film.time(page.frame)).replace(own=own))
 
 
 def _crop(wiring: Wiring) -> None:
@@ -117,14 +184,12 @@ def _trim(wiring: Wiring) -> None:
         return {switch: disabled_if(not page.document.preparation.trim and unmarked), mark: disabled_if(unmarked)}
 
 
-def _switch(
-    wiring: Wiring, part: PartName, label: str, default: Callable[[PageContext], object] | None = None
-) -> gr.Checkbox:
+def _switch(wiring: Wiring, part: PartName, label: str, default: Callable[[PageContext], object]) -> gr.Checkbox:
     """Make a part's checkbox. `default` gives the setting of a part that is switched on without one."""
     switch = gr.Checkbox(label=label, container=False, min_width=112)
 
     def write(page: PageContext, on: bool) -> None:
-        setting = getattr(page.document.preparation, part) or (default(page) if on and default else None)
+        setting = getattr(page.document.preparation, part) or (default(page) if on else None)
         _save(page, f"switching of “{label}”", lambda chosen: chosen.with_value(part, setting).with_enabled(part, on))
 
     wiring.binds(switch, lambda page: part in page.document.preparation.on, write)

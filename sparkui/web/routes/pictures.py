@@ -1,15 +1,20 @@
 """Frames, thumbnails and sound."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
+from pydantic import TypeAdapter
 
 from engines.errors import UserError
 from sparkui.common.files import read_cached
 from sparkui.compare.sides import SideFrame, show, shown_result, time_slice
+from sparkui.grading.grading import tint_clipped
 from sparkui.media.pictures import read_picture
 from sparkui.media.source import ColorTags
+from sparkui.project.grade import Grade
+from sparkui.project.records import as_user_error
 from sparkui.render.result import is_rendered
 from sparkui.web.routes.replies import FRESH, Open, jpeg, nothing, png
 from sparkui.workbench.preview_loop import loop_plan
@@ -17,14 +22,20 @@ from sparkui.workbench.proxies import prepared_proxy, sound_file
 
 THUMBNAIL_SIDE = 192
 
+_DRAFT: TypeAdapter[tuple[Grade | None, Grade]] = TypeAdapter(tuple[Grade | None, Grade])
+
 Kind = Literal["jpeg", "png"]  # quick while the playhead moves, lossless at rest
 
 
 def add_pictures(router: APIRouter, open_project: Open) -> None:
     @router.get("/frames/{frame}.{kind}")
-    def frame(project: str, frame: int, kind: Kind, side: str) -> Response:
+    def frame(project: str, frame: int, kind: Kind, side: str, draft: str = "", clipped: bool = False) -> Response:
+        """Send a side's frame. A `draft` is the shot's grade and the film's, as JSON, while a slider is held."""
         snapshot = open_project(project)
-        return _reply(show(snapshot, side, frame), kind, snapshot.film.source.color)
+        with as_user_error():
+            own, whole = _DRAFT.validate_json(draft) if draft else (None, None)
+        shown = show(snapshot, side, frame, replace(snapshot.grading(frame), own=own, whole=whole) if whole else None)
+        return _reply(_with_clipping(shown) if shown and clipped else shown, kind, snapshot.film.source.color)
 
     @router.get("/loop/{frame}.png")
     def loop(project: str, frame: int, around: int, guidance: float | None = None) -> Response:
@@ -46,7 +57,7 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
 
     @router.get("/thumbnails/{frame}.jpeg")
     def thumbnail(project: str, frame: int) -> Response:
-        film = open_project(project).only_cropped[0]
+        film = open_project(project).film.only_cropped
         film.time(frame)
         return jpeg(prepared_proxy(film, frame), film.source.color, THUMBNAIL_SIDE)
 
@@ -62,6 +73,11 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
     def sound(project: str) -> Response:
         file = sound_file(open_project(project).film)
         return FileResponse(file, media_type="audio/webm") if file.exists() else nothing()
+
+
+def _with_clipping(shown: SideFrame) -> SideFrame:
+    read, read_quickly = shown.read, shown.read_quickly or shown.read
+    return SideFrame(shown.kind, lambda: tint_clipped(read()), read_quickly=lambda: tint_clipped(read_quickly()))
 
 
 def _reply(shown: SideFrame | None, kind: Kind, color: ColorTags) -> Response:

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, Response
 from pydantic import Field
 
 from engines.errors import UserError, describe
 from sparkui.common.hashing import digest
 from sparkui.compare.scores import read_scores, score_files
+from sparkui.grading.cube import MOST_BYTES, keep_lut
 from sparkui.jobs.offer import is_holding
 from sparkui.jobs.queue import jobs_of, submit
 from sparkui.jobs.tasks import RenderPreview
@@ -33,7 +35,7 @@ class LoopRequest(Record):
 
 
 def _name(plan: Plan) -> str:
-    return digest([segment.finished_key for segment in plan.segments])
+    return digest([plan.finished_key(segment) for segment in plan.segments])
 
 
 def add_state(router: APIRouter, open_project: Open) -> None:
@@ -63,6 +65,19 @@ def add_state(router: APIRouter, open_project: Open) -> None:
             return describe_changed(project)
 
         return answer(work)
+
+    @router.post("/luts")
+    async def lut(project: str, name: str, request: Request) -> Response:
+        """Keep the .cube file that is the request's body, and send what names it in a grade."""
+        content = bytearray()
+        async for chunk in request.stream():
+            content += chunk[: MOST_BYTES + 1 - len(content)]
+
+        def work() -> object:
+            film = open_project(project).film
+            return keep_lut(film, bytes(content), name, film.folder).model_dump()
+
+        return await run_in_threadpool(answer, work)
 
     @router.post("/loop")
     def loop(project: str, request: LoopRequest) -> Response:

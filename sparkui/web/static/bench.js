@@ -2,6 +2,7 @@
 
 import { Coverage } from "./coverage.js";
 import { discard, Feed } from "./feed.js";
+import { Grader } from "./grading/grader.js";
 import { Loop } from "./loop.js";
 import { Playhead } from "./playhead.js";
 import { SelectTool } from "./regions/select.js";
@@ -46,11 +47,12 @@ export class Bench extends EventTarget {
     this.coverage = new Coverage(this);
     this.box = new BoxTool(this);
     this.select = new SelectTool(this);
+    this.grader = new Grader(this);
     this.#filmView = this.stage.view;
   }
 
   get painting() {
-    return BRUSHES.includes(this.tool) || this.tool === "dropper";
+    return BRUSHES.includes(this.tool) || ["dropper", "protect"].includes(this.tool);
   }
 
   /** Whether the comparison mode applies. It does not under a tool that shows a picture of its own. */
@@ -65,7 +67,9 @@ export class Bench extends EventTarget {
   get shownSides() {
     const selecting = this.tool === "select" || (this.tool === "dropper" && this.lastTool === "select");
     if (selecting) return [this.flipped ? "source" : "regions"];
+    if (this.tool === "protect") return [this.flipped ? "unprepared" : "removed"];
     if (this.painting) return [this.flipped ? "source" : "keyframe"];
+    if (this.tool === "gray") return ["result"];
     if (this.tool === "box") return ["source"];
     if (this.tool === "coverage") return ["coverage"];
     const sides = this.loop ? ["source", "result"] : this.sides;
@@ -98,7 +102,8 @@ export class Bench extends EventTarget {
   set(changes) {
     Object.assign(this, changes);
     if ([...BRUSHES, "select"].includes(this.tool)) this.lastTool = this.tool;
-    this.stage.tool = this.painting ? this.brush : { box: this.box, slice: this.slice, select: this.select }[this.tool];
+    const others = { box: this.box, slice: this.slice, select: this.select, gray: this.grader };
+    this.stage.tool = this.painting ? this.brush : others[this.tool];
     this.#steer();
     this.feed.stop();
     if (this.playhead.speed) this.draw();
@@ -108,6 +113,19 @@ export class Bench extends EventTarget {
   /** Ends the before-and-after comparison of the preparation, which would otherwise hide the result. */
   leavePreparation() {
     if (`${this.sides}` === "unprepared,source") this.set({ sides: ["unprepared", "result"] });
+  }
+
+  /** Makes sure that the result is in sight, for a change that shows only there. */
+  showResult() {
+    if (!this.loop && this.shownSides.includes("result")) return;
+    this.closeLoop();
+    this.set({ tool: "look", mode: "result", flipped: false });
+  }
+
+  /** Fetches the picture again, for a change that the project does not hold. */
+  refresh(kind) {
+    if (!this.playhead.speed) this.#load(kind);
+    this.draw();
   }
 
   setTool(tool) {
@@ -201,7 +219,10 @@ export class Bench extends EventTarget {
   }
 
   #request(kind) {
-    return { frame: this.playhead.frame, kind, sides: this.shownSides, layout: this.layout, of: this.film.pictures };
+    const { playhead: { frame }, shownSides: sides, layout, film } = this;
+    // Picking gray needs a picture to click on even before a render, and any draft brings one.
+    const picking = this.tool === "gray" && { draft: JSON.stringify([this.shot.grade, film.grade]) };
+    return { frame, kind, sides, layout, of: film.pictures, grading: { ...this.grader.query, ...picking } };
   }
 
   #isCurrent({ of, layout, sides }) {

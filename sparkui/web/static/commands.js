@@ -4,6 +4,7 @@
 // its tooltip, and unless, which gives the reason why it cannot be used.
 
 import { clamp } from "./canvas.js";
+import { GRADING } from "./grading/commands.js";
 
 const at = (kind) => (bench) => bench.edit({ kind, frame: bench.playhead.frame });
 const step = (frames) => (bench) => bench.seek(bench.playhead.frame + frames(bench));
@@ -212,6 +213,7 @@ export const GROUPS = {
     box: tool("box", "Draw the preview's box", "W"),
     coverage: tool("coverage", "Coverage: tint what no keyframe explains", "U"),
     slice: tool("slice", "Time slice: click a row", "T"),
+    protect: tool("protect", "Protect: see what cleaning removed, and brush it back", "N"),
     select: tool("select", "Select an object, to color it or guide it apart", "Q"),
     paint: brush("paint", "Paint", "B"),
     color: brush("color", "Paint color, keeping brightness", "G"),
@@ -252,4 +254,4 @@ const REGIONS = {
   },
 };
 
-export const COMMANDS = Object.assign({}, ...Object.values(GROUPS), REGIONS);
+export const COMMANDS = Object.assign({}, ...Object.values(GROUPS), REGIONS, GRADING);

@@ -32,7 +32,7 @@ export function connect(bench, root) {
   // The panels act on the playhead's frame, which must not run on while a file is being chosen.
   document.addEventListener(
     "pointerdown",
-    ({ target }) => root.contains(target) || bench.loop || bench.playhead.pause(),
+    ({ target }) => root.contains(target) || target.closest(".grading") || bench.loop || bench.playhead.pause(),
   );
 
   bench.addEventListener("say", ({ detail }) => {
@@ -45,7 +45,7 @@ export function connect(bench, root) {
 
   function show() {
     const { film, playhead, stage, brush, loop } = bench;
-    for (const button of buttons) showButton(button, COMMANDS[button.dataset.command], bench);
+    for (const button of buttons) showButton(button, bench);
     put(root.dataset, { tool: bench.tool, painting: `${bench.painting}` });
     if (document.activeElement !== number) put(number, { value: `${playhead.frame}` });
     const write = (selector, textContent) => put(find(selector), { textContent });
@@ -71,7 +71,8 @@ export function put(target, properties) {
 }
 
 /** Updates a button. A disabled one stays in reach of the keyboard, and says why when pressed. */
-function showButton(button, command, bench) {
+export function showButton(button, bench) {
+  const command = COMMANDS[button.dataset.command];
   const [reason, keys] = [command.unless?.(bench), keysOf(command)];
   put(button, {
     ariaDisabled: `${Boolean(reason)}`,

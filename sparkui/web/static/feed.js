@@ -12,7 +12,7 @@ export class Feed {
   #seconds = 0; // that a frame takes to arrive, lately
   #run = 0; // counts playbacks, to tell a late frame of one that has ended
 
-  /** A request has a frame, a kind and sides. `onLoaded` gets it back with each side as {side, bitmap, shown}. */
+  /** A request has a frame, a kind, sides and a grading. `onLoaded` gets each side as {side, bitmap, shown}. */
   constructor(server, onLoaded) {
     this.server = server;
     this.onLoaded = onLoaded;
@@ -75,10 +75,14 @@ export class Feed {
   }
 
   async #fetch({ control, ...request }) {
-    const { frame, kind, sides } = request;
+    const { frame, kind, sides, grading } = request;
     const one = async (side) => ({
       side,
-      ...await this.server.picture(`frames/${frame}.${kind}`, { side }, control?.signal),
+      ...await this.server.picture(
+        `frames/${frame}.${kind}`,
+        { side, ...side === "result" && grading },
+        control?.signal,
+      ),
     });
     try {
       return { ...request, sides: await Promise.all(sides.map(one)) };

@@ -3,7 +3,13 @@
 import { SWEEP } from "./loop.js";
 import { DIFFERENCE_GAIN } from "./stage/panes.js";
 
-const STAND_INS = { keyframe: "Keyframe", regions: "Regions", stale: "Stale result" };
+const STAND_INS = {
+  keyframe: "Keyframe",
+  regions: "Regions",
+  stale: "Stale result",
+  graded: "The grade on the source: not rendered yet",
+  removed: "Magenta was removed. Brush over it to protect it in this shot; Alt erases",
+};
 const MAKINGS = { rendered: "", rendering: " · rendering…", blended: " · live", approximate: " · approximate blend" };
 
 export function filmScene(bench) {
@@ -12,7 +18,7 @@ export function filmScene(bench) {
   const names = new Map(film.sides);
   const sides = loaded.sides.map(({ side, bitmap, shown }) => {
     if (side === "coverage") return { picture: bitmap, label: bench.coverage.label(frame) };
-    const name = STAND_INS[shown] ?? names.get(side);
+    const name = STAND_INS[shown] ?? names.get(side) ?? "Source";
     return { picture: bitmap, label: bitmap ? name + scores.describe(side, frame) : `${name}: not rendered yet` };
   });
   return { layout, sides: labelled(layout, sides), shown: loaded.sides.at(-1)?.shown, frame, kind };

@@ -12,6 +12,11 @@ const EAGER_POLL_MS = 250; // for the jobs that a user sits and waits for
 const REVOKE_MS = 60_000; // time enough for a browser to have saved a download
 const AWAITED = ["preview", "restore", "pick"];
 
+const opening = Promise.withResolvers();
+
+/** Resolves to the bench, for the parts of the page that lie outside the viewer. */
+export const opened = opening.promise;
+
 /** `props` are those of `make_viewer`. `redraw` has the panels drawn again. */
 export function mount(element, props, watch, redraw) {
   const root = element.querySelector(".workbench");
@@ -63,6 +68,7 @@ async function open(root, { project, frame }, props, redraw) {
   Object.assign(bench, JSON.parse(sessionStorage[project] ?? "{}"));
   bench.seek(location.hash ? Number(location.hash.slice(1)) : frame);
   bench.setFilm(film);
+  opening.resolve(bench);
   keepTab(project);
   follow(bench, redraw);
 }

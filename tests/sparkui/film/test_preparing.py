@@ -100,7 +100,10 @@ def test_bars_are_cropped_by_name_and_the_record_says_so(tmp_path):
     output = copy(save_folder(tmp_path / "reel", frames), "out", prepare="Crop, dust=0.25")
     assert np.array_equal(read_folder(output), frames[:, :, 21:-21])
     record = json.loads(output.with_name("out.sparkui.json").read_bytes())
-    assert record["preparation"]["repairs"] == {"crop": [21, 0, 94, 64], "deflicker": 0, "dust": 0.25, "steady": 0}
+    assert {name: each for name, each in record["preparation"]["repairs"].items() if each} == {
+        "crop": [21, 0, 94, 64],
+        "dust": 0.25,
+    }
 
 
 @pytest.mark.parametrize(

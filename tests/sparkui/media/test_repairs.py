@@ -1,4 +1,4 @@
-"""Deflicker, dust removal and steadying on made-up damage, and finding what a film needs."""
+"""Deflicker, cleaning and steadying on made-up damage, and finding what a film needs."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import pytest
 from films import gray, save_folder
 from skimage import data
 
-from engines.imaging.pixels import Box, luma
+from engines.imaging.pixels import Box, luma, psnr
 from sparkui.media import open_source
 from sparkui.media.repairs import repaired_source
 from sparkui.media.repairs.needs import find_bars, find_needs, samples
@@ -17,6 +17,7 @@ from sparkui.media.transform import Repairs
 
 COUNT = 24
 DEFLICKER, DUST, STEADY = Repairs(deflicker=0.5), Repairs(dust=0.5), Repairs(steady=0.5)
+SCRATCHES, DENOISE = Repairs(scratches=0.5), Repairs(denoise=0.5)
 
 
 def views(corners, photograph=None):
@@ -40,6 +41,15 @@ def dusty(frames):
             cv2.circle(frame, random.integers(8, 136, 2).tolist(), 2, (level,) * 3, -1)
         top = random.integers(8, 80, 2)
         cv2.line(frame, top.tolist(), (top + np.array((3, 50))).tolist(), (1, 1, 1))
+    return frames
+
+
+def scratched(frames):
+    frames, random = frames.copy(), np.random.default_rng(0)
+    for frame in frames:
+        for place, level in ((50, 0), (130, 1)):
+            section = np.exp(-((np.arange(192) - place - random.normal(0, 0.3)) ** 2) / 1.5)
+            frame += (random.uniform(0.3, 0.6) * section[:, None] * (level - frame)).astype(np.float32)
     return frames
 
 
@@ -101,6 +111,47 @@ def test_dust_removal_spares_a_ball_and_both_sides_of_a_cut(repaired):
     assert np.abs(repaired(frames, DUST) - frames).max() < 0.05
 
 
+@pytest.mark.parametrize("speed", [0, 2])
+def test_scratches_go_and_poles_stay(speed, repaired):
+    photograph = data.astronaut().copy()
+    photograph[:, 135:137], photograph[100:170, 200] = 15, 255
+    clean = views([(speed * frame, 0) for frame in range(6)], photograph)
+    assert np.abs(repaired(clean, SCRATCHES) - clean).max() < 0.02
+    assert np.abs(repaired(scratched(clean), SCRATCHES) - clean).sum() < 0.35 * np.abs(scratched(clean) - clean).sum()
+
+
+def test_noise_goes_and_clean_film_stays(repaired):
+    clean = panning(6, gray(data.astronaut()))
+    noisy = clean + np.random.default_rng(0).normal(0, 0.03, (6, 144, 192, 1)).astype(np.float32)
+    assert psnr(result := repaired(noisy, DENOISE), clean) > psnr(noisy, clean) + 6
+    assert np.ptp(result, axis=3).max() < 1e-4
+    assert psnr(repaired(noisy[:1], DENOISE), clean[:1]) > psnr(noisy, clean) + 3
+    assert psnr(repaired(clean, DENOISE), clean) > 48
+
+
+def test_blocks_go_wherever_their_grid_lies(repaired):
+    clean = panning(1)[0]
+    blocky = cv2.imdecode(cv2.imencode(".jpeg", np.uint8(255 * clean), (cv2.IMWRITE_JPEG_QUALITY, 20))[1], 1)
+    clean, blocky = (cv2.resize(each[3:], (230, 141))[None] for each in (clean, blocky / np.float32(255)))
+    assert psnr(repaired(blocky, Repairs(deblock=1)), clean) > psnr(blocky, clean) + 0.4
+
+
+def test_a_roll_goes(repaired):
+    still, angles = panning(1)[0], np.random.default_rng(0).normal(0, 0.5, COUNT)
+    rolling = np.stack(
+        [
+            cv2.warpAffine(
+                still, cv2.getRotationMatrix2D((95.5, 71.5), each, 1), (192, 144), borderMode=cv2.BORDER_REFLECT
+            )
+            for each in angles
+        ]
+    )
+    before, after = (
+        np.abs(np.diff(each[:, 8:-8, 8:-8], axis=0)).mean() for each in (rolling, repaired(rolling, STEADY))
+    )
+    assert after < 0.35 * before
+
+
 def test_weave_goes_and_the_pan_stays(repaired):
     course = np.array([(4 * frame - 15, 0) for frame in range(COUNT)])
     damaged = views(course + np.random.default_rng(0).normal(0, 1, course.shape))
@@ -115,7 +166,7 @@ def test_steadying_leaves_a_sudden_pan_and_repeated_frames_alone(repaired):
 
 
 def test_a_frame_is_the_same_however_it_is_reached(survey):
-    frames, everything = dusty(flickering(panning(BLOCK + 6))), Repairs(Box(4, 2, 180, 140), 0.5, 0.5, 0.5)
+    frames, everything = dusty(flickering(panning(BLOCK + 6))), Repairs(Box(4, 2, 180, 140), *[0.5] * 6)
     in_one_pass = survey(frames)
     list(in_one_pass.measure_passing(frames))
     run = list(repaired_source(in_one_pass, everything).read(range(BLOCK - 4, BLOCK + 6)))
@@ -127,17 +178,18 @@ def test_a_frame_is_the_same_however_it_is_reached(survey):
 @pytest.mark.parametrize(("count", "size"), [(1, 144), (2, 144), (6, 3), (6, 33)])
 def test_films_that_are_too_short_small_or_blank_pass_through(count, size, repaired):
     frames = np.zeros((count, size, size + 1, 3), np.float32)
-    assert np.array_equal(repaired(frames, Repairs(None, 1, 1, 1)), frames)
+    assert np.array_equal(repaired(frames, Repairs(None, *[1] * 6)), frames)
 
 
 def test_needs_are_found_only_where_they_are(survey):
     weaving = views(np.random.default_rng(0).normal(0, 1, (12, 2)))
-    films = (panning(12), flickering(panning(12)), dusty(panning(12)), weaving)
+    films = (panning(12), flickering(panning(12)), dusty(panning(12)), weaving, scratched(panning(12)))
     assert [find_needs(each := survey(frames), samples(each.source)) for frames in films] == [
         [],
         ["deflicker"],
         ["dust"],
         ["steady"],
+        ["scratches"],
     ]
 
 

@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 
 from engines.contract import Spans, Windows
 from sparkui import UserError
-from sparkui.export.parts import Encoding, lay_out_parts
+from sparkui.export.encoding import Encoding
+from sparkui.export.parts import lay_out_parts
 from sparkui.project.folder import Project
 from sparkui.project.preparation import PARTS
 from sparkui.render.layout import assign_slots, lay_out

@@ -27,11 +27,12 @@ export class Brush {
     const { bench, inputs } = this;
     const { frame, sides } = bench.loaded;
     // Never on a picture that is still that of another frame.
-    if (bench.playhead.speed || frame !== bench.playhead.frame || !["keyframe", "regions"].includes(sides[0]?.side)) {
-      return;
+    if (bench.playhead.speed || frame !== bench.playhead.frame) return;
+    const [side, protecting] = [sides[0]?.side, bench.tool === "protect"];
+    if (!protecting && (bench.tool === "dropper" || event.altKey)) {
+      return ["keyframe", "regions"].includes(side) ? this.#sample(sides[0].bitmap) : undefined;
     }
-    if (bench.tool === "dropper" || event.altKey) return this.#sample(sides[0].bitmap);
-    if (sides[0].side !== "keyframe") return;
+    if (!(protecting ? ["removed", "unprepared"] : ["keyframe"]).includes(side)) return;
     const region = Number(inputs.within.value) || null;
     const [width, height] = bench.film.size;
     const stroke = {
@@ -56,7 +57,11 @@ export class Brush {
       end: async () => {
         const off = (axis) => (side) => stroke.points.every((at) => side * (at[axis] - 0.5) > 0.5 + stroke.size);
         const missed = [0, 1].some((axis) => [-1, 1].some(off(axis)));
-        sketch.saved = !missed && await bench.edit({ kind: "stroke", frame, stroke, region });
+        const edit = protecting
+          ? { kind: "protect", frame, points: stroke.points, size: stroke.size, erase: event.altKey }
+          : { kind: "stroke", frame, stroke, region };
+        const before = bench.film.pictures;
+        sketch.saved = !missed && await bench.edit(edit) && before !== bench.film.pictures;
         if (!sketch.saved) this.#sketches = this.#sketches.filter((other) => other !== sketch);
       },
     };

@@ -12,11 +12,21 @@ from engines.imaging.pixels import Box
 from engines.runtime.hardware import memory_errors_for_user
 from engines.upscalers.colorizer import DDCOLOR
 from engines.upscalers.faces import GFPGAN
+from sparkui.api.choices import (
+    GradeRequest,
+    Protection,
+    check_compression,
+    requested_delivery,
+    requested_grade,
+    with_shot_grades,
+    with_shot_preparation,
+)
 from sparkui.common.files import home
 from sparkui.common.notices import combine, log, log_notice, warning
 from sparkui.common.progress import Report, quiet, with_progress
 from sparkui.common.shell import sparkui_command
 from sparkui.diagnostics.doctor import unused_card
+from sparkui.export import presets
 from sparkui.export.destination import check_destination
 from sparkui.film.film import Film, default_scale
 from sparkui.film.identity import CHANGED, is_another_film, recognize, with_identity
@@ -26,7 +36,8 @@ from sparkui.keyframes.importing import with_reference
 from sparkui.keyframes.picking import pick
 from sparkui.keyframes.prompting import with_prompted
 from sparkui.media import frame_rate, offset_seconds, open_source
-from sparkui.media.transform import FIELDS, Fields
+from sparkui.media.formats import Quality
+from sparkui.media.transform import FIELDS, Fields, Repeats
 from sparkui.models.engines import ResolvedEngine, find_engine, resolve_engine
 from sparkui.models.offer import OFFER, OFFERED, is_offered
 from sparkui.models.upscalers import find_upscaler, resolve_upscaler
@@ -60,9 +71,27 @@ def restore(
     audio: str | Path | None = None,
     audio_offset: float = 0,
     fields: Fields | Literal["auto"] | None = None,
+    repeats: Repeats | None = None,
     prepare: RepairRequest | None = None,
+    shot_prepare: Mapping[int, RepairRequest] | None = None,
+    protect: Iterable[Protection] | None = None,
     crop: tuple[int, int, int, int] | None = None,
     trim: range | None = None,
+    grade: GradeRequest | None = None,
+    lut: str | Path | None = None,
+    shot_grade: Mapping[int, GradeRequest] | None = None,
+    preset: str | None = None,
+    size: str | int | tuple[int, int] | None = None,
+    fill: bool | None = None,
+    rate: Fraction | float | str | None = None,
+    interpolate: bool | None = None,
+    timecode: str | None = None,
+    quality: Quality | None = None,
+    bitrate: float | str | None = None,
+    reel: bool | None = None,
+    labels: tuple[str, str] | None = None,
+    show_removed: bool | None = None,
+    save_preset: str | None = None,
     codec: str | None = None,
     overwrite: bool = False,
     ray: str | None = None,
@@ -87,16 +116,45 @@ def restore(
         sound_offset=offset_seconds(audio_offset),
     )
     film, document = _open(Path(source), reading, progress)
-    if (raw := settings.get("raw")) and (prepare or crop or trim):
-        raise UserError("--raw runs the model with no preparation. Leave out --prepare, --crop and --trim, or --raw.")
-    chosen = PreparationSettings() if raw else requested_preparation(film, document.preparation, prepare, crop, trim)
-    film, document = film.prepared(chosen), document.with_preparation(chosen)
-    if not (is_saved := is_project(Path(source))):
-        document = document.replace(take=Take().with_settings(scale=default_scale(film.source)))
-    named = (audio, settings.get("model"), settings.get("upscaler"), *(references or {}).values())
-    destination = check_destination(output, _inputs(film, document, named), codec, overwrite)
+    if (raw := settings.get("raw")) and any((prepare, shot_prepare, protect, crop, trim, grade, lut, shot_grade)):
+        raise UserError(
+            "--raw runs the model with no preparation or grade. Leave out --prepare, --crop, --trim, --grade and "
+            "--lut, or --raw."
+        )
+    found = presets.find_preset(preset) if preset else None
+    delivery = requested_delivery(
+        found.delivery if found else document.delivery,
+        size,
+        rate,
+        bitrate,
+        fill=fill,
+        interpolate=interpolate,
+        timecode=timecode,
+        quality=quality,
+        reel=reel,
+        labels=labels,
+        show_removed=show_removed,
+    )
+    named = (audio, lut, settings.get("model"), settings.get("upscaler"), *(references or {}).values())
+    codec = codec or (found.format.split()[1] if found else None)
+    destination = check_destination(output, _inputs(film, document, named), codec, overwrite, delivery)
+    check_compression(destination.encoding, quality, bitrate)
+    is_saved = is_project(Path(source))
+    document = document if take is None else document.replace(take=document.kept(take))
+    graded = requested_grade(film, requested_grade(film, document.take.grade, grade or ""), {"lut": lut} if lut else {})
 
-    wanted = document.take if take is None else document.kept(take)
+    if document.reading.replace(**{"repeats": repeats} if repeats else {}).repeats == "drop":
+        film = film.without_repeats(progress)
+    if (shot_prepare or protect or shot_grade) and not document.analyzed:
+        document = document.replace(take=document.take.with_cuts(film.find_cuts(progress)), analyzed=True)
+    chosen = PreparationSettings() if raw else requested_preparation(film, document.preparation, prepare, crop, trim)
+    chosen = with_shot_preparation(film.prepared(chosen), document.take, chosen, shot_prepare or {}, protect or ())
+    film, document = film.prepared(chosen), document.with_preparation(chosen)
+    if not is_saved:
+        document = document.replace(take=document.take.with_settings(scale=default_scale(film.source)))
+    if take is None:
+        document = document.with_delivery(delivery, film.source.size)
+    wanted = with_shot_grades(film, document.take.replace(grade=graded), shot_grade or {})
     wanted = _with_settings(wanted, settings, options or {}, upscaler_options or {}, seed)
     resolved, rule = resolve_engine(wanted.settings, film.source.size), _as_rule(keyframes)
     service = "upscaler" in settings and find_upscaler(wanted.settings.upscaler).service
@@ -115,6 +173,10 @@ def restore(
     def add_keyframes(take: Take) -> Take:
         for note in film.notes():  # they are complete once the cuts have been looked for
             log_notice(warning(note))
+        if said := film.repeats_found():
+            log.info(f"{said} To restore each picture once, use --repeats drop.")
+        if save_preset is not None:
+            presets.save_preset(save_preset, destination.encoding.format, delivery)
         if keyframes is not None or not is_saved:
             take = pick(film, take.user_made_only(), rule, seed or 0, progress)
         for time in take.waiting() if service and resolved.guided else ():
@@ -173,6 +235,8 @@ def _announce(film: Film, document: Document, settings: Settings, resolved: Reso
     log.info(resolved.summary)
     if fields != "progressive":
         log.info(f"Reading it as {FIELDS[fields]}. If that is wrong, use --fields.")
+    if film.source.transform.repeats == "drop":
+        log.info(f"Without its repeats, it has {len(film.source):,} pictures, {float(film.source.rate):.5g} a second.")
     if "crop" in document.preparation.on:
         log.info(f"Cropping to {','.join(map(str, crop))}." if crop else "No black bars were found to crop.")
     if resolved.guided and is_offered(settings):

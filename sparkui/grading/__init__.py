@@ -1,0 +1,1 @@
+"""Grading: levels, color and LUTs, applied to frames as they are shown or exported."""
