@@ -44,7 +44,11 @@ def frame_rate(given: Fraction | float | str) -> Fraction:
         if 0 < (rate := Fraction(str(given)).limit_denominator(1001)) <= 1000:
             # 23.976 and 29.97 are short for television's rates, which are a thousandth below whole numbers.
             pulled_down = Fraction(1000 * round(rate), 1001)
-            return pulled_down if abs(rate - pulled_down) < 0.005 < abs(rate - round(rate)) else rate
+            return (
+                pulled_down
+                if "/" not in str(given) and abs(rate - pulled_down) < 0.005 < abs(rate - round(rate))
+                else rate
+            )
     raise UserError(f"{given} is not a frame rate. Give one such as 18, 23.976 or 24000/1001.")
 
 
