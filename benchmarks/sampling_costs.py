@@ -1,5 +1,10 @@
-"""Count the operations and the working memory of DC-VSR and StableVSR, at the published size on the meta device."""
+"""Count the operations and the working memory of DC-VSR and StableVSR, at the published size on the meta device.
 
+With --time, each piece of work is run and timed on the best device instead, with random weights.
+"""
+
+import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +15,22 @@ from tracing import Allocations, AsIfCuda
 
 from engines.dcvsr import published as svd
 from engines.dcvsr.attention import Tokens, install
+from engines.runtime.devices import find_device
 from engines.stablevsr import published as stablevsr
 from engines.stablevsr.sampling import Networks
 
+DEVICE = find_device().kind if "--time" in sys.argv else "meta"
+
 
 def measure(name: str, work: Callable[[], object]) -> None:
+    if DEVICE != "meta":
+        with torch.no_grad():
+            for _ in range(2):  # the first warms up
+                began = time.perf_counter()
+                work()
+                getattr(torch, DEVICE).synchronize()
+        print(f"{name:52} {time.perf_counter() - began:6.2f} s")
+        return
     with torch.no_grad(), AsIfCuda(), Allocations() as allocations:
         work()
     with torch.no_grad(), AsIfCuda(), FlopCounterMode(display=False) as counter:
@@ -23,15 +39,15 @@ def measure(name: str, work: Callable[[], object]) -> None:
 
 
 def build(kind: Any, config: dict[str, Any]) -> Any:
-    return torch.nn.Module.to(kind.from_config(config), "meta", torch.bfloat16)
+    return torch.nn.Module.to(kind.from_config(config), DEVICE, torch.bfloat16)
 
 
 def blank(*shape: int) -> torch.Tensor:
-    return torch.zeros(shape, dtype=torch.bfloat16)
+    return torch.randn(shape, dtype=torch.bfloat16)
 
 
 def main() -> None:
-    with torch.device("meta"):
+    with torch.device(DEVICE):
         unet, vae = (
             build(diffusers.UNetSpatioTemporalConditionModel, svd.UNET),
             build(diffusers.AutoencoderKLTemporalDecoder, svd.VAE),

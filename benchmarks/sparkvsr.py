@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--clip", type=int, nargs=3, default=(33, 720, 1280), metavar=("FRAMES", "HEIGHT", "WIDTH"))
     parser.add_argument("--requests", type=int, default=4, help="how many of the loop's four to time")
     parser.add_argument("--small-transformer", action="store_true", help="for a CPU: only the VAE is at full size")
-    parser.add_argument("--compile", action="store_true", help="time ours compiled as well")
+    parser.add_argument("--only-compiled", action="store_true", help="time only ours, with its transformer compiled")
     arguments = parser.parse_args()
     frames, height, width = arguments.clip
     hardware, size = measure(), Size(width, height)
@@ -69,11 +69,13 @@ def main() -> None:
     checkpoint, plan = random_checkpoint(hardware.device, transformer=transformer), plan_for(hardware, size)
     print(f"PyTorch {torch.__version__}", hardware, plan, sep="\n")
     run = (frames, size, arguments.requests, Size(16, 16) if hardware.device == "cpu" else size)
+    if arguments.only_compiled:
+        time_loop("compiled", ours(checkpoint, plan, compiled=True), *run)
+        return
+    own = time_loop("ours", ours(checkpoint, plan), *run)
+    gc.collect()
     stock = time_loop("baseline", baseline(checkpoint, hardware.device, getattr(torch, plan.dtype)), *run)
-    for compiled in sorted({False, arguments.compile}):
-        gc.collect()
-        own = time_loop("compiled" if compiled else "ours", ours(checkpoint, plan, compiled), *run)
-        print("times as fast:", *(f"{before / after:.2f}" for before, after in zip(stock, own, strict=True)))
+    print("times as fast:", *(f"{before / after:.2f}" for before, after in zip(stock, own, strict=True)))
     if hardware.device == "cuda":
         for card, host in MACHINES:
             if (free := card * GB - TAKEN) <= hardware.memory:

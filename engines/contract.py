@@ -63,7 +63,7 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 class Look:
     """What a shot's keyframes look like, so that an engine can match them where it cannot carry them."""
 
-    crisp: bool = False  # an upscaler made them, so they are sharper than the faithful picture
+    crisp: bool = False  # they are an upscaler's, and sharper than the faithful picture, even if none is given
     learned: Array | None = None  # by the engine, from the keyframes
 
 
@@ -83,7 +83,7 @@ class Learner:
 class Request:
     """One segment's worth of work."""
 
-    frames: Sequence[Picture]
+    frames: Sequence[Picture]  # large ones are read anew on each pass, so go through them in order
     keyframes: Mapping[int, Picture]  # by position in `frames`, at the result's size
     scale: int
     guidance: float
@@ -95,6 +95,9 @@ class Request:
     upscaled: Set[int] = frozenset()  # keyframes that are not the user's, so need not be reproduced on their frames
     look: Look = Look()
     tints: Mapping[int, Plane] = field(default_factory=dict)  # by position: the keyframes' colors, matched by content
+    painted: Mapping[int, Plane] | None = None  # masks of all that the keyframes add, where that is only paint
+    color_only: bool = False  # only the result's color will be used
+    reduction: int = 1  # the frames lose no detail if they are made this many times smaller
     guidance_maps: Sequence[Plane] = ()  # in place of `guidance`: one for each frame, of any size
 
     @property
@@ -221,6 +224,7 @@ class Engine(Generic[OptionsT]):
     )
     linear: bool = False  # up to guidance 1 the result is a mix of those at 0 and 1, so two pictures give all
     learner: Learner | None = None
+    own_upscaler: str = ""  # whose look it gives by itself, so that those keyframes need not be made
     accessories: Callable[[OptionsT], Sequence[Accessory]] = lambda _: ()
     # Options whose right values are not known, with their alternatives. Each is "auto" until the renderer fills it in.
     calibrated_options: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)

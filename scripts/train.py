@@ -16,7 +16,7 @@ from training.textures import at_all_sizes, read_pictures
 from engines.lite.blind import Blind
 from engines.propagation.fusion import Fusion
 from engines.runtime.devices import find_device
-from engines.runtime.layers import load_weights, save_weights, to_bfloat16_if_fast
+from engines.runtime.layers import load_weights, ready_on, save_weights
 from engines.runtime.network import Enlarger
 
 FILES = {
@@ -39,8 +39,8 @@ def plan_lesson(name: str, output: Path, larger: int) -> Lesson:
     for needed in ("blind", "upscaler"):
         if not (output / FILES[needed]).is_file():
             raise SystemExit(f"The fusion network learns from the {needed} one. Train that into {output} first.")
-    fusion, blind = Fusion(), to_bfloat16_if_fast(load_weights(Blind(), output / FILES["blind"]))
-    make = partial(make_pairs, to_bfloat16_if_fast(load_weights(Enlarger(), output / FILES["upscaler"])), blind)
+    fusion, blind = Fusion(), ready_on("cpu", load_weights(Blind(), output / FILES["blind"]))
+    make = partial(make_pairs, ready_on("cpu", load_weights(Enlarger(), output / FILES["upscaler"])), blind)
     return Lesson(fusion, make, partial(judge_fusion, fusion, 2 * larger), rate=2e-3, reuse=6)
 
 

@@ -23,7 +23,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
         name=model.title.lower(),
         title=model.title,
         guided=model.guided,
-        segments=default_windows(),
+        segments=default_windows(model),
         plan_hardware=partial(plan_hardware, model),
         weights=Weights(
             size=size,
@@ -35,7 +35,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
         options=CogVideoXOptions,
         dtypes=("bfloat16", "float16", "float32"),
         load=partial(_load, model),
-        revision=2,
+        revision=3,
     )
 
 

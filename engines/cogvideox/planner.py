@@ -21,7 +21,6 @@ from engines.runtime.hardware import BYTES, EFFICIENCY, GB, USABLE
 Storage = Dtype | Literal["float8_e4m3fn"]
 
 WINDOWS = (33, 25, 17)  # SparkVSR was trained on 33 frames, and attention makes longer windows no cheaper
-WINDOW_OVERLAP = 5  # leaves a stride that is a multiple of 4, so that all windows have their slots on the same frames
 VAE_OVERLAP, TRANSFORMER_OVERLAP = 4, 8  # in cells
 SHORTEST_VAE_TILE, SHORTEST_TRANSFORMER_TILE = 15, 24  # in cells
 OFFLOAD_BYTES_A_SECOND = 6e9
@@ -42,15 +41,18 @@ class MemoryPlan:
     seconds: float  # for a whole window with nothing cached
 
 
-def default_windows(length: int = WINDOWS[0]) -> Windows:
-    return Windows(length, WINDOW_OVERLAP, slot=FRAMES_PER_LATENT)
+def default_windows(variant: Variant, length: int = WINDOWS[0], overlap: str = "auto") -> Windows:
+    """Return the windows. Their stride is a multiple of 4, so that all have their slots on the same frames."""
+    return Windows(length, variant.overlap if overlap == "auto" else int(overlap), slot=FRAMES_PER_LATENT)
 
 
 def plan_hardware(variant: Variant, config: EngineConfig[CogVideoXOptions]) -> HardwarePlan:
     plan = plan_memory(variant, config)
     summary = _placement(plan) if config.raw else describe(plan, canvas_cells(variant, config.size, config.scale))
     key = f"{plan.dtype} {plan.storage}"
-    return HardwarePlan(default_windows(plan.window), key, summary, plan.seconds / plan.window)
+    return HardwarePlan(
+        default_windows(variant, plan.window, config.options.overlap), key, summary, plan.seconds / plan.window
+    )
 
 
 def describe(plan: MemoryPlan, cells: Size) -> str:

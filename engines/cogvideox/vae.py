@@ -177,8 +177,11 @@ def _downsample(layer: Layer, group: list[Tensor]) -> None:
 
 
 def _upsample(layer: Layer, group: list[Tensor]) -> None:
+    # Doubling pixels and convolving 3×3 is one transposed 4×4 convolution, with four taps a pixel in place of nine.
+    wider = functional.avg_pool2d(layer.conv.weight.float(), 2, stride=1, padding=1, divisor_override=1)
+    weight = wider.flip(2, 3).transpose(0, 1).to(group[0].dtype, memory_format=torch.channels_last)
     for index in range(len(group)):
-        group[index] = layer.conv(functional.interpolate(group[index], scale_factor=2))
+        group[index] = functional.conv_transpose2d(group[index], weight, layer.conv.bias, stride=2, padding=1)
     if layer.compress_time:  # after the convolution, which would only do each frame twice
         alone = len(group) % 2
         group[alone:] = [copy for frame in group[alone:] for copy in (frame, frame.clone())]

@@ -21,6 +21,7 @@ class Variant:
     title: str
     guided: bool
     source_multiple: int  # frames are padded to a multiple of this before they are enlarged
+    overlap: int  # frames that windows share; one is enough where both have a keyframe on it
 
     @property
     def input_channels(self) -> int:
@@ -28,13 +29,16 @@ class Variant:
         return LATENT_CHANNELS * (2 if self.guided else 1)
 
 
-SPARKVSR = Variant("SparkVSR", guided=True, source_multiple=4)
-DOVE = Variant("DOVE", guided=False, source_multiple=16)
+SPARKVSR = Variant("SparkVSR", guided=True, source_multiple=4, overlap=1)
+DOVE = Variant("DOVE", guided=False, source_multiple=16, overlap=5)
 
 
 class CogVideoXOptions(Options):
     window: Annotated[Literal["auto", "17", "25", "33", "49", "65", "97"], BeforeValidator(str)] = setting(
         "auto", "Window", "Frames restored together. Automatic is 33, or fewer if memory is short."
+    )
+    overlap: Annotated[Literal["auto", "1", "5", "9"], BeforeValidator(str)] = setting(
+        "auto", "Overlap", "Frames over which windows fade into each other. Raise it if you see their joins."
     )
     memory: float = setting(
         0, "Memory limit", "The most to plan for, in GB. At 0, all that is free.", ge=0, le=192, exclude=True

@@ -67,6 +67,9 @@ def resize(picture: Picture, size: Size) -> Picture:
     """Reduce by area or enlarge bicubically."""
     if Size.of(picture) == size:
         return picture
+    # OpenCV averages many times as fast by a factor of two, so a large step begins with those.
+    while all(side >= 4 * wanted and side % 2 == 0 for side, wanted in zip(Size.of(picture), size, strict=True)):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     shrinking = size.width < picture.shape[1]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
@@ -105,11 +108,11 @@ def with_color_of(picture: Picture, colored: Picture) -> Picture:
 
     Near black and white the color is weakened until it fits, since clipping it would change the brightness.
     """
-    chroma, brightness = colored - luma(colored)[..., None], luma(picture).clip(0, 1)
-    red, green, blue = cv2.split(chroma)
+    tone, brightness = luma(colored), luma(picture).clip(0, 1)
+    red, green, blue = chroma = [plane - tone for plane in cv2.split(colored)]
     above, below = np.maximum(np.maximum(red, green), blue), -np.minimum(np.minimum(red, green), blue)
-    room = np.minimum((1 - brightness) / above.clip(1e-6), brightness / below.clip(1e-6))
-    return brightness[..., None] + chroma * room.clip(max=1)[..., None]
+    room = np.minimum((1 - brightness) / above.clip(1e-6), brightness / below.clip(1e-6)).clip(max=1)
+    return cv2.merge([brightness + plane * room for plane in chroma])
 
 
 def keep_gray(picture: Picture, source: Picture) -> Picture:
@@ -117,15 +120,15 @@ def keep_gray(picture: Picture, source: Picture) -> Picture:
 
     A gray source has no range, so gray stays gray, and there is no threshold for faintly tinted film to flicker across.
     """
-    present = cv2.cvtColor(source, cv2.COLOR_RGB2YCrCb)
-    brightness, *chroma = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
-    is_within = True
-    for channel, plane in enumerate(chroma, start=1):
-        # Rounded to 16 bits, or the noise of the arithmetic would now and then tip one channel of a gray pixel.
-        low, high = (round(extreme * 2**16) / 2**16 for extreme in cv2.minMaxLoc(present[..., channel])[:2])
-        margin = (high - low) / 4  # sharpening rightly deepens the color of small things
-        is_within = is_within and low - margin < plane.min() and plane.max() < high + margin
-        plane.clip(low - margin, high + margin, out=plane)
-    if is_within:  # the way back is not exact at 16 bits
+    # Rounded to 16 bits, or the noise of the arithmetic would now and then tip one channel of a gray pixel.
+    chroma = cv2.split(cv2.cvtColor(source, cv2.COLOR_RGB2YCrCb))[1:]
+    low, high = np.rint(2**16 * np.array([cv2.minMaxLoc(plane)[:2] for plane in chroma]).T) / 2**16
+    if (low == 0.5).all() and (high == 0.5).all():
+        return cv2.cvtColor(luma(picture), cv2.COLOR_GRAY2RGB)
+    margin = (high - low) / 4  # sharpening rightly deepens the color of small things
+    least, most = (-np.inf, *(low - margin).tolist(), 0), (np.inf, *(high + margin).tolist(), 0)
+    converted = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb)
+    if cv2.inRange(converted, least, most).all():  # the way back is not exact at 16 bits
         return picture
-    return cv2.cvtColor(cv2.merge([brightness, *chroma]), cv2.COLOR_YCrCb2RGB)
+    cv2.min(cv2.max(converted, least, converted), most, converted)
+    return cv2.cvtColor(converted, cv2.COLOR_YCrCb2RGB, converted)

@@ -28,9 +28,9 @@ Sharpen = SkipJsonSchema[Annotated[float, Field(ge=0, le=1)]]
 """The option `sharpen`. It has no control of its own: keyframes and the frames between them need one value."""
 
 
-def softness_to_undo(frames: Sequence[Picture], sharpen: float, crisp: bool = False) -> float:
+def softness_to_undo(frames: Sequence[Picture], sharpen: float, crisp: bool = False, least: float = 0) -> float:
     """Return the blur to take out. `crisp` is for enlarged keyframes: it adds most where the measure found least."""
-    measured = measure_softness(frames)
+    measured = max(measure_softness(frames), least)
     return min(measured + crisp * CRISP * (1 - measured / SOFTEST) + sharpen, SOFTEST)
 
 

@@ -1,8 +1,8 @@
 """Lite: keyframes carried along the motion, over a small network's blind result. It runs on any CPU."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,11 +22,14 @@ from engines.contract import (
 )
 from engines.errors import UserError
 from engines.imaging.motion import Motion
-from engines.imaging.pixels import Picture, keep_gray
+from engines.imaging.pixels import Picture, Size, keep_gray, resize
+from engines.imaging.reduction import Reduction
 from engines.imaging.softness import Sharpen, softness_to_undo
 from engines.propagation.carry import propagate
 from engines.propagation.guidance import with_guidance
 from engines.runtime.devices import find_device
+from engines.runtime.threads import ahead
+from engines.upscalers.bundled import BUNDLED
 
 if TYPE_CHECKING:
     from engines.lite.blind import Blind
@@ -46,39 +49,43 @@ class LiteOptions(Options):
         le=4,
     )
     sharpen: Sharpen = 0
-    gpu: bool = setting(
-        False, "Use the GPU", "Run the blind network on an NVIDIA card. Its gain has not been measured.", exclude=True
-    )
+    gpu: bool = setting(True, "Use the GPU", "Run the networks on an NVIDIA card, if there is one.", exclude=True)
 
 
 def _load(config: EngineConfig[LiteOptions]) -> Restore:
     from engines.lite.blind import Blind
+    from engines.runtime.layers import load_weights, ready_on
+
+    device = "cuda" if config.options.gpu and find_device().kind == "cuda" else "cpu"
+    return partial(_restore, ready_on(device, load_weights(Blind(), config.weights)), device, config.options)
+
+
+def _restore(network: "Blind", device: str, options: LiteOptions, request: Request) -> Iterator[Picture]:
     from engines.lite.look import load_look
-    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
 
-    if config.options.gpu and find_device().kind != "cuda":
-        raise UserError("Lite's option gpu needs an NVIDIA card. Turn it off, or see `sparkui doctor`.")
-    network = load_weights(Blind(), config.weights)
-    network = network.cuda() if config.options.gpu else to_bfloat16_if_fast(network)
+    reduction = Reduction(Size.of(request.frames[0]), request.scale, request.reduction)
+    frames, scale, look = [*map(reduction.reduce, request.frames)], reduction.inner_scale, request.look
+    motion, is_crisp = Motion(frames), look.crisp and request.scale > 1
 
-    def restore(request: Request) -> Iterator[Picture]:
-        frames, scale, look, motion = request.frames, request.scale, request.look, Motion(request.frames)
+    def lifted(pictures: Iterable[Picture]) -> Iterator[Picture]:
+        return map(reduction.lift, request.frames, frames, pictures)
 
-        def blind(crisp: bool = False) -> Iterator[Picture]:
-            return network.enlarge(frames, motion, scale, softness_to_undo(frames, config.options.sharpen, crisp))
+    def blind(crisp: bool = False) -> Iterator[Picture]:
+        softness = softness_to_undo(frames, options.sharpen, crisp, reduction.least_softness)
+        return lifted(map(keep_gray, network.enlarge(frames, motion, scale, softness, steady=crisp), frames))
 
-        if not request.keyframes or request.guidances == (0, 0):
-            return blind()
-        if look.learned is None:
-            beneath = blind(look.crisp and scale > 1)
-        else:
-            beneath = map(load_look(look.learned, scale), frames)
-        guided = propagate(request, motion, _ahead(beneath), config.options.tolerance)
-        if request.guidances == (1, 1):
-            return guided
-        return with_guidance(request, map(keep_gray, blind(), frames), guided)
-
-    return restore
+    if request.guidances == (0, 0) or not (request.keyframes or is_crisp):
+        return blind()
+    beneath: Iterator[Picture]
+    if request.color_only:
+        beneath = (resize(frame, reduction.size.times(request.scale)) for frame in request.frames)
+    else:
+        beneath = (
+            blind(is_crisp) if look.learned is None else lifted(map(load_look(look.learned, scale, device), frames))
+        )
+    if request.keyframes:
+        beneath = propagate(replace(request, frames=frames), motion, ahead(beneath), options.tolerance, device)
+    return beneath if request.guidances == (1, 1) else with_guidance(request, blind(), beneath)
 
 
 def _steps(cost: float) -> int:
@@ -100,18 +107,9 @@ def clean_frame(frames: Sequence[Picture], index: int) -> Picture:
 @cache
 def _bundled_blind() -> "Blind":
     from engines.lite.blind import Blind
-    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
+    from engines.runtime.layers import load_weights, ready_on
 
-    return to_bfloat16_if_fast(load_weights(Blind(), BLIND_FILE))
-
-
-def _ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
-    """Make the next picture while the last is being used. Neither the network nor propagation fills two cores."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, pictures, None)
-        while (picture := coming.result()) is not None:
-            coming = thread.submit(next, pictures, None)
-            yield picture
+    return ready_on("cpu", load_weights(Blind(), BLIND_FILE))
 
 
 def _files(weights: Path) -> list[Path]:
@@ -135,7 +133,8 @@ LITE = Engine(
     options=LiteOptions,
     dtypes=("float32",),
     load=_load,
-    revision=5,
+    revision=6,
     linear=True,
     learner=Learner(_steps, _learn),
+    own_upscaler=BUNDLED.name,
 )

@@ -19,7 +19,7 @@ from torch.nn import functional
 from engines.contract import Array, Example
 from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize
 from engines.propagation.detail import measure_strength
-from engines.runtime.layers import as_tensor, channels_last, load_weights, to_bfloat16_if_fast, unfold
+from engines.runtime.layers import as_tensor, channels_last, load_weights, ready_on, unfold
 from engines.runtime.network import Enlarger, as_input, trained_scale
 from engines.upscalers.bundled import BUNDLED_FILE
 
@@ -56,11 +56,11 @@ def learn_look(examples: Iterable[Example], scale: int, steps: int) -> Array:
     return torch.cat([weight.detach().flatten() for weight in network.parameters()]).half().numpy()
 
 
-def load_look(learned: Array, scale: int) -> Callable[[Picture], Picture]:
+def load_look(learned: Array, scale: int, device: str = "cpu") -> Callable[[Picture], Picture]:
     """Return a function that enlarges a frame with the look that `learn_look` gave."""
     network = Enlarger()
     nn.utils.vector_to_parameters(torch.tensor(learned, dtype=torch.float32), network.parameters())
-    return partial(to_bfloat16_if_fast(channels_last(network)).enlarge, scale=scale, softness=SOFTNESS, unweave=True)
+    return partial(ready_on(device, channels_last(network)).enlarge, scale=scale, softness=SOFTNESS, unweave=True)
 
 
 def _cut_patches(frame: Picture, keyframe: Picture, scale: int, random: Generator) -> Iterator[Patch]:

@@ -4,12 +4,13 @@ Motion comes from source frames alone, so paint on a keyframe never confuses it.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import cv2
+import numpy as np
 
 from engines.contract import Request
 from engines.imaging.motion import LONGEST_SIDE, Motion, warp
@@ -20,19 +21,27 @@ from engines.propagation.evidence import LIGHT_SIGMA, Reference
 LONGEST_JUDGED = 1024  # beyond this the flow is so much coarser than the frame that a close look adds only time
 
 
-def propagate(request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1) -> Iterator[Picture]:
+def propagate(
+    request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1, device: str = "cpu"
+) -> Iterator[Picture]:
     """Lay the keyframes over `beneath`, a picture of their size for each frame. This is the result at guidance 1."""
-    frames, keyframes, tints = request.frames, request.keyframes, request.tints
-    seen = nearest_references(frames, motion, keyframes, tints)
+    frames, keyframes, tints, painted = request.frames, request.keyframes, request.tints, request.painted
     # The bundled upscaler's keyframes have no detail that the picture beneath lacks.
-    bold = request.look.learned is not None or not request.look.crisp
-    for index, (frame, under, nearest) in enumerate(zip(frames, beneath, seen, strict=True)):
+    bold = not request.color_only and (request.look.learned is not None or not request.look.crisp)
+    for index, (frame, under, nearest) in enumerate(
+        zip(frames, beneath, nearest_references(request, motion), strict=True)
+    ):
         if index in request.upscaled and len(frames) > 1:
             nearest = [replace(_as_from_next_frame(keyframes[index], frames, index, motion), tint=tints.get(index))]
-        elif index in keyframes:
-            yield keyframes[index]
-            continue
-        yield blend(frame, _tinted(under, tints.get(index)), nearest, tolerance, bold)
+        if index in keyframes and not nearest:
+            picture = keyframes[index]
+        else:
+            picture = blend(frame, _tinted(under, tints.get(index)), nearest, tolerance, bold, device)
+        if painted is not None:
+            moved = (warp(each.painted, each.flow, cv2.INTER_LINEAR) for each in nearest if each.painted is not None)
+            reach = painted[index] if index in keyframes else np.maximum.reduce([*moved])
+            picture = under + cv2.resize(reach, Size.of(under))[..., None] * (picture - under)
+        yield picture
 
 
 def _tinted(picture: Picture, tint: Plane | None) -> Picture:
@@ -48,16 +57,15 @@ def _as_from_next_frame(keyframe: Picture, frames: Sequence[Picture], index: int
     return Reference(keyframe, measure_strength(keyframe), source, 0 * flow, distance=1)
 
 
-def nearest_references(
-    frames: Sequence[Picture], motion: Motion, keyframes: Mapping[int, Picture], tints: Mapping[int, Plane]
-) -> Iterator[list[Reference]]:
+def nearest_references(request: Request, motion: Motion) -> Iterator[list[Reference]]:
     """Yield, for each frame, the nearest keyframe on either side. A keyframe's own frame gets none."""
-    strengths = {index: measure_strength(keyframe) for index, keyframe in keyframes.items()}
+    frames, keyframes = request.frames, request.keyframes
 
     def follow(start: int, others: range) -> Iterator[list[Reference]]:
-        if start not in keyframes:
+        if start not in keyframes or not others:
             return ([] for _ in others)
-        seen_by = partial(Reference, keyframes[start], strengths[start], frames[start], tint=tints.get(start))
+        keyframe, tint, painted = keyframes[start], request.tints.get(start), (request.painted or {}).get(start)
+        seen_by = partial(Reference, keyframe, measure_strength(keyframe), frames[start], tint=tint, painted=painted)
         return ([seen_by(flow, step)] for step, flow in enumerate(motion.track(start, others), start=1))
 
     for before, after in pairwise([-1, *sorted(keyframes), len(frames)]):
@@ -86,14 +94,19 @@ def reference_across(keyframe: Picture, frames: Sequence[Picture]) -> Reference:
 
 
 def blend(
-    frame: Picture, beneath: Picture, seen: Sequence[Reference], tolerance: float = 1, bold: bool = True
+    frame: Picture,
+    beneath: Picture,
+    seen: Sequence[Reference],
+    tolerance: float = 1,
+    bold: bool = True,
+    device: str = "cpu",
 ) -> Picture:
     """Mix the warped keyframes with `beneath`, a restoration of `frame` itself, each by how far it can be trusted."""
     from engines.propagation.fusion import bundled_fusion  # here, so that planning a render imports no torch
 
     if not seen:
         return beneath
-    judge, size = partial(bundled_fusion().blend, tolerance=tolerance, bold=bold), Size.of(frame)
+    judge, size = partial(bundled_fusion(device).blend, tolerance=tolerance, bold=bold), Size.of(frame)
     if size != Size.of(beneath) or max(size) <= LONGEST_SIDE:
         return judge(frame, beneath, seen)
     # A large frame at its own size is mostly colorized. An opinion from afar carries color over wider gaps.

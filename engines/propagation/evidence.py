@@ -28,6 +28,7 @@ class Reference:
     flow: Flow
     distance: int  # in frames
     tint: Plane | None = None  # the keyframe's color as far as the picture beneath has it too, by matching
+    painted: Plane | None = None  # a mask of its paint
 
 
 class Evidence(NamedTuple):

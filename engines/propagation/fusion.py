@@ -17,7 +17,7 @@ from engines.imaging.motion import warp
 from engines.imaging.pixels import Picture, Size
 from engines.propagation.detail import measure_strength, restore_strength
 from engines.propagation.evidence import OWN_CLUES, SHARED_CLUES, SIDES, Reference, gather
-from engines.runtime.layers import Level, as_picture, conv, load_weights, to_bfloat16_if_fast
+from engines.runtime.layers import Level, as_picture, conv, load_weights, padded_to_even, ready_on
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 LEVELS = ((24, 1, 1), (32, 1, 1), (48, 2, 0))  # the first is half the source's size
@@ -42,8 +42,8 @@ class Fusion(nn.Module):
         """Return each keyframe's share of the result, and a correction to add to it, for a batch of `Evidence`."""
         clues, change, light, look, visible, nearness = evidence
         height, width = clues.shape[2:]
-        even = functional.pad(clues, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else clues
-        features = self.stem(even.to(self.stem.weight.dtype, memory_format=torch.channels_last)).relu_()
+        even = padded_to_even(clues).to(self.stem.weight.dtype, memory_format=torch.channels_last)
+        features = self.stem(even).relu_()
         outputs = self.head(self.trunk(self.narrow(features))).float().contiguous()
         fine, sure, fills = outputs.split([4 * FINE, SIDES, 2 * FILLS], dim=1)
         detail, coarse, lit = functional.pixel_shuffle(fine, 2)[:, :, None, :height, :width].chunk(3, dim=1)
@@ -66,7 +66,8 @@ class Fusion(nn.Module):
     ) -> Picture:
         """Return the blended picture. If `bold`, the keyframes' fine detail is favored, and keeps its strength."""
         keyframes, evidence = gather(frame, beneath, seen)
-        shares, correction = self([torch.from_numpy(part)[None] for part in evidence], tolerance, bold)
+        given = [torch.from_numpy(part)[None].to(self.stem.weight.device) for part in evidence]
+        shares, correction = (each.cpu() for each in self(given, tolerance, bold))
         size, result = Size.of(beneath), beneath
         weights = [cv2.resize(share, size) for share in shares[0, : len(seen)].numpy()]
         held = np.maximum(1 - sum(weights), 1e-4)
@@ -85,8 +86,8 @@ class Fusion(nn.Module):
 
 
 @cache
-def bundled_fusion() -> Fusion:
-    return to_bfloat16_if_fast(load_weights(Fusion(), WEIGHTS))
+def bundled_fusion(device: str) -> Fusion:
+    return ready_on(device, load_weights(Fusion(), WEIGHTS))
 
 
 def _shares(logits: Tensor, allowed: Tensor) -> Tensor:

@@ -10,11 +10,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from engines.imaging.motion import warp
-from engines.imaging.pixels import Picture, Plane, blur, luma, with_color_of
+from engines.imaging.motion import LONGEST_SIDE, warp
+from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize, with_color_of
 from engines.propagation.carry import blend, reference_across
 
 FAINT = 1.5 / 255  # a smaller change is rounding
+PAINT_REACH = 1 / 40  # of the longer side
 COVERING = 24 / 255  # paint that changes a pixel by this much is taken to hide what is beneath it
 
 
@@ -31,6 +32,14 @@ def carry_paint(painted: Picture, plain: Picture, frames: Sequence[Picture], ben
         amount = _amount(change)
         changes.append((amount > FAINT) * (change + (amount / COVERING).clip(max=1) * mismatch))
     return _changed(beneath, *changes)
+
+
+def paint_mask(painted: Picture, plain: Picture) -> Plane:
+    """Return a small mask of the paint on a picture, with room around it for where the flow takes it amiss."""
+    size = Size.of(plain).within(LONGEST_SIDE)
+    touched = (resize(_amount(painted - plain)[..., 0], size) > 0).astype(np.float32)
+    reach = max(round(PAINT_REACH * max(size)), 1)
+    return cv2.blur(cv2.dilate(touched, np.ones((4 * reach + 1,) * 2, np.uint8)), (2 * reach + 1,) * 2).round(4)
 
 
 def merge_paint(plain: Picture, earlier: Picture, later: Picture, share: float) -> Picture:

@@ -50,9 +50,13 @@ class Level(nn.Module):
         features = self.before(features)
         if self.lower is not None:
             height, width = features.shape[2:]
-            even = functional.pad(features, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else features
-            features = features + unfold(self.lower(even), 2)[..., :height, :width]
+            features = unfold(self.lower(padded_to_even(features)), 2)[..., :height, :width].add_(features)
         return self.after(features)
+
+
+def padded_to_even(planes: Tensor) -> Tensor:
+    height, width = planes.shape[2:]
+    return functional.pad(planes, (0, width % 2, 0, height % 2)) if width % 2 or height % 2 else planes
 
 
 def conv(inputs: int, outputs: int, side: int = 3, gain: float = 1) -> nn.Conv2d:
@@ -65,7 +69,8 @@ def conv(inputs: int, outputs: int, side: int = 3, gain: float = 1) -> nn.Conv2d
 
 def unfold(cells: Tensor, scale: int) -> Tensor:
     """Spread each pixel's channels over a square of pixels. Unlike a pixel shuffle, it keeps channels last."""
-    return rearrange(cells, "b (y x c) h w -> b (h y) (w x) c", y=scale, x=scale).permute(0, 3, 1, 2)
+    rows = rearrange(cells, "b (y xc) h w -> b (h y) (w xc)", y=scale)  # whole runs are copied far faster than values
+    return torch.unflatten(rows, 2, (scale * cells.shape[3], -1)).permute(0, 3, 1, 2)
 
 
 def as_tensor(picture: Picture) -> Tensor:
@@ -83,9 +88,9 @@ def as_picture(batch: Tensor) -> Picture:
     return batch[0].permute(1, 2, 0).contiguous().cpu().numpy()
 
 
-def to_bfloat16_if_fast(network: ModuleT) -> ModuleT:
-    """Cast a network that gives only changes to pictures, or weights for them, so the pictures keep their depth."""
-    return network.to(getattr(torch, cpu_dtype()))
+def ready_on(device: str, network: ModuleT) -> ModuleT:
+    """Move a network that gives only changes to pictures, or weights for them, so bfloat16 costs them no depth."""
+    return network.to(device, getattr(torch, cpu_dtype()) if device == "cpu" else torch.float32)
 
 
 def channels_last(network: ModuleT) -> ModuleT:

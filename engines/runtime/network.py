@@ -1,20 +1,22 @@
 """The bundled upscaler's network, and the parts of it that Lite's blind network shares."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import cv2
 import torch
+from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional
 
 from engines.imaging.pixels import Picture, Size, resize
-from engines.runtime.layers import Level, as_picture, as_tensor, conv, unfold
+from engines.runtime.layers import Level, as_tensor, conv
 
 HEADS = (1, 2, 4)  # the scales that are trained; 3 is reduced from 4
 LEVELS = ((32, 2, 2), (64, 2, 2), (128, 2, 0))
 GAIN = 4  # pixels go in this much stronger, and detail comes out this much weaker, so that features are near 1
 STRIP_PIXELS = 2**19
+HEAD_PIXELS, HEAD_REACH = 2**15, 3
 REACH = 48  # rows: no network here sees farther, so a strip with as many around it comes out as it would in the whole
 
 
@@ -25,15 +27,20 @@ class Heads(nn.ModuleDict):
         super().__init__({str(scale): conv(channels, 3 * scale**2, gain=0.01) for scale in HEADS})
 
     def forward(self, features: Tensor, scale: int) -> Tensor:
-        return self[str(scale)](features) / GAIN
+        head: Any = self[str(scale)]
+        return functional.conv2d(features, head.weight / GAIN, head.bias / GAIN, padding=1)
 
     def enlarge(self, picture: Picture, features: Tensor, scale: int, unweave: bool = False) -> Picture:
         trained, size = trained_scale(scale), Size.of(picture)
-        cells = in_strips(partial(self, scale=trained), features)
-        detail = as_picture(unfold(_without_weave(cells, trained) if unweave else cells, trained).float())
         enlarged = cv2.resize(picture, size.times(trained), interpolation=cv2.INTER_CUBIC)  # far faster than PyTorch's
-        enlarged += detail
-        return resize(enlarged.clip(0, 1, out=enlarged), size.times(scale))
+        squares = torch.from_numpy(enlarged).view(size.height, trained, size.width, -1)
+        rows = max(HEAD_PIXELS // size.width, 8 * HEAD_REACH)
+        for top in range(0, size.height, rows):  # a few at a time, so that no second picture is ever held
+            above = min(top, HEAD_REACH)
+            cells = self(features[:, :, top - above : top + rows + HEAD_REACH], trained)
+            cells = (_without_weave(cells, trained) if unweave else cells)[0, :, above : above + rows]
+            squares[top : top + rows] += rearrange(cells.cpu(), "(y xc) h w -> h y w xc", y=trained)
+        return resize(enlarged, size.times(scale))
 
 
 class Enlarger(nn.Module):
@@ -49,7 +56,7 @@ class Enlarger(nn.Module):
 
     @torch.inference_mode()
     def enlarge(self, picture: Picture, scale: int, softness: float, unweave: bool = False) -> Picture:
-        frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight.dtype)
+        frames = as_input(as_tensor(picture), torch.tensor([softness])).to(self.stem.weight)
         return self.heads.enlarge(picture, in_strips(self, frames), scale, unweave)
 
 

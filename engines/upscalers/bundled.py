@@ -15,10 +15,10 @@ class BundledOptions(Options):
 
 
 def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
-    from engines.runtime.layers import load_weights, to_bfloat16_if_fast
+    from engines.runtime.layers import load_weights, ready_on
     from engines.runtime.network import Enlarger
 
-    network, turns = to_bfloat16_if_fast(load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
+    network, turns = ready_on("cpu", load_weights(Enlarger(), weights)), range(4 if options.thorough else 1)
 
     def upscale(picture: Picture, scale: int) -> Picture:
         softness = softness_to_undo([picture], options.sharpen, crisp=scale > 1)

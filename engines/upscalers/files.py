@@ -7,6 +7,7 @@ from engines.contract import USUAL_COST, Download, Options, RemoteFile, Upscale,
 from engines.errors import UserError
 from engines.imaging.pixels import Picture
 from engines.runtime.checkpoint_files import existing_file, read_weights
+from engines.runtime.devices import find_device
 
 SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 TILE, LARGE_TILE = 256, 768  # the larger is for models that judge the whole picture at once
@@ -53,9 +54,12 @@ def _load(file: Path) -> Upscale:
     from engines.upscalers.tiles import enlarge_in_tiles
 
     channels_last((model := _read_model(file)).model)
+    if model.supports_bfloat16 and find_device().dtype == "bfloat16":
+        model.bfloat16()
 
     def run(tile: torch.Tensor) -> torch.Tensor:
-        return torch.cat([model(part) for part in torch.split(tile, model.input_channels, dim=1)], dim=1)
+        parts = torch.split(tile.to(model.dtype), model.input_channels, dim=1)
+        return torch.cat([model(part) for part in parts], dim=1).float()
 
     def upscale(picture: Picture, scale: int) -> Picture:
         side = TILE if model.tiling == spandrel.ModelTiling.SUPPORTED else LARGE_TILE

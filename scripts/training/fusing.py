@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
+from engines.contract import Request
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, Size, luma, resize, with_color_of
 from engines.imaging.softness import measure_softness
@@ -62,7 +63,7 @@ def make_pairs(
 
     finish, made = _restorer(layers, random), upscaled if random.random() < 0.35 else true
     keyframes = {end: finish(made(end), end, end / ends[1]) for end in ends}
-    seen = list(nearest_references(frames, motion, keyframes, {}))
+    seen = list(nearest_references(Request(frames, keyframes, 1, 1), motion))
     for first in random.permutation(range(1, count - 2))[:PAIRS]:
         sides = random.permutation(SIDES)[: random.choice((1, 2), p=(0.35, 0.65))]
         pair, phase = [], random.integers(SCALE, size=2)

@@ -88,6 +88,7 @@ def restore(
     timecode: str | None = None,
     quality: Quality | None = None,
     bitrate: float | str | None = None,
+    gpu_encoder: bool | None = None,
     reel: bool | None = None,
     labels: tuple[str, str] | None = None,
     show_removed: bool | None = None,
@@ -131,6 +132,7 @@ def restore(
         interpolate=interpolate,
         timecode=timecode,
         quality=quality,
+        gpu_encoder=gpu_encoder,
         reel=reel,
         labels=labels,
         show_removed=show_removed,
@@ -138,7 +140,7 @@ def restore(
     named = (audio, lut, settings.get("model"), settings.get("upscaler"), *(references or {}).values())
     codec = codec or (found.format.split()[1] if found else None)
     destination = check_destination(output, _inputs(film, document, named), codec, overwrite, delivery)
-    check_compression(destination.encoding, quality, bitrate)
+    check_compression(destination.encoding, quality, bitrate, gpu_encoder)
     is_saved = is_project(Path(source))
     document = document if take is None else document.replace(take=document.kept(take))
     graded = requested_grade(film, requested_grade(film, document.take.grade, grade or ""), {"lut": lut} if lut else {})
@@ -178,7 +180,7 @@ def restore(
         if save_preset is not None:
             presets.save_preset(save_preset, destination.encoding.format, delivery)
         if keyframes is not None or not is_saved:
-            take = pick(film, take.user_made_only(), rule, seed or 0, progress)
+            take = pick(film, take.user_made_only(), rule, seed or 0, progress, is_final=not colorize)
         for time in take.waiting() if service and resolved.guided else ():
             if not take.keyframes[time].is_user_made:
                 take = with_prompted(film, take, film.source.frame_at(time))

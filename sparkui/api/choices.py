@@ -51,11 +51,13 @@ def requested_delivery(
     return delivery if bitrate is None else delivery.with_bitrate(bitrate)
 
 
-def check_compression(encoding: Encoding, quality: str | None, bitrate: object) -> None:
-    """Raise UserError if a command asks for a quality or a bitrate that its format does not have."""
+def check_compression(encoding: Encoding, quality: str | None, bitrate: object, gpu_encoder: bool | None) -> None:
+    """Raise UserError if a command asks for a quality, a bitrate or an encoder that its format does not have."""
     codec, name = encoding.codec, encoding.format.split()[1]
     if bitrate and not (codec and codec.takes_bitrate):
         raise UserError(f"{name} takes no bitrate. Leave out --bitrate, or write H.264 or H.265.")
+    if gpu_encoder and not (codec and codec.takes_bitrate):
+        raise UserError(f"A graphics card cannot encode {name}. Leave out --gpu-encoder, or write H.264 or H.265.")
     if quality and not (codec and codec.lower_qualities):
         raise UserError(f"{name} is lossless, and has one quality. Leave out --quality, or write another format.")
 

@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 import rich.progress
 from rich.console import Console
+from rich.text import Text
 
 from sparkui.common.progress import Progress, Report
+
+
+class _TimeLeft(rich.progress.TimeRemainingColumn):
+    def render(self, task: rich.progress.Task) -> Text:
+        if task.finished or (left := task.fields.get("left")) is None:
+            return super().render(task)
+        return Text(str(timedelta(seconds=round(left))), "progress.remaining")
 
 
 @contextmanager
@@ -15,7 +24,7 @@ def progress_bars() -> Iterator[Report]:
         rich.progress.TextColumn("{task.description}"),
         rich.progress.BarColumn(),
         rich.progress.TaskProgressColumn(),
-        rich.progress.TimeRemainingColumn(elapsed_when_finished=True),
+        _TimeLeft(elapsed_when_finished=True),
         console=Console(stderr=True),
         speed_estimate_period=600,  # large engines deliver a window of frames at a time
     )
@@ -30,7 +39,13 @@ def progress_bars() -> Iterator[Report]:
             bars.start()
             tasks[progress.stage] = bars.add_task(progress.stage, total=progress.total)
         description = f"{progress.stage} {progress.detail}"
-        bars.update(tasks[progress.stage], completed=progress.done, total=progress.total, description=description)
+        bars.update(
+            tasks[progress.stage],
+            completed=progress.done,
+            total=progress.total,
+            description=description,
+            left=progress.seconds_left,
+        )
 
     try:
         yield report

@@ -109,6 +109,7 @@ _OPTIONS = [
     _option("timecode", str, "HH:MM:SS:FF", "Of the first frame; with ;FF it is drop-frame. Default: the source's."),
     _option("quality", Quality, None, "Default: high."),
     _option("bitrate", str, "MEGABITS", "A second, for H.264 and H.265, in place of a quality."),
+    _option("gpu_encoder", bool, None, "Encode H.264 or H.265 on the graphics card: quicker, and larger."),
     _option("reel", bool, None, "Show the untouched source and the result, with a moving wipe."),
     _option("labels", tuple[str, str], "BEFORE AFTER", "The words on a reel."),
     _option("save_preset", str, "NAME", "Keep this command's format and delivery as a preset."),

@@ -127,12 +127,12 @@ def sync(file: Path) -> None:
 
 
 @contextmanager
-def atomic_folder(folder: Path) -> Iterator[Path]:
+def atomic_folder(folder: Path, checksums: bool = True) -> Iterator[Path]:
     """Yield a folder to fill, which then becomes `folder`, with the manifest that `is_complete` checks."""
     with scratch_beside(folder) as scratch:
         scratch.mkdir()
         yield scratch
-        listing = {"sizes": _sizes(scratch), "checksums": _checksums(scratch)}
+        listing = {"sizes": _sizes(scratch), "checksums": _checksums(scratch) if checksums else None}
         (scratch / MANIFEST).write_text(json.dumps(listing))
         for file in scratch.iterdir():
             sync(file)
@@ -160,19 +160,25 @@ def read_cached(file: Path, parse: Callable[[bytes], T]) -> T | None:
         return None
 
 
-def read_array(file: Path) -> Array | None:
-    def parse(content: bytes) -> Array | None:
-        is_sound = len(content) > 4 and zlib.crc32(memoryview(content)[:-4]) == int.from_bytes(content[-4:])
-        return np.load(io.BytesIO(content)) if is_sound else None
+def with_checksum(content: bytes | bytearray) -> bytes:
+    return b"".join((content, zlib.crc32(content).to_bytes(4)))
 
-    return read_cached(file, parse)
+
+def checked(content: bytes) -> bytes:
+    """Return what `with_checksum` gave, or raise ValueError if it is damaged. Readers pass over the checksum."""
+    if len(content) <= 4 or zlib.crc32(memoryview(content)[:-4]) != int.from_bytes(content[-4:]):
+        raise ValueError
+    return content
+
+
+def read_array(file: Path) -> Array | None:
+    return read_cached(file, lambda content: np.load(io.BytesIO(checked(content))))
 
 
 def write_array(file: Path, array: Array) -> None:
     """Save an array as .npy, followed by its checksum."""
     np.save(content := io.BytesIO(), array)
-    content.write(zlib.crc32(content.getvalue()).to_bytes(4))
-    write_atomically(file, content.getvalue())
+    write_atomically(file, with_checksum(content.getvalue()))
 
 
 @contextmanager

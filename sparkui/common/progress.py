@@ -15,6 +15,7 @@ class Progress:
     detail: str = ""
     note: str = ""  # sentences for the user, repeated for as long as they hold
     estimate: str = ""  # what the stage was expected to take when it began
+    seconds_left: float | None = None  # where that is known better than from the share that is done
     resumable: bool = False  # little is lost if the stage is stopped, so an urgent job may go first
 
 

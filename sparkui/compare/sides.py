@@ -16,9 +16,16 @@ from sparkui.keyframes.agreement import has_agreement
 from sparkui.media.pictures import Levels, from_levels, read_levels
 from sparkui.media.source import Source
 from sparkui.paint.protecting import tint_removed
-from sparkui.project.settings import Finishing
 from sparkui.render.plan import Plan
-from sparkui.render.result import is_rendered, restored_frame, result_files, result_frame, ungraded, with_its_grain
+from sparkui.render.result import (
+    is_as_cached,
+    is_rendered,
+    restored_frame,
+    result_files,
+    result_frame,
+    ungraded,
+    with_its_grain,
+)
 from sparkui.workbench.coverage import tint_coverage
 from sparkui.workbench.proxies import PROXY_SIDE, prepared_proxy, proxy_file
 from sparkui.workbench.regions import picture_with_regions
@@ -31,12 +38,11 @@ LONGEST_SLICE = 96  # frames; each is read losslessly, since a proxy's own noise
 
 @dataclass(frozen=True)
 class SideFrame:
-    """A side's picture of one frame, with any files that hold it already."""
+    """A side's picture of one frame, with any JPEG file that holds it already."""
 
     kind: str  # source, unprepared, truth, result, keyframe, stale, graded, regions, removed or coverage
     read: Callable[[], Picture]
     proxy: Path | None = None
-    lossless: Path | None = None
     read_quickly: Callable[[], Picture] | None = None  # quicker than `read`, and as good as a proxy
 
 
@@ -73,8 +79,7 @@ def show(snapshot: Snapshot, side: str, frame: int, draft: Grading | None = None
 
 
 def shown_result(kind: str, plan: Plan, frame: int, grading: Grading | None = None) -> SideFrame:
-    files, segment, grading = result_files(plan, frame), plan.covering(frame)[0], grading or plan.grading(frame)
-    proxy = files[0].with_suffix(".jpeg")
+    proxy, grading = result_files(plan, frame)[0].with_suffix(".jpeg"), grading or plan.grading(frame)
 
     def finished(restored: Picture) -> Picture:
         return with_its_grain(plan, frame, grading.apply(ungraded(plan, frame, restored)))
@@ -87,10 +92,9 @@ def shown_result(kind: str, plan: Plan, frame: int, grading: Grading | None = No
             return finished(from_levels(_small_proxy(proxy)))
         return read()
 
-    is_plain = grading.is_neutral and segment.config.finishing == Finishing() and not segment.context.colored_regions
-    if len(files) > 1 or not is_plain:
+    if not is_as_cached(plan, frame, grading):
         return SideFrame(kind, read, read_quickly=read_quickly)
-    return SideFrame(kind, read, proxy, None if plan.film.source.deep else files[0])
+    return SideFrame(kind, read, proxy)
 
 
 def _shown_present(snapshot: Snapshot, frame: int, draft: Grading | None) -> SideFrame | None:

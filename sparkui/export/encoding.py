@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from sparkui.media.card_encoders import on_card
 from sparkui.media.formats import CODECS, SEQUENCES, Codec
 from sparkui.project.delivery import Delivery
 
@@ -18,7 +19,8 @@ class Encoding:
         suffix, codec = format.split()
         if suffix == ".zip":
             return Encoding(SEQUENCES[codec], None, delivery)
-        return Encoding(suffix, CODECS[codec].tuned(delivery.quality, delivery.bitrate), delivery)
+        tuned = CODECS[codec].tuned(delivery.quality, delivery.bitrate)
+        return Encoding(suffix, on_card(tuned) if delivery.gpu_encoder and tuned.takes_bitrate else tuned, delivery)
 
     @property
     def format(self) -> str:

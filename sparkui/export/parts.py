@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from math import prod
 from pathlib import Path
+from threading import Event
 
 from engines.imaging.pixels import Picture
 from sparkui.common.files import atomic_folder, discard, is_complete
-from sparkui.common.progress import Progress, Report
 from sparkui.export.encoding import Encoding
 from sparkui.export.pictures import delivered_pictures
 from sparkui.export.timing import Moment, delivered_count, delivered_timing, list_moments
@@ -24,6 +24,7 @@ from sparkui.render.plan import Plan
 from sparkui.render.segment import Segment
 
 PART_FRAMES = 240
+MOST_BEHIND = 66  # frames
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def claim_parts(plan: Plan, encoding: Encoding, parts: list[Part]) -> None:
 
 
 class PartWriter:
-    """Encodes parts in order, one at a time, on a thread of its own."""
+    """Encodes parts in order, on a thread of its own, each frame as soon as it is rendered."""
 
     def __init__(self, encoding: Encoding, plan: Plan) -> None:
         self._plan, self._encoding, self.size = plan, encoding, export_size(plan, encoding)
@@ -82,55 +83,65 @@ class PartWriter:
         self._unwritten = deque(part for part in parts if not is_complete(part.path, thorough=True))
         for part in (each for each in self._unwritten if each.path.exists()):
             discard(part.path)
-        self._frames, self._written = sum(len(part.frames) for part in self._unwritten), 0
-        self._thread, self._stopped = ThreadPoolExecutor(1), False
+        self.frames, self.written = sum(len(part.frames) for part in self._unwritten), 0
+        self.seconds_a_frame = encoding_seconds(plan, encoding)
+        self._thread, self._stopped, self._all_rendered = ThreadPoolExecutor(1), Event(), False
         self._writing: Future[None] | None = None
+        self._reading: int | None = None  # the film's frame that is being encoded, unless it is being waited for
 
     def needed(self) -> list[Segment]:
-        return [segment for part in self._unwritten for segment in part.segments]
+        return [segment for part in self._unwritten.copy() for segment in part.segments]
 
     def close(self) -> None:
-        self._stopped = True
+        self._stopped.set()
         self._thread.shutdown()
 
-    def finish(self, report: Report) -> None:
-        """Encode the remaining parts, once all segments are rendered."""
-        before = self._written
-        left = self._frames - before
-        self.keep_up(
-            lambda: report(Progress("Encoding", self._written - before, left, resumable=True)), to_the_end=True
-        )
+    def finish(self, waiting: Callable[[], None]) -> None:
+        """Wait for the remaining parts, once all segments are rendered."""
+        self._all_rendered = True
+        self._wait_while(lambda: True, waiting)
 
-    def keep_up(self, waiting: Callable[[], None], to_the_end: bool = False) -> None:
-        """Start the parts that can be made. It waits for all but the last, so that segments never pile up."""
-        while self._unwritten:
-            if not self._writing:
-                if not (to_the_end or self._is_ready(0)):
-                    return
-                self._writing = self._thread.submit(self._write, self._unwritten[0])
-            if not (to_the_end or self._writing.done() or self._is_ready(1)):
-                return
-            while wait([self._writing], timeout=0.2).not_done:
-                waiting()
+    def keep_up(self, next_frame: int, waiting: Callable[[], None]) -> None:
+        """Wait while encoding is far behind the frame that is to be rendered next, so that segments never pile up."""
+        self._wait_while(lambda: (at := self._reading) is not None and next_frame - at > MOST_BEHIND, waiting)
+
+    def _wait_while(self, holds: Callable[[], bool], waiting: Callable[[], None]) -> None:
+        self._writing = self._writing or self._thread.submit(self._write_all)
+        while holds() and wait([self._writing], timeout=0.1).not_done:
+            waiting()
+        if self._writing.done():
             self._writing.result()
-            self._writing = None
+
+    def _write_all(self) -> None:
+        encoding, size = self._encoding, self._encoding.delivery.frame_size(self._plan.size)
+        while self._unwritten:
+            source = self._timing.timing_of((part := self._unwritten[0]).frames)
+            with atomic_folder(part.path) as folder:
+                if encoding.codec:
+                    write_video(folder / part.video(encoding).name, self._pictures(part), size, source, encoding.codec)
+                else:
+                    write_frames(folder, self._pictures(part), source.deep, encoding.suffix)
             self._unwritten.popleft()
 
-    def _is_ready(self, place: int) -> bool:
-        return place < len(self._unwritten) and all(each.is_ready for each in self._unwritten[place].segments)
-
-    def _write(self, part: Part) -> None:
-        encoding, source = self._encoding, self._timing.timing_of(part.frames)
-        size = encoding.delivery.frame_size(self._plan.size)
-        with atomic_folder(part.path) as folder:
-            if encoding.codec:
-                write_video(folder / part.video(encoding).name, self._pictures(part), size, source, encoding.codec)
-            else:
-                write_frames(folder, self._pictures(part), source.deep, encoding.suffix)
-
     def _pictures(self, part: Part) -> Iterator[Picture]:
-        for picture in delivered_pictures(self._plan, self._encoding.delivery, part.moments, part.frames.start):
-            if self._stopped:
-                raise CancelledError
+        moments = map(self._once_rendered, part.moments)
+        for picture in delivered_pictures(self._plan, self._encoding.delivery, moments, part.frames.start):
             yield picture
-            self._written += 1
+            self.written += 1
+
+    def _once_rendered(self, moment: Moment) -> Moment:
+        segments, pause = self._plan.within(range(moment.frame, moment.frame + 1 + bool(moment.share))), 0.0
+        while not self._stopped.wait(pause):
+            if self._all_rendered or all(each.is_ready for each in segments):
+                self._reading = moment.frame
+                return moment
+            self._reading, pause = None, 0.05
+        raise CancelledError
+
+
+def encoding_seconds(plan: Plan, encoding: Encoding) -> float:
+    """Return how long a delivered frame takes to finish and encode, on the machine that paces are measured against."""
+    delivery, deep = encoding.delivery, plan.film.source.deep
+    extras = delivery.interpolate * 110 + delivery.reel * 25 + (not plan.grading(plan.frames.start).is_neutral) * 20
+    nanoseconds = encoding.codec.nanoseconds if encoding.codec else 18 * (1 + 2 * deep)
+    return 1e-9 * (prod(delivery.frame_size(plan.size)) * nanoseconds + prod(plan.size) * (10 + 8 * deep + extras))

@@ -1,7 +1,7 @@
 """The pictures of a delivery: finished frames at its moments and its size, alone or in a reel."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 import cv2
@@ -12,26 +12,35 @@ from engines.imaging.pixels import Picture, Size, resize
 from sparkui.export.timing import Moment
 from sparkui.media.cursor import Cursor
 from sparkui.media.lettering import make_tag, put_tag
+from sparkui.media.pictures import Levels
 from sparkui.paint.protecting import tint_removed
 from sparkui.project.delivery import Delivery
 from sparkui.render.plan import Plan
-from sparkui.render.result import graded_frame, with_its_grain
+from sparkui.render.result import graded_frame, is_as_cached, read_frame, result_files, with_its_grain
 
 SWEEP_SECONDS = 8  # that a reel's wipe takes to cross the picture and come back, unless the reel is shorter
 SWEEP_REACH = 0.42  # from the middle, as a share of the width
 LEAST_CUBIC = 0.6  # a picture that is reduced further is averaged, or it would alias
 
 
-def delivered_pictures(plan: Plan, delivery: Delivery, moments: Sequence[Moment], first: int) -> Iterator[Picture]:
-    """Yield a picture for each moment. `first` is the number of the first among all that are delivered."""
+def delivered_pictures(
+    plan: Plan, delivery: Delivery, moments: Iterable[Moment], first: int
+) -> Iterator[Picture | Levels]:
+    """Return a picture for each moment. `first` is the number of the first among all that are delivered."""
     whole, size = delivery.picture_size(plan.size), delivery.frame_size(plan.size)
-    frame_at = lru_cache(2)(_frames(plan, delivery))
+    frame_at = lru_cache(2 if delivery.rate else 0)(_frames(plan, delivery))
     between = lru_cache(1)(lambda frame: interpolator(frame_at(frame), frame_at(frame + 1)))
     wipe = _wiper(plan, delivery, Size(*map(min, whole, size))) if delivery.reel else None
-    for number, (frame, share) in enumerate(moments, first):
+    is_bare = whole == size == plan.size and not (wipe or delivery.show_removed)
+
+    def picture_at(number: int, frame: int, share: float) -> Picture | Levels:
+        if is_bare and not share and is_as_cached(plan, frame, plan.grading(frame)):
+            return read_frame(result_files(plan, frame)[0])
         picture = _fitted(between(frame)(share) if share else frame_at(frame), whole, size)
         picture = with_its_grain(plan, frame, picture, len(plan.film.source) + number if share else frame)
-        yield _between_bars(wipe(picture, frame + round(share), number) if wipe else picture, size)
+        return _between_bars(wipe(picture, frame + round(share), number) if wipe else picture, size)
+
+    return (picture_at(number, *moment) for number, moment in enumerate(moments, first))
 
 
 def _frames(plan: Plan, delivery: Delivery) -> Callable[[int], Picture]:

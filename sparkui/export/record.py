@@ -71,7 +71,7 @@ def write_record(plan: Plan, export: Path, encoding: Encoding, timing: Source, s
             "rate": str(timing.rate),
             "timecode": timing.timecode and str(timing.timecode),
             "suffix": encoding.suffix,
-            "codec": codec and {"name": codec.name, **codec.options},
+            "codec": codec and {"name": codec.name, "encoder": codec.encoder, **codec.options},
         },
         "delivery": encoding.delivery.model_dump(mode="json", exclude_defaults=True),
         "grade": _describe_grade(plan, plan.grading(plan.frames.start).whole),
@@ -87,7 +87,7 @@ def _models_used(plan: Plan) -> Iterator[tuple[Model, Path]]:
         yield resolved.engine, resolved.engine_config.weights
         yield from ((ACCESSORIES[name], place) for name, place in resolved.engine_config.accessories.items())
     specs = list[UpscaleSpec]()
-    for shot in (shot for shot in plan.shots if shot.keyframes):
+    for shot in (shot for shot in plan.shots if shot.recipe.pictures):
         upscaled = [each for each in shot.keyframes.values() if each.spec or not each.picture]
         derived = [Keyframe()] if _derived(shot) else []
         specs += [upscale_spec(shot.config.settings, each) for each in upscaled + derived]
@@ -105,7 +105,7 @@ def _describe_shot(shot: ShotPlan) -> dict[str, Any]:
     keyframes = {
         frame: _describe_keyframe(keyframe, upscale_spec(settings, keyframe))
         for frame, keyframe in shot.keyframes.items()
-        if frame not in shot.unused_keyframes
+        if frame not in shot.unused_keyframes and shot.recipe.pictures
     }
     return {
         "frames": [shot.frames[0], shot.frames[-1]],

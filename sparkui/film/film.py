@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from engines.contract import SCALES
 from engines.errors import UserError, listed_runs, printable
-from engines.imaging.pixels import Box, Picture, resize
+from engines.imaging.pixels import Box, Picture, Size, resize
 from sparkui.common.files import load_json, save_json
 from sparkui.common.hashing import digest, file_stamp
 from sparkui.common.progress import Report, with_progress
@@ -174,9 +174,9 @@ class Film:
         """Return the key of what shows at `frame`, or else the key for something new there."""
         return [self.time(frame), *self.anchors(frame, by_time)][-1]
 
-    def frames_between(self, origin: int, end: int) -> list[Picture]:
-        """Return the frames from `origin` to `end` inclusive, forward or backward."""
-        frames = list(self.source.read(span(origin, end)))
+    def frames_between(self, origin: int, end: int, size: Size) -> list[Picture]:
+        """Return the frames from `origin` to `end` inclusive, forward or backward, at that size."""
+        frames = [resize(frame, size) for frame in self.source.read(span(origin, end))]
         return frames if origin < end else frames[::-1]
 
     def enlarged(self, frame: int, scale: int) -> Picture:

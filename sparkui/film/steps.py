@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sparkui.media.pictures import is_valid_png
+
+StepStage = Literal["upscaling", "retouching", "learning", "carrying", "following", "mixing"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,8 @@ class Step:
     needs: tuple[Path, ...]
     write: Callable[[Path], None]
     is_intact: Callable[[Path], bool] = is_valid_png
+    stage: StepStage = "mixing"
+    amount: float = 1  # of its stage: multiplications for a pixel, frames that are crossed, or steps of learning
 
     def do(self) -> None:
         self.write(self.path)

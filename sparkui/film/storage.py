@@ -75,7 +75,7 @@ def describe_cache() -> str:
 def describe_rendered(cache: Path) -> str:
     """Return what clearing one film's rendered work would lose."""
     items = list(list_items([cache]))
-    frames = sum(len(list(item.path.glob("*.png"))) for item in items if item.path.parent.name == "segments")
+    frames = sum(len(list(item.path.glob("*.tif"))) for item in items if item.path.parent.name == "segments")
     parts = sum(item.path.parent.name == "parts" for item in items)
     return (
         f"This project holds {plural(frames, 'rendered frame')} and {plural(parts, 'encoded part')}, in "

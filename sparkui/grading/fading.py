@@ -17,6 +17,7 @@ EXTREMES = 0.01  # the share of pixels that stand for black, and for white
 BLACK, WHITE = 0.035, 0.94  # where those are put, which leaves room for the pixels beyond them
 MOST_GAIN = 2.2  # so that night stays night, and fog stays fog
 LEAST_CAST, CAST_SHARE = 0.01, 0.1  # mid-tones are trusted to be gray only as far as black and white show a cast too
+ONE_COLOR = 0.06  # mid-tones whose colors differ by less are those of gray film, so all of their color is a cast
 
 Channels = tuple[float, float, float]
 
@@ -56,9 +57,14 @@ def measure_fading(pictures: list[Picture]) -> Fading:
     gain = ((highest - lowest + 1e-3) / (light - dark + 1e-3).clip(1e-3)).clip(0.5, 1.5 * MOST_GAIN)
     black = dark - lowest / gain
 
-    middle = np.median(((pixels - black) * gain)[len(pixels) // 4 : len(pixels) * 3 // 4 + 1], axis=0).clip(0.1, 0.9)
-    cast, level = max(np.ptp(dark), np.ptp(light)), _brightness(middle)
-    wanted = middle + min((LEAST_CAST + CAST_SHARE * cast) / (np.ptp(middle) + 1e-6), 1) * (level - middle)
+    stretched = (pixels - black) * gain
+    midtones = stretched[np.abs(_brightness(stretched) - 0.45) < 0.25]
+    midtones = midtones if len(midtones) > 5 * few else stretched
+    middle, tints = np.median(midtones, axis=0).clip(0.1, 0.9), midtones - _brightness(midtones)[:, None]
+    tint = np.median(tints, axis=0)
+    is_toned = np.quantile(np.ptp(tints - tint, axis=1), 0.9) < ONE_COLOR
+    most = 1 if is_toned else LEAST_CAST + CAST_SHARE * max(np.ptp(dark), np.ptp(light))
+    wanted = (middle - min(most / (np.ptp(tint) + 1e-6), 1) * tint).clip(0.05, 0.95)
     return Fading(*(tuple(each.tolist()) for each in (black, black + 1 / gain, np.log(wanted) / np.log(middle))))
 
 

@@ -130,7 +130,7 @@ def _restore(
     def add_keyframes(take: Take) -> Take:
         project.amend(partial(with_analysis, new_cuts(project, film, report)))
         plan = make_plan(film, take)
-        used = {frame for shot in plan.shots for frame in shot.keyframes if plan.covering(frame)}
+        used = {at for shot in plan.shots for at in shot.keyframes if shot.recipe.pictures and plan.covering(at)}
         waiting = [time for time in take.waiting() if film.source.frame_at(time) in used]
         return restore_waiting(project, film, take, waiting, report)
 

@@ -186,8 +186,7 @@ class Queue:
         worker = psutil.Popen(
             [sys.executable, "-m", "sparkui.jobs.worker", str(self.folder), token, str(os.getpid())],
             cwd=Path(__file__).parents[2],  # so that it runs this very code, installed or not
-            # Threads that spin while they wait take the cores from the page, and from the writing of frames.
-            env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | {"SPARKUI_HOME": str(home())},
+            env=os.environ | {"SPARKUI_HOME": str(home())},
             stdin=subprocess.DEVNULL,
         )
         Thread(target=worker.communicate, daemon=True).start()  # collects the process when it ends

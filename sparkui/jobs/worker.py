@@ -105,6 +105,7 @@ def _saving_progress(queue: Queue, job: Job) -> Report:
         done, spent = progress.done - begun_at, now - began
         is_telling = done and (done >= TELLING_SHARE * progress.total or spent >= TELLING_SECONDS)
         left = spent / done * (progress.total - progress.done) if is_telling else None
+        left = left if progress.seconds_left is None else progress.seconds_left
         stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
         if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
             queue.save(job.replace(progress=progress, seconds_left=left))

@@ -21,28 +21,39 @@ def has_agreement(film: Film) -> bool:
 
 
 def read_agreement(film: Film) -> Agreement:
-    whole, crop = film.unprepared.source.size, film.source.transform.repairs.crop
-    cells, agreement = cells_of(whole), np.asarray(np.memmap(_file(film), np.uint8, "r", shape=_shape(film)))
-    left, top, width, height = crop.scaled(whole, cells) if crop else (0, 0, *cells)
-    return agreement[..., top : top + height, left : left + width]
+    return _cropped(film, np.asarray(np.memmap(_file(film), np.uint8, "r", shape=_shape(film))))
 
 
 def measure_agreement(film: Film, report: Report) -> Agreement:
     if not has_agreement(film):
-        frames = _by_frame(film.unprepared.source)
+        frames = _by_frame(film.unprepared.source, range(len(film.source)))
         with atomic_file(_file(film)) as scratch, scratch.open("wb") as file:
-            file.writelines(with_progress(frames, "Following the motion", len(film.source), report))
+            file.writelines(map(bytes, with_progress(frames, "Following the motion", len(film.source), report)))
     return read_agreement(film)
 
 
-def _by_frame(source: Source) -> Iterator[bytes]:
+def shot_agreement(film: Film, shot: range) -> Agreement:
+    """Return an agreement in which only one shot is measured. The rest is never touched, and takes no memory."""
+    agreement = np.zeros(_shape(film), np.uint8)
+    for frame, measured in enumerate(_by_frame(film.unprepared.source, shot), shot.start):
+        agreement[frame] = measured
+    return _cropped(film, agreement)
+
+
+def _cropped(film: Film, agreement: Agreement) -> Agreement:
+    whole, crop = film.unprepared.source.size, film.source.transform.repairs.crop
+    left, top, width, height = crop.scaled(whole, cells_of(whole)) if crop else (0, 0, *cells_of(whole))
+    return agreement[..., top : top + height, left : left + width]
+
+
+def _by_frame(source: Source, frames: range) -> Iterator[Agreement]:
     batch, given = list[Plane](), 0
-    for frame in source.read(range(len(source))):
+    for frame in source.read(frames):
         batch.append(reduced(frame))
         if len(batch) == BATCH:
-            yield from map(np.ndarray.tobytes, find_agreement(batch)[given:-FARTHEST])
+            yield from find_agreement(batch)[given:-FARTHEST]
             batch, given = batch[-2 * FARTHEST :], FARTHEST
-    yield from map(np.ndarray.tobytes, find_agreement(batch)[given:])
+    yield from find_agreement(batch)[given:]
 
 
 def _shape(film: Film) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """The steps that make a keyframe's picture."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from engines.contract import Retoucher
@@ -11,6 +12,7 @@ from engines.propagation.carry import carry
 from engines.propagation.paint import carry_paint, merge_paint
 from engines.registry import RETOUCHERS
 from sparkui.common.files import write_atomically
+from sparkui.film.detail import find_reduction
 from sparkui.film.film import Film, span
 from sparkui.film.steps import Step
 from sparkui.keyframes.cleaning import cleaned_frame
@@ -41,13 +43,17 @@ def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
 
     def enlarge(frame: int) -> list[Step]:
         def upscale() -> Picture:
-            source = cleaned_frame(film, frame)
-            return keep_gray(resolved.upscale(source, spec.scale, film.source.color), source)
+            source = cleaned_frame(film, frame, reduction := find_reduction(film, spec.scale))
+            picture = keep_gray(resolved.upscale(source, reduction.inner_scale, film.source.color), source)
+            if reduction.factor == 1:
+                return picture
+            return reduction.lift(whole := film.source.frame(frame), reduction.reduce(whole), picture)
 
         def weaken() -> Picture:
             return _between(film.enlarged(frame, spec.scale), read_picture(full.path), spec.strength)
 
-        chain = [full := _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame, frames=span(frame))]
+        full = _step(film, upscale, (), "upscale", resolved.key, spec.scale, frame, frames=span(frame))
+        chain = [replace(full, stage="upscaling", amount=resolved.upscaler.cost)]
         if spec.strength < 1:
             chain.append(_step(film, weaken, (full.path,), "weaken", spec.strength))
         for retoucher, identity in retouchers:
@@ -66,7 +72,7 @@ def _retouch_step(film: Film, retoucher: Retoucher, identity: str, picture: Path
         after = from_display(after, before, tags)
         return after if retoucher.adds_color else keep_gray(after, before)
 
-    return _step(film, make, (picture,), "retouch", retoucher.name, identity)
+    return replace(_step(film, make, (picture,), "retouch", retoucher.name, identity), stage="retouching")
 
 
 def carry_step(
@@ -77,10 +83,10 @@ def carry_step(
     def make() -> Picture:
         keyframe = resize(read_picture(picture), film.source.size.times(scale))
         matched = [read_tint(tints, film, at) if tints else None for at in (origin, frame)]
-        return carry(keyframe, film.frames_between(origin, frame), read_picture(beneath), matched)
+        return carry(keyframe, _reduced_between(film, origin, frame, Size.of(keyframe)), read_picture(beneath), matched)
 
     needs = (picture, beneath, *(tints.files([origin, frame]) if tints else ()))
-    return _step(film, make, needs, "carry", LITE.revision, origin, frame, frames=span(origin, frame))
+    return _carrying(film, make, needs, "carry", origin, frame)
 
 
 def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame: int, beneath: Path) -> Step:
@@ -89,10 +95,21 @@ def carry_paint_step(film: Film, origin: int, painted: Path, plain: Path, frame:
     def make() -> Picture:
         under = read_picture(beneath)
         with_paint, without = (resize(read_picture(each), Size.of(under)) for each in (painted, plain))
-        return carry_paint(with_paint, without, film.frames_between(origin, frame), under)
+        return carry_paint(with_paint, without, _reduced_between(film, origin, frame, Size.of(under)), under)
 
-    needs = (painted, plain, beneath)
-    return _step(film, make, needs, "carry paint", LITE.revision, origin, frame, frames=span(origin, frame))
+    return _carrying(film, make, (painted, plain, beneath), "carry paint", origin, frame)
+
+
+def _carrying(
+    film: Film, make: Callable[[], Picture], needs: tuple[Path, ...], kind: str, origin: int, frame: int
+) -> Step:
+    step = _step(film, make, needs, kind, LITE.revision, origin, frame, frames=span(origin, frame))  # Lite carries
+    return replace(step, stage="carrying", amount=abs(frame - origin))
+
+
+def _reduced_between(film: Film, origin: int, frame: int, size: Size) -> list[Picture]:
+    """Return the frames along which a picture of `size` is carried."""
+    return film.frames_between(origin, frame, find_reduction(film, max(size.width // film.source.size.width, 1)).small)
 
 
 def merge_paint_step(film: Film, plain: Path, earlier: Path, later: Path, share: float) -> Step:

@@ -45,8 +45,8 @@ def analyze(frames: Iterable[Picture]) -> Analysis:
                 cuts.append(cut.frame_num - delay)
 
     for index, frame in enumerate(frames):
-        sharpness.append(_sharpness(frame))
-        small = resize(frame, Size.of(frame).within(256))
+        sharpness.append(_sharpness(reduced := resize(frame, Size.of(frame).within(960))))
+        small = resize(reduced, Size.of(frame).within(256))
         # The detector judges a frame by its neighbors, so the first and the last frame are repeated for it.
         for position in range(-delay if index == 0 else index, index + 1):
             watch(position, small)
@@ -81,5 +81,5 @@ def _likeness(before: Plane, after: Plane) -> float:
 
 def _sharpness(frame: Picture) -> float:
     """Return the mean fine contrast. It is not squared, so that specks of dust do not outweigh a sharp picture."""
-    smooth = blur(luma(resize(frame, Size.of(frame).within(960))), 0.8)
+    smooth = blur(luma(frame), 0.8)
     return float(np.abs(cv2.Laplacian(smooth, cv2.CV_32F)).mean())

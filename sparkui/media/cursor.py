@@ -1,9 +1,10 @@
 """Random access to a source that keeps its decoder open, so that stepping and playing never seek."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from threading import Lock
+from typing import Any
 
 from engines.imaging.pixels import Picture
 from sparkui.media.source import Source
@@ -29,3 +30,20 @@ class Cursor:
             self._recent.extend(islice(self._onward, max(index - last, 0)))
             self._last = max(last, index)
             return self._recent[index - self._last - 1]
+
+
+class Rereading(Sequence[Picture]):
+    """A run of a source's frames that is decoded anew on each pass through it, and so takes no memory."""
+
+    def __init__(self, source: Source, frames: range) -> None:
+        self._source, self._frames = source, frames
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __iter__(self) -> Iterator[Picture]:
+        return self._source.read(self._frames)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._frames[index]
+        return [*map(self._source.frame, chosen)] if isinstance(chosen, range) else self._source.frame(chosen)

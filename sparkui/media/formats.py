@@ -17,6 +17,7 @@ class Codec:
     deep_pixel_format: str | None  # for a source of more than 8 bits; None if it is always written with 8
     options: Mapping[str, str]
     bytes_a_pixel: float  # roughly, from an 8-bit source
+    nanoseconds: float  # that a pixel takes to encode, roughly, on two cores
     size_multiple: int = 1
     reordering: int = 0  # frames by which decoding may run ahead of showing
     apple_tag: str | None = None  # what QuickTime must find in an MP4 or MOV before it plays it
@@ -50,14 +51,19 @@ class Container:
 
 
 _CRFS: dict[Quality, dict[str, str]] = {"low": {"crf": "26"}, "medium": {"crf": "20"}}
-_PROFILES: dict[Quality, dict[str, str]] = {"low": {"profile": "lt"}, "medium": {"profile": "standard"}}
+_PROFILES: dict[Quality, dict[str, str]] = {"low": {"profile": "1"}, "medium": {"profile": "2"}}  # LT and 422
+_X264 = {
+    "crf": "16",
+    "preset": "faster",
+    "x264-params": "rc-lookahead=6:sync-lookahead=0:ref=1",
+}  # which halves its memory
 _X265 = {"crf": "16", "x265-params": "log-level=error"}
-_PRORES = {"profile": "hq", "vendor": "apl0"}
+_PRORES = {"profile": "3", "vendor": "apl0"}  # HQ
 _CODECS = (
-    Codec("h264", "libx264", "yuv420p", None, {"crf": "16"}, 0.04, 2, 2, lower_qualities=_CRFS),
-    Codec("h265", "libx265", "yuv420p", "yuv420p10le", _X265, 0.03, 2, 2, "hvc1", _CRFS),
-    Codec("prores", "prores_ks", "yuv422p10le", "yuv422p10le", _PRORES, 0.45, 2, lower_qualities=_PROFILES),
-    Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}, 1.0),
+    Codec("h264", "libx264", "yuv420p", None, _X264, 0.04, 25, 2, 2, lower_qualities=_CRFS),
+    Codec("h265", "libx265", "yuv420p", "yuv420p10le", _X265, 0.03, 100, 2, 2, "hvc1", _CRFS),
+    Codec("prores", "prores_aw", "yuv422p10le", "yuv422p10le", _PRORES, 0.45, 15, 2, lower_qualities=_PROFILES),
+    Codec("ffv1", "ffv1", "bgr0", "gbrp16le", {"level": "3", "g": "1"}, 1.0, 40),
 )
 CODECS = {codec.name: codec for codec in _CODECS}
 SEQUENCES = {"png": ".png", "tiff": ".tif", "dpx": ".dpx"}

@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import PngImagePlugin
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Size, resize
+from sparkui.common.files import checked, with_checksum
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".dpx")
 
@@ -21,15 +23,19 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def from_levels(levels: Levels) -> Picture:
+def from_levels(levels: Levels | Picture) -> Picture:
+    if levels.dtype.kind == "f":
+        return levels
     return np.multiply(levels, 1 / np.iinfo(levels.dtype).max, dtype=np.float32)
 
 
-def to_levels(picture: Picture, deep: bool) -> Levels:
-    dtype = np.uint16 if deep else np.uint8
-    scaled = picture.clip(0, 1)
-    scaled *= np.iinfo(dtype).max
-    return np.rint(scaled, out=scaled).astype(dtype)
+def to_levels(picture: Picture | Levels, deep: bool) -> Levels:
+    """Return the picture scaled, rounded and clipped. Levels of that depth are returned as they are."""
+    white, dtype, depth = (65535, np.uint16, cv2.CV_16U) if deep else (255, np.uint8, cv2.CV_8U)
+    if picture.dtype == dtype:
+        return picture
+    factor = white if picture.dtype.kind == "f" else white / np.iinfo(picture.dtype).max
+    return cv2.addWeighted(picture, factor, picture, 0, 0, dtype=depth).reshape(picture.shape)
 
 
 def read_levels(file: Path) -> Levels:
@@ -59,6 +65,19 @@ def is_valid_png(file: Path) -> bool:
 
 def encode(levels: Levels, suffix: str = ".png") -> bytes:
     return cv2.imencode(suffix, cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def pack(levels: Levels) -> bytes:
+    """Return a frame for the cache: a TIFF with Zstandard, as small as a PNG and far quicker. Gray is one plane."""
+    is_gray = all(np.array_equal(part[..., :2], part[..., 1:]) for part in (levels[::16, ::16], levels))
+    planes = np.ascontiguousarray(levels[..., 0]) if is_gray else levels
+    return with_checksum(imagecodecs.tiff_encode(planes, compression="zstd", level=1, predictor=True, rowsperstrip=64))
+
+
+def unpack(content: bytes) -> Levels:
+    """Return the frame that `pack` was given. Raises ValueError if it is damaged."""
+    levels = imagecodecs.tiff_decode(checked(content))
+    return cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB) if levels.ndim == 2 else levels
 
 
 def encode_proxy(levels: Levels, longest: int) -> bytes:

@@ -15,8 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from engines.errors import UserError
 from engines.imaging.pixels import Plane, Size
-from sparkui.media.color import is_deep, to_picture
-from sparkui.media.containers import open_stream
+from sparkui.media.color import to_rgb
 from sparkui.media.limits import MOST_PIXELS, check_size
 from sparkui.media.pictures import Levels, from_levels, to_levels
 
@@ -87,7 +86,7 @@ def _explaining(file: Path) -> Iterator[None]:
 def _read_stored(file: Path, page: int) -> _Stored:
     head = _head(file)
     if order := DPX_ORDERS.get(head[:4]):
-        return _read_dpx(file, struct.unpack_from(f"{order}H", head, 768)[0])
+        return _read_dpx(file, *struct.unpack_from(f"{order}H2xII", head, 768))
     if head[:4] in TIFF_MARKS:
         with tifffile.TiffFile(file) as tiff:
             found = tiff.pages[page].aspage()
@@ -109,12 +108,12 @@ def _read_stored(file: Path, page: int) -> _Stored:
     return _Stored(channels[..., :3], channels[..., 3] if upright.has_transparency_data else None, profile=profile)
 
 
-def _read_dpx(file: Path, orientation: int) -> _Stored:
-    with open_stream(file) as (container, stream):
-        check_size(file, Size(stream.width, stream.height))
-        frame = next(container.decode(stream))
+def _read_dpx(file: Path, orientation: int, width: int, height: int) -> _Stored:
+    check_size(file, Size(width, height))
+    # Opened as a container, it would be decoded once more, only to be probed.
+    (frame,) = av.CodecContext.create("dpx", "r").decode(av.Packet(file.read_bytes()))
     known = orientation < len(DPX_ORIENTATIONS)
-    return _Stored(to_levels(to_picture(frame), is_deep(frame)), None, DPX_ORIENTATIONS[orientation] if known else 1)
+    return _Stored(to_rgb(frame), None, DPX_ORIENTATIONS[orientation] if known else 1)
 
 
 def _read_tiff(file: Path, page: tifffile.TiffPage) -> _Stored:
@@ -163,7 +162,7 @@ def _upright(stored: Levels, orientation: int) -> Levels:
     """Apply an EXIF orientation."""
     turned = stored.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else stored
     down, across = (-1 if orientation in flipped else 1 for flipped in ((3, 4, 7, 8), (2, 3, 6, 7)))
-    return np.array(turned[::down, ::across], order="C")
+    return np.require(turned[::down, ::across], requirements=["C", "W"])
 
 
 def _head(file: Path) -> bytes:

@@ -19,7 +19,7 @@ from sparkui.media.color import to_frame
 from sparkui.media.containers import open_container, open_stream
 from sparkui.media.formats import CONTAINERS, Codec
 from sparkui.media.hdr import SDR, tone_map
-from sparkui.media.pictures import encode, to_levels
+from sparkui.media.pictures import Levels, encode, from_levels, to_levels
 from sparkui.media.sound import Packet
 from sparkui.media.source import ColorTags, Source
 from sparkui.media.tracks import add_tracks
@@ -31,7 +31,7 @@ def frame_name(index: int, suffix: str = ".png") -> str:
     return f"{index:06}{suffix}"
 
 
-def write_frames(folder: Path, pictures: Iterable[Picture], deep: bool, suffix: str = ".png") -> None:
+def write_frames(folder: Path, pictures: Iterable[Picture | Levels], deep: bool, suffix: str = ".png") -> None:
     folder.mkdir(exist_ok=True)
     for index, picture in enumerate(pictures):
         content = _as_dpx(picture, deep) if suffix == ".dpx" else encode(to_levels(picture, deep), suffix)
@@ -42,11 +42,11 @@ def is_tone_mapped(source: Source, codec: Codec) -> bool:
     return source.color.is_hdr and not (source.deep and codec.deep_pixel_format)
 
 
-def write_video(file: Path, pictures: Iterable[Picture], size: Size, source: Source, codec: Codec) -> None:
+def write_video(file: Path, pictures: Iterable[Picture | Levels], size: Size, source: Source, codec: Codec) -> None:
     """Write one picture for each frame of `source`, in the container that `file`'s suffix names, and check it."""
     tags = source.color.in_full()
     if is_tone_mapped(source, codec):
-        pictures, tags = (tone_map(picture, source.color) for picture in pictures), SDR
+        pictures, tags = (tone_map(from_levels(picture), source.color) for picture in pictures), SDR
 
     def add(output: OutputContainer) -> Iterator[Packet]:
         return _encode(_add_video(output, size, source, codec, tags), pictures, source, codec, tags)
@@ -132,14 +132,15 @@ def _add_video(output: OutputContainer, size: Size, source: Source, codec: Codec
 
 
 def _encode(
-    stream: av.VideoStream, pictures: Iterable[Picture], source: Source, codec: Codec, tags: ColorTags
+    stream: av.VideoStream, pictures: Iterable[Picture | Levels], source: Source, codec: Codec, tags: ColorTags
 ) -> Iterator[Packet]:
     tick = stream.codec_context.time_base
     assert tick
     assert stream.pix_fmt
     for picture, time in zip(pictures, source.times, strict=True):
         extra = [(0, stream.height - picture.shape[0]), (0, stream.width - picture.shape[1])]
-        frame = to_frame(np.pad(picture, [*extra, (0, 0)], mode="edge"), stream.pix_fmt, tags)
+        padded = np.pad(picture, [*extra, (0, 0)], mode="edge") if np.any(extra) else picture
+        frame = to_frame(padded, stream.pix_fmt, tags)
         frame.pts, frame.time_base = round((time - source.times[0]) / tick), tick
         frame.duration = round(1 / source.rate / tick)
         frame.color_primaries, frame.color_trc = tags.primaries, tags.transfer  # ProRes takes them from each frame

@@ -34,6 +34,7 @@ class Delivery(Record):
     timecode: str | None = None  # of the first frame
     quality: Quality = "high"
     bitrate: Annotated[float, Field(ge=LEAST_MEGABITS, le=MOST_MEGABITS)] | None = None  # in Mb/s, before `quality`
+    gpu_encoder: bool = False  # for H.264 and H.265
     reel: bool = False  # a wipe moves between the untouched source and the result
     labels: tuple[Label, Label] = ("Before", "After")  # of a reel
     show_removed: bool = False  # what preparation has cleaned away is tinted

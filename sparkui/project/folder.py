@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -146,9 +147,14 @@ def note_opened(project: Project) -> None:
 
 
 def _parse(file: Path) -> Document | str:
+    return _parsed(file, read_file(file))
+
+
+@lru_cache(maxsize=4)  # an edit reads the document several times, and a feature's takes a while to check
+def _parsed(file: Path, saved: bytes) -> Document | str:
     """Return the document, or what is wrong with it. Each format has only added fields to the one before."""
     try:
-        content = json.loads(read_file(file))
+        content = json.loads(saved)
         if (version := content["version"]) > VERSION:
             raise UserError(f"{file} has format {version}, from a newer SparkUI; this one reads {VERSION}. Upgrade it.")
         return Document.model_validate(content | {"version": VERSION})

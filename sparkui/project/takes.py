@@ -28,7 +28,8 @@ class Take(Record):
     @field_validator("shots", "keyframes", "regions")
     @classmethod
     def _in_order(cls, records: dict[Fraction, Record]) -> dict[Fraction, Record]:
-        return {key: records[key] for key in sorted(records)}
+        order = [*map(float, records)]  # fractions are slow to compare and to hash
+        return records if order == sorted(order) else dict(sorted(records.items(), key=lambda item: float(item[0])))
 
     def with_settings(self, **changes: object) -> Self:
         """Return a copy with other settings. A new `sharpen` resets upscaled keyframes, to match other frames."""

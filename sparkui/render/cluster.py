@@ -25,7 +25,16 @@ from sparkui.models.engines import ResolvedEngine, resolve_engine
 from sparkui.render.config import ShotConfig
 from sparkui.render.plan import Plan
 from sparkui.render.renderer import Advance, Local, Renderer
-from sparkui.render.restoring import Encoded, encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.restoring import (
+    Encoded,
+    Storage,
+    encode_frame,
+    finished_levels,
+    make_request,
+    restore_segment,
+    storage_of,
+    store_segment,
+)
 from sparkui.render.segment import Segment
 
 RAY = "SPARKUI_RAY"  # tells the app's worker which cluster to use
@@ -113,8 +122,9 @@ class Cluster:
 
     def _send(self, worker: Any, plan: Plan, segment: Segment) -> Any:
         self._held.add(segment.config.load_key)
-        request = replace(make_request(plan, segment), cached=no_cache)
-        return worker.restore.remote(segment, request, plan.film.source.deep, _identity(segment.config.resolved))
+        request = make_request(plan, segment)
+        request = replace(request, frames=list(request.frames), cached=no_cache)
+        return worker.restore.remote(segment, request, storage_of(plan.film), _identity(segment.config.resolved))
 
     def _start_workers(self) -> list[Any]:
         if not self._workers:
@@ -146,7 +156,7 @@ class Worker:
     def measure(self, dtype: Dtype | None) -> Hardware:
         return self._local.measure(dtype)
 
-    def restore(self, segment: Segment, request: Request, deep: bool, identity: str) -> list[Encoded]:
+    def restore(self, segment: Segment, request: Request, storage: Storage, identity: str) -> list[Encoded]:
         """Restore and encode a segment with this machine's own copy of the weights."""
         given = segment.config.resolved
         own = resolve_engine(segment.config.settings.replace(engine=given.engine.name), given.engine_config.size)
@@ -155,7 +165,8 @@ class Worker:
         planned: dict[str, Any] = {"hardware": given.engine_config.hardware, "options": given.engine_config.options}
         resolved = replace(own, engine_config=replace(own.engine_config, **planned))
         restore = self._local.load(replace(segment.config, resolved=resolved))
-        return list(encode_segment(segment, request, restore_segment(segment, request, restore), deep))
+        frames = finished_levels(segment, request, restore_segment(segment, request, restore), storage)
+        return [encode_frame(levels, storage) for levels in frames]
 
 
 def _identity(resolved: ResolvedEngine) -> str:

@@ -12,7 +12,7 @@ from sparkui.film.film import Film, overlap
 from sparkui.film.steps import Step, needed_for
 from sparkui.grading.grading import NEUTRAL, Grading
 from sparkui.keyframes.derive import Recipe, derive
-from sparkui.keyframes.look import look_step
+from sparkui.keyframes.look import has_own_look, look_step
 from sparkui.keyframes.steps import move_steps
 from sparkui.media.cursor import Cursor
 from sparkui.models.upscalers import upscale_spec
@@ -149,6 +149,9 @@ def _plan_shot(
         seats = assign_slots(shot, list(keyframes), own, rule)
         runs = lay_out(shot, sorted(seats), rule)
     origins = {frame: seats.get(frame, frame) for run in runs for frame in run.keyframes}
+    is_own_look = has_own_look(settings, config.resolved.engine, shot, keyframes.values())
+    if is_own_look and not own:
+        origins, runs = {}, [replace(run, keyframes=()) for run in runs]
     recipe = derive(film, settings, shot, sorted(origins.values()), keyframes)
     pictures = {frame: recipe.pictures[origin] for frame, origin in origins.items()}
     for frame, origin in origins.items():
@@ -156,13 +159,13 @@ def _plan_shot(
             pictures[frame] = recipe.add(*move_steps(film, upscale_spec(settings), origin, pictures[frame], frame))
     used = {frame: keyframe for frame, keyframe in keyframes.items() if frame in recipe.pictures}
     look = look_step(film, settings, config.resolved.engine, shot, used, recipe)
-    imported = any(keyframe.is_imported for keyframe in keyframes.values())
+    crisp = bool(keyframes) and not any(keyframe.is_imported for keyframe in keyframes.values())
     tracked = [track_region(film, region, shot) for region in regions]
-    learned = recipe.add(look) if look else None
-    context = ShotContext(frozenset(own), imported, learned, recipe.tints, tuple(each for each, _ in tracked))
+    learned, unpainted = recipe.add(look) if look else None, recipe.unpainted if is_own_look else None
+    context = ShotContext(frozenset(own), crisp, learned, recipe.tints, tuple(each for each, _ in tracked), unpainted)
     segments = [
         make_segment(film, config, run.frames, {at: pictures[at] for at in run.keyframes}, context) for run in runs
     ]
-    unused_keyframes = sorted(keyframes.keys() - origins.values())
+    unused_keyframes = sorted(keyframes.keys() - seats.values())
     steps = [*recipe.steps, *side_by_side(tracking for _, tracking in tracked)]
     return ShotPlan(shot, config, keyframes, regions, steps, segments, unused_keyframes, recipe)

@@ -35,7 +35,10 @@ def plan_preview(film: Film, take: Take, preview: Preview) -> Plan:
                 crops = {at: crop_step(film, plan.scale, picture, preview.box) for at, picture in pictures.items()}
                 steps += crops.values()
                 pictures = {at: crop.path for at, crop in crops.items()}
-            segments.append(_trim(plan, segment, pictures, steps))
+            # The few keyframes of a preview are carried whole, since paint alone would need each of them twice.
+            segments.append(
+                _trim(plan, replace(segment, context=replace(segment.context, unpainted=None)), pictures, steps)
+            )
         plan.shots.append(replace(shot, steps=steps).with_only(segments))
     return plan
 

@@ -2,18 +2,26 @@
 
 import gc
 import math
+import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Protocol
 
 from engines.contract import Dtype, Hardware, Restore
-from engines.imaging.pixels import Picture
 from engines.runtime import hardware
+from sparkui.media.pictures import Levels
 from sparkui.render.config import ShotConfig
 from sparkui.render.plan import Plan
-from sparkui.render.restoring import encode_segment, make_request, restore_segment, store_segment
+from sparkui.render.restoring import (
+    encode_frame,
+    finished_levels,
+    make_request,
+    restore_segment,
+    storage_of,
+    store_segment,
+)
 from sparkui.render.segment import Segment
 
 
@@ -73,21 +81,29 @@ class Local:
         before: Future[None] | None = None
         with ThreadPoolExecutor(1) as thread:
             for segment in segments:
-                counter, queue = _FrameCounter(len(segment.frames), advance), SimpleQueue[Picture | None]()
-                request = replace(make_request(plan, segment), stepped=counter.stepped)
-                try:
-                    encoded = encode_segment(segment, request, _from_queue(queue, segment), plan.film.source.deep)
-                    storing = thread.submit(store_segment, segment, encoded)
-                    for done, picture in enumerate(restore_segment(segment, request, self.load(segment.config)), 1):
-                        queue.put(picture)
-                        counter.reach(done)
-                finally:
-                    queue.put(None)
+                storing = self._restore(plan, segment, advance, thread)
                 if before:
                     before.result()  # so that no more than two segments are ever in memory
                 before = storing
             if before:
                 before.result()
+
+    def _restore(self, plan: Plan, segment: Segment, advance: Advance, thread: Executor) -> Future[None]:
+        counter, queue = _FrameCounter(len(segment.frames), advance), SimpleQueue[Levels | None]()
+        request, storage = replace(make_request(plan, segment), stepped=counter.stepped), storage_of(plan.film)
+        encoded = (encode_frame(levels, storage) for levels in _from_queue(queue, segment))
+        storing = thread.submit(store_segment, segment, encoded)
+        try:
+            pictures = restore_segment(segment, request, self.load(segment.config))
+            for done, levels in enumerate(finished_levels(segment, request, pictures, storage), 1):
+                # A large engine gives all its frames at once, and must be free to go on. Others wait for the disk.
+                while not (queue.empty() or segment.config.is_large or storing.done()):
+                    time.sleep(0.005)
+                queue.put(levels)
+                counter.reach(done)
+        finally:
+            queue.put(None)
+        return storing
 
 
 @dataclass
@@ -106,8 +122,8 @@ class _FrameCounter:
         self.advance(self.done - before, detail)
 
 
-def _from_queue(queue: SimpleQueue[Picture | None], segment: Segment) -> Iterator[Picture]:
+def _from_queue(queue: SimpleQueue[Levels | None], segment: Segment) -> Iterator[Levels]:
     for _ in segment.frames:
-        if (picture := queue.get()) is None:
+        if (levels := queue.get()) is None:
             raise CancelledError  # the engine stopped, and its own error says why
-        yield picture
+        yield levels

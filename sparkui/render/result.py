@@ -3,11 +3,15 @@
 from itertools import groupby
 from pathlib import Path
 
-from engines.errors import CacheDamaged, UserError
+import cv2
+
+from engines.errors import CacheDamaged
 from engines.imaging.pixels import Picture, Size, resize
-from sparkui.common.files import discard
-from sparkui.media.pictures import read_picture
+from sparkui.common.files import discard, read_cached
+from sparkui.grading.grading import Grading
+from sparkui.media.pictures import Levels, from_levels, unpack
 from sparkui.media.writing import frame_name
+from sparkui.project.settings import Finishing
 from sparkui.render.grain import with_grain
 from sparkui.render.plan import Plan
 from sparkui.render.segment import Segment
@@ -36,7 +40,18 @@ def is_listed(segment: Segment, present: set[str]) -> bool:
 
 
 def result_files(plan: Plan, frame: int) -> list[Path]:
-    return [segment.path / frame_name(frame - segment.frames.start) for segment in plan.covering(frame)]
+    return [segment.path / frame_name(frame - segment.frames.start, ".tif") for segment in plan.covering(frame)]
+
+
+def is_as_cached(plan: Plan, frame: int, grading: Grading) -> bool:
+    """Return whether a frame is finished just as it is cached, with nothing to fade, mix or grade."""
+    first, *others = plan.covering(frame)
+    return (
+        not others
+        and grading.is_neutral
+        and first.config.finishing == Finishing()
+        and not first.context.colored_regions
+    )
 
 
 def result_frame(plan: Plan, frame: int) -> Picture:
@@ -65,17 +80,16 @@ def with_its_grain(plan: Plan, frame: int, picture: Picture, seed: int | None = 
 
 def restored_frame(plan: Plan, frame: int) -> Picture:
     """Return a frame before finishing. Where two segments overlap, the first fades into the second."""
-    segments, pictures = plan.covering(frame), [_read(file) for file in result_files(plan, frame)]
+    segments, pictures = plan.covering(frame), [from_levels(read_frame(file)) for file in result_files(plan, frame)]
     if len(segments) == 1:
         return pictures[0]
     overlap = range(segments[1].frames.start, segments[0].frames.stop)
     share = (overlap.index(frame) + 1) / (len(overlap) + 1)
-    return pictures[0] + share * (pictures[1] - pictures[0])
+    return cv2.addWeighted(pictures[0], 1 - share, pictures[1], share, 0)
 
 
-def _read(file: Path) -> Picture:
-    try:
-        return read_picture(file)
-    except UserError as error:
+def read_frame(file: Path) -> Levels:
+    if (levels := read_cached(file, unpack)) is None:
         discard(file.parent)
-        raise CacheDamaged("A rendered frame was damaged on the disk. Render that part again.") from error
+        raise CacheDamaged("A rendered frame was damaged on the disk. Render that part again.")
+    return levels

@@ -1,6 +1,6 @@
 """A segment: a run of frames in one shot that an engine restores at once. It is the unit of caching."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,14 +17,16 @@ class ShotContext:
     """What a segment needs to know of its shot as a whole."""
 
     own: frozenset[int]  # the frames whose keyframes the user has made
-    imported: bool  # some of those were made elsewhere, so the upscaler's sharpening is not theirs
+    crisp: bool  # it has keyframes, and none was made elsewhere, so they have the upscaler's sharpening
     look: Path | None  # that the engine learns from the keyframes
     tints: Track | None
     regions: tuple[TrackedRegion, ...]
+    unpainted: Mapping[int, Path] | None  # the keyframes without their paint, where that is all that is carried
 
     def within(self, frames: range) -> "ShotContext":
         regions = tuple(each.within(frames) for each in self.regions)
-        return replace(self, tints=self.tints and self.tints.within(frames), regions=regions)
+        unpainted = self.unpainted and {at: self.unpainted[at] for at in frames if at in self.unpainted}
+        return replace(self, tints=self.tints and self.tints.within(frames), regions=regions, unpainted=unpainted)
 
     @property
     def guided_regions(self) -> list[TrackedRegion]:
@@ -50,7 +52,12 @@ class Segment:
         """The files that the engine's request is made from."""
         context = self.context
         tracks = [*filter(None, [context.tints]), *(each.track for each in context.guided_regions)]
-        return [*self.keyframes.values(), *filter(None, [context.look]), *_files(tracks)]
+        return [
+            *self.keyframes.values(),
+            *(context.unpainted or {}).values(),
+            *filter(None, [context.look]),
+            *_files(tracks),
+        ]
 
     @property
     def outputs(self) -> list[Path]:
@@ -75,12 +82,20 @@ def make_segment(
     given = (config.resolved.key, config.hardware_plan and config.hardware_plan.key, keys[EngineSettings], frames)
     guidance = (
         [(frame, picture.name, frame in context.own) for frame, picture in sorted(keyframes.items())],
-        (bool(context.own), context.imported, context.look and context.look.name, _names(context.tints)),
+        (
+            bool(context.own),
+            context.crisp,
+            bool(context.unpainted),
+            context.look and context.look.name,
+            _names(context.tints),
+        ),
         [(each.region.guidance, _names(each.track)) for each in context.guided_regions],
         keys[GuidanceSettings],
     )
     # Without keyframes the guidance does nothing, so it must not cause a second render either.
-    path = film.cached("segments", given, guidance if keyframes else None, keys[CorrectionSettings], frames=frames)
+    path = film.cached(
+        "segments", given, guidance if keyframes or context.crisp else None, keys[CorrectionSettings], frames=frames
+    )
     latents = film.cached("latents", given, frames=frames)
     return Segment(path, frames, config, keyframes, context, latents, film.source.color)
 

@@ -62,7 +62,7 @@ Settler = Callable[[int, int, Picture], Settle | None]
 def start_step(film: Film, frame: int, make: Callable[[], Picture], needs: tuple[Path, ...], kind: str) -> Step:
     """Return the step that makes the plane from which a track sets out."""
     path = film.cached(KIND, [file.name for file in needs], kind, frame, frames=span(frame)).with_suffix(".png")
-    return Step(path, needs, lambda file: _write(file, [make()]))
+    return Step(path, needs, lambda file: _write(file, [make()]), stage="following")
 
 
 def hop_steps(
@@ -78,7 +78,16 @@ def hop_steps(
         path = film.cached(KIND, place.file.name, first, end, key, frames=span(first, end)).with_suffix(".png")
         frames = range(first + onward, end + onward, onward)
         places = {frame: Place(path, row, len(frames)) for row, frame in enumerate(frames)}
-        yield Step(path, (place.file,), partial(_hop, film, place, first, end, settler)), places
+        yield (
+            Step(
+                path,
+                (place.file,),
+                partial(_hop, film, place, first, end, settler),
+                stage="following",
+                amount=len(frames),
+            ),
+            places,
+        )
         place = places[end]
 
 
@@ -100,7 +109,7 @@ def _hop(film: Film, start: Place, first: int, end: int, settler: Settler, file:
 
 @lru_cache(maxsize=2)
 def _passage(film: Film, first: int, end: int, size: Size) -> Passage:
-    return Passage([for_display(resize(frame, size), film.source.color) for frame in film.frames_between(first, end)])
+    return Passage([for_display(frame, film.source.color) for frame in film.frames_between(first, end, size)])
 
 
 def _write(file: Path, planes: Sequence[Picture]) -> None:

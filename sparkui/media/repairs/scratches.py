@@ -3,7 +3,7 @@
 A scratch is taken for a veil of black or white. Lifting that veil leaves the picture's own grain and detail under it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -79,8 +79,11 @@ def find_scratches(picture: Picture, others: Neighbors, strength: float) -> Iter
     def in_scene() -> list[_Cells]:
         return [_Cells.of(warp(plane, stiff_flow(brightness, plane, without_lines=True))) for plane in planes]
 
+    found = [_boxes(own, level, faintest) for level in (0, 1)]
     for level in (0, 1):
-        if not (boxes := _boxes(own, level, faintest)):
+        if not (
+            boxes := {box: whole for box, whole in found[level].items() if not _is_shadow(own, box, found[1 - level])}
+        ):
             continue
         wider = np.ones((1, 2 * WANDER + 1), np.uint8)
         lasting = [cv2.dilate(each.lines(level, faintest / 2), wider) for each in in_place()]
@@ -99,31 +102,44 @@ def _is_in_scene(moved: float, unmoved: float, is_throughout: bool, strength: fl
     doubt = 1.5 - strength
     if not is_throughout:
         return moved < 0.45 * doubt or unmoved < 0.1 * doubt
-    return moved < min(0.35 * doubt, 0.6 * unmoved) or min(moved, unmoved) < 0.2 * (1 - strength)
+    return moved < min(0.35 * doubt, 0.6 * unmoved) or moved < 0.2 * (1 - strength)
 
 
 def _boxes(cells: _Cells, level: int, faintest: float) -> dict[Box, bool]:
     """Return a box around each line, and whether it runs throughout. Pieces in the same columns are one line."""
     lines, (rows, columns), boxes = cells.lines(level, faintest), cells.ridges.shape, {}
-    edges = np.flatnonzero(np.diff(lines.any(axis=0), prepend=False, append=False))
-    for start, stop in edges.reshape(-1, 2).tolist():
-        found = np.flatnonzero(lines[:, start:stop].any(axis=1))
-        margin = 1 + (stop - start + 2) // 4
-        top, bottom = max(found[0] - SHORTEST // 4, 0), min(found[-1] + 1 + SHORTEST // 4, rows)
-        if start >= margin and stop + margin <= columns and stop - start <= _reach(columns) + 2:
-            is_crossed = (np.abs(level - cells.background[:, start]) <= 2 * LEAST_ROOM) | lines[:, start:stop].any(
-                axis=1
-            )
-            box = Box(start - margin, int(top), stop - start + 2 * margin, int(bottom - top))
-            boxes[box] = bool(is_crossed.mean() >= THROUGHOUT and 2 * len(found) > rows)
-    return {box: is_throughout for box, is_throughout in boxes.items() if _stands_free(cells, box)}
+    is_crossed = lines | (np.abs(level - cells.background) <= 2 * LEAST_ROOM)
+    # Those that run throughout are taken first, so that none is lost among short ones beside it.
+    whole = (is_crossed.mean(axis=0) >= THROUGHOUT) & (lines.mean(axis=0) > 0.5)
+    near = np.convolve(whole, np.ones(3), "same") > 0
+    others = lines.any(axis=0) & (np.convolve(whole, np.ones(2 * WANDER + 1), "same") == 0)
+    for chosen, is_throughout in ((near & lines.any(axis=0), True), (others, False)):
+        for start, stop in np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2).tolist():
+            found, margin = np.flatnonzero(lines[:, start:stop].any(axis=1)), 1 + (stop - start + 2) // 4
+            top, bottom = max(found[0] - SHORTEST // 4, 0), min(found[-1] + 1 + SHORTEST // 4, rows)
+            if start >= margin and stop + margin <= columns and stop - start <= _reach(columns) + 3:
+                boxes[Box(start - margin, int(top), stop - start + 2 * margin, int(bottom - top))] = is_throughout
+    return {
+        box: is_throughout
+        for box, is_throughout in boxes.items()
+        if box.height >= SHORTEST and _stands_free(cells, box)
+    }
+
+
+def _is_shadow(cells: _Cells, box: Box, opposite: Iterable[Box]) -> bool:
+    """Return whether a line is only the contrast beside a stronger one of the opposite kind."""
+    touching = (each for each in opposite if -each.width < each.left - box.left < box.width)
+    return any(_depth(cells, each) * each.height > _depth(cells, box) * box.height for each in touching)
+
+
+def _depth(cells: _Cells, box: Box) -> float:
+    return float(np.abs(np.median(box.crop(cells.ridges)[:, 1:-1], axis=0)).max())
 
 
 def _stands_free(cells: _Cells, box: Box) -> bool:
     """Return whether a line has much the same on both sides. If not, it is the halo of an edge or of another line."""
-    ridges = box.crop(cells.ridges)
-    sides = (box.crop(cells.background) + ridges)[:, [0, -1]]
-    return bool(abs(np.median(sides[:, 0] - sides[:, 1])) < np.abs(np.median(ridges[:, 1:-1], axis=0)).max())
+    sides = (box.crop(cells.background) + box.crop(cells.ridges))[:, [0, -1]]
+    return abs(float(np.median(sides[:, 0] - sides[:, 1]))) < _depth(cells, box)
 
 
 def _evenness(cells: _Cells, box: Box) -> float:

@@ -70,12 +70,15 @@ def rarer_controls(wiring: Wiring) -> None:
         quality = gr.Dropdown(get_args(Quality), label="Quality", filterable=False, min_width=90)
         bitrate = gr.Textbox(label="Or Mb/s", max_lines=1, min_width=78)
         timecode = gr.Textbox(label="Timecode", max_lines=1, min_width=134)
+    card = gr.Checkbox(label="Encode on the graphics card", container=False)
     with gr.Row(elem_classes="field"):
         name = gr.Textbox(label="Name for a preset", max_lines=1, min_width=120, scale=2)
         save, forget = button("Save preset", min_width=96), button("Forget")
     wiring.notice("preset-notice")
     bind_delivery(wiring, quality, lambda each: each.quality, lambda each, to: each.replace(quality=to, bitrate=None))
     bind_delivery(wiring, bitrate, lambda each: f"{each.bitrate:g}" if each.bitrate else "", Delivery.with_bitrate)
+
+    bind_delivery(wiring, card, lambda each: each.gpu_encoder, lambda each, on: each.replace(gpu_encoder=on))
 
     def set_timecode(page: PageContext, text: str) -> None:
         delivered_timecode(page.film.source, page.document.delivery.replace(timecode=text.strip() or None))
@@ -97,7 +100,7 @@ def rarer_controls(wiring: Wiring) -> None:
 
     @wiring.shows(quality, bitrate, timecode)
     def _show(page: PageContext) -> Values:
-        codec = Encoding.of(page.document.format, page.document.delivery).codec
+        codec = Encoding.of(page.document.format, Delivery()).codec
         return {
             quality: disabled_if(not (codec and codec.lower_qualities) and "This format is lossless."),
             bitrate: disabled_if(not (codec and codec.takes_bitrate) and "Only H.264 and H.265 take a bitrate."),

@@ -7,20 +7,21 @@ import gradio as gr
 from rich.filesize import decimal
 
 from engines.errors import UserError
-from sparkui.common.progress import plural
+from sparkui.common.progress import duration, plural
 from sparkui.compare.labelled import check_rendered
 from sparkui.compare.sides import list_sides
 from sparkui.export.encoding import Encoding
 from sparkui.export.join import export_remarks
-from sparkui.export.parts import export_size
+from sparkui.export.parts import encoding_seconds, export_size
 from sparkui.export.record import is_record, record_file
-from sparkui.export.timing import delivered_timecode
+from sparkui.export.timing import delivered_count, delivered_timecode
 from sparkui.jobs.exports import compared_frames
 from sparkui.jobs.tasks import Export, ExportComparison, ExportKeyframes
 from sparkui.media.source import Source
 from sparkui.project.delivery import Delivery
 from sparkui.project.records import as_user_error
-from sparkui.render.estimate import estimate, pending
+from sparkui.render.estimate import Estimate, WorkItem, estimate, pending
+from sparkui.render.plan import Plan
 from sparkui.web.components import button, links, text
 from sparkui.web.panels.delivering import bind_delivery, delivery_controls, rarer_controls
 from sparkui.web.routes import export_url
@@ -68,11 +69,16 @@ def _export(page: PageContext, frames: range | None, reel: bool) -> None:
     part = (frames.start, frames.stop) if frames else None
     with as_user_error():
         task = Export(take=page.take, format=format, delivery=document.delivery.replace(reel=reel), frames=part)
-    page.submit(task, estimate(plan, pending(plan)).seconds if plan else None)
+    page.submit(task, _cost(plan, pending(plan), Encoding.of(format, task.delivery)).seconds if plan else None)
+
+
+def _cost(plan: Plan, work: list[WorkItem], encoding: Encoding) -> Estimate:
+    frames = delivered_count(plan.film.source.timing_of(plan.frames), encoding.delivery)
+    return estimate(plan, work, export_size(plan, encoding), frames * encoding_seconds(plan, encoding))
 
 
 def _summary(page: PageContext) -> str:
-    """Say what the export will be. Raises UserError if its timecode does not suit its rate."""
+    """Say what the export will be. Raises UserError if its timecode or its encoder cannot be had."""
     snapshot, source, trim, delivery = page.snapshot, page.film.source, page.film.trim, page.document.delivery
     encoding, size = Encoding.of(page.document.format, delivery), delivery.frame_size(snapshot.size)
     delivered_timecode(source, delivery)
@@ -80,9 +86,10 @@ def _summary(page: PageContext) -> str:
     words += f" at {encoding.codec.padded(size) if encoding.codec else size}"
     words += f"{', with sound' * bool(encoding.codec and source.has_sound)}."
     if snapshot.plan:
-        cost = estimate(snapshot.plan, page.work, export_size(snapshot.plan, encoding))
+        cost = _cost(snapshot.plan, page.work, encoding)
         words += f" It renders {plural(cost.frames, 'frame')} first, and" if cost.frames else " It"
-        words += f" needs about {decimal(cost.size, precision=0)} of disk."
+        time = "" if cost.seconds is None else f"{duration(cost.seconds)} and "
+        words += f" needs about {time}{decimal(cost.size, precision=0)} of disk."
     if delivery.height and (least := delivery.least_scale(source.size)) > snapshot.scale:
         words += f" The result is only enlarged to that size. For more detail, choose the scale ×{least}."
     return " ".join([words, *_remarks(source, page.document.format, delivery)])

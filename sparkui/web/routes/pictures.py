@@ -83,7 +83,7 @@ def _with_clipping(shown: SideFrame) -> SideFrame:
 def _reply(shown: SideFrame | None, kind: Kind, color: ColorTags) -> Response:
     if not shown:
         return nothing()
-    file = shown.proxy if kind == "jpeg" else shown.lossless
+    file = shown.proxy if kind == "jpeg" else None
     content = file and read_cached(file, bytes)  # a power cut can leave a proxy empty
     if content and not color.is_hdr:
         reply = Response(content, media_type=f"image/{kind}", headers=FRESH)

@@ -2,6 +2,7 @@
 
 import builtins
 import shutil
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 from checkpoints import make_checkpoint
-from films import numbered_frames, save_folder
+from films import copy, numbered_frames, save_folder, save_picture
 from typer.testing import CliRunner
 
 from engines.cogvideox import planner, stages
@@ -19,15 +20,21 @@ from engines.contract import EngineConfig
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Size
 from engines.lite.blind import Blind
+from engines.propagation import fusion
+from engines.propagation.carry import reference_across
+from engines.propagation.evidence import gather
 from engines.registry import ENGINES
 from engines.runtime import hardware
-from engines.runtime.devices import find_device
+from engines.runtime.devices import Device, find_device
 from engines.runtime.hardware import GB
 from engines.runtime.nvidia import find_card
 from sparkui import UserError, restore
 from sparkui.cli import cli
+from sparkui.export.encoding import Encoding
+from sparkui.media import card_encoders
 from sparkui.models.engines import find_engine
 from sparkui.models.weights import adopt_weights
+from sparkui.project.delivery import Delivery
 from sparkui.render.renderer import Local
 
 
@@ -176,11 +183,38 @@ def test_torchs_cache_is_emptied_after_every_tile(monkeypatch, tmp_path):
 def test_lites_blind_network_keeps_all_its_work_on_its_own_device(monkeypatch):
     """The meta device refuses to mix with the CPU, as a card does."""
     frames, network = list(numbered_frames(3) / np.float32(255)), Blind().to("meta")
-    monkeypatch.setattr(network.heads, "enlarge", lambda _picture, features, _scale: features.device.type)
+    monkeypatch.setattr(network.heads, "enlarge", lambda _picture, features, scale: features.device.type)
     assert list(network.enlarge(frames, Motion(frames), 2, 0.0)) == ["meta"] * 3
 
 
-def test_lite_on_a_gpu_that_is_not_there_is_an_error(monkeypatch, video, tmp_path):
-    cards.install(monkeypatch, "none")
-    with pytest.raises(UserError, match="needs an NVIDIA card"):
-        restore(video, tmp_path / "out.mp4", options={"gpu": True}, keyframes="none")
+@pytest.mark.parametrize(
+    ("found", "option", "used"), [("cuda", True, "cuda"), ("cuda", False, "cpu"), ("mps", True, "cpu")]
+)
+def test_lites_networks_go_to_an_nvidia_card(monkeypatch, video, tmp_path, found, option, used):
+    asked = []
+    monkeypatch.setattr("engines.lite.find_device", lambda: Device(found, "A card", 2**33, "bfloat16"))
+    for module in ("engines.runtime.layers", "engines.propagation.fusion"):
+        monkeypatch.setattr(f"{module}.ready_on", lambda device, network: asked.append(device) or network)
+    monkeypatch.setattr(fusion, "bundled_fusion", cache(fusion.bundled_fusion.__wrapped__))
+    keyframes = {"keyframes": "none", "references": {0: save_picture(tmp_path / "own.png", numbered_frames(1)[0])}}
+    restore(video, tmp_path / "out.mp4", engine="lite", scale=1, options={"gpu": option}, **keyframes)
+    assert asked == [used, used]
+
+
+def test_fusion_keeps_all_its_work_on_its_own_device():
+    frame = numbered_frames(1)[0] / np.float32(255)
+    evidence = gather(frame, frame, [reference_across(frame, [frame, frame])])[1]
+    outputs = fusion.Fusion().to("meta")([torch.from_numpy(part)[None].to("meta") for part in evidence], bold=True)
+    assert [each.device.type for each in outputs] == ["meta"] * 2
+
+
+def test_a_cards_encoder_is_used_if_one_opens_and_is_never_replaced_silently(monkeypatch, video):
+    monkeypatch.setattr(card_encoders, "AT_QUALITY", {"missing": card_encoders.AT_QUALITY["nvenc"]})
+    with pytest.raises(UserError, match="No graphics card"):
+        copy(video, "none.mp4", gpu_encoder=True)
+    monkeypatch.setattr(card_encoders, "_opens", lambda name: name == "hevc_missing")
+    chosen = Encoding.of(".mp4 h265", Delivery(gpu_encoder=True, quality="medium")).codec
+    assert (chosen.encoder, chosen.options["cq"], chosen.deep_pixel_format) == ("hevc_missing", "23", "p010le")
+    assert Encoding.of(".mp4 h265", Delivery(gpu_encoder=True, bitrate=8)).codec.options["b"] == "8000000"
+    with pytest.raises(UserError, match="cannot encode prores"):
+        copy(video, "out.mov", gpu_encoder=True)

@@ -99,7 +99,8 @@ def test_declining_does_what_was_asked_and_is_remembered(picked, makers, video, 
     ask(picked, propagating)
     decline_offer(picked)
     assert wait_for(picked, jobs_of(picked)[0]).state == "done"
-    ask(picked, lambda take: RestoreKeyframes(take=take, times=[0]))
+    ask(picked, lambda take: RestoreKeyframes(take=take, times=list(take.keyframes)))
+    assert wait_for(picked, jobs_of(picked)[0]).state == "done"
     with caplog.at_level("INFO"):
         restore(video, tmp_path / "out.mp4", scale=1)
     assert (is_holding(picked), upscalers_of(picked), makers.fetched) == (False, {"bundled"}, [])

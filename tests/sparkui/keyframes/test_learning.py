@@ -5,6 +5,7 @@ import pytest
 from films import gray, pan, psnr, read_folder, save_folder, save_picture, two_shots
 from skimage import data
 
+from engines.imaging.reduction import Reduction
 from sparkui import restore
 from sparkui.common.files import read_array
 from sparkui.keyframes.cleaning import cleaned_frame
@@ -67,6 +68,7 @@ def test_the_upscaler_gets_a_frame_without_its_dust_and_with_less_grain(tmp_path
     worn = (clean + np.random.default_rng(0).normal(0, 5, (5, 64, 96, 1))).clip(0, 255).astype(np.uint8)
     grainy = psnr(worn[2], clean[2])
     worn[2, 30:32, 40:42] = 255
-    cleaned = 255 * cleaned_frame(read_snapshot(open_path(save_folder(tmp_path / "reel", worn))).film, 2)
+    film = read_snapshot(open_path(save_folder(tmp_path / "reel", worn))).film
+    cleaned = 255 * cleaned_frame(film, 2, Reduction(film.source.size, 1))
     assert np.abs(cleaned - clean[2])[30:32, 40:42].max() < 30
     assert psnr(cleaned, clean[2]) > grainy + 2

@@ -82,7 +82,7 @@ def test_a_model_sees_sdr_and_what_it_leaves_alone_comes_back_as_it_was(model, f
         options = {"engine": "dove", "model": make_checkpoint(tmp_path / "weights", "dove")}
     else:
         monkeypatch.setitem(UPSCALERS, "other", replace(UPSCALERS["bundled"], name=f"{film}", load=lambda *_: looking))
-        monkeypatch.setattr("sparkui.keyframes.steps.cleaned_frame", lambda film, frame: film.source.frame(frame))
+        monkeypatch.setattr("sparkui.keyframes.steps.cleaned_frame", lambda film, frame, _: film.source.frame(frame))
         options = {"upscaler": "other", "keyframes": [0, 1, 2]}
     written = restore(film, tmp_path / "out.mkv", scale=1, **options)
     assert np.abs(np.stack(seen) - SCENE)[:, 8:].max() < 3 / 255

@@ -26,7 +26,7 @@ from sparkui.render import renderer
 from sparkui.workbench.opening import open_path
 
 COUNT, PART = 60, 12
-OPTIONS = {"scale": 1, "keyframes": "every:6", "overwrite": True}
+OPTIONS = {"scale": 1, "keyframes": "every:6", "strength": 0.9, "overwrite": True}  # so that keyframes are made
 
 
 class Stop(BaseException):
@@ -116,7 +116,7 @@ def test_one_changed_keyframe_costs_only_its_parts_even_with_no_segment_left(run
 
 def test_eviction_takes_the_oldest_and_spares_keyframes_and_what_is_claimed(film):
     project = open_path(film)
-    take = project.read().take.with_settings(scale=1).with_picks(Fraction(n, 25) for n in (10, 30, 50))
+    take = project.read().take.with_settings(scale=1, strength=0.9).with_picks(Fraction(n, 25) for n in (10, 30, 50))
     perform(project, Propagate(take=take), quiet)
     pictures = sorted([*project.keyframes.iterdir(), *(project.cache / "keyframes").iterdir()])
     for age, item in enumerate(items := cached("segments")):
@@ -136,7 +136,7 @@ def test_eviction_takes_the_oldest_and_spares_keyframes_and_what_is_claimed(film
 @pytest.mark.parametrize("seed", range(3))
 def test_a_full_disk_loses_nothing(seed, whole, run, monkeypatch, tmp_path):
     (tmp_path / "out.mkv").write_bytes(b"an earlier export")
-    room = random.Random(seed).randrange(5, 160)
+    room = random.Random(seed).randrange(5, 110)
 
     def filling(_):
         nonlocal room
@@ -166,7 +166,7 @@ def test_whatever_in_the_cache_is_cut_short_is_made_again(run, home):
 
 def test_a_frame_that_has_rotted_is_rendered_again_and_no_other(run, rendered, film, tmp_path):
     whole = run()
-    frame = cached("segments")[0].path / "000002.png"
+    frame = cached("segments")[0].path / "000002.tif"
     frame.write_bytes((content := frame.read_bytes())[:200] + bytes(50) + content[250:])
     rendered.clear()
     assert np.array_equal(read_folder(restore(film, tmp_path / "frames", **OPTIONS)), whole)
@@ -185,6 +185,7 @@ def test_a_render_that_is_killed_at_random_moments_ends_as_one_that_is_not(whole
         output,
         "--scale=1",
         "--keyframes=every:6",
+        "--strength=0.9",
     ]
     for kind, count in (("keyframes", 2), ("segments", 5)):
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:

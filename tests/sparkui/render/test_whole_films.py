@@ -13,6 +13,7 @@ from skimage import data
 
 from engines.cogvideox import inference
 from engines.cogvideox.planner import default_windows
+from engines.cogvideox.variant import SPARKVSR
 from engines.contract import EngineConfig, Request
 from engines.imaging.pixels import Size, resize
 from engines.registry import ENGINES
@@ -110,23 +111,24 @@ def test_odd_sizes_come_back_exact(height, width, scale, run, monkeypatch):
     assert np.array_equal(result, [ramp[: height * scale, : width * scale]] * 3)
 
 
-def test_windows_that_disagree_leave_no_step_in_brightness(run, stand_in):
+@pytest.mark.parametrize(("overlap", "step"), [("auto", 6), (5, 2)])
+def test_windows_that_disagree_fade_into_each_other(overlap, step, run, stand_in):
     stand_in(lambda frame, window: frame + window % 2 * 12 / 255)
-    levels = run(np.full((70, 4, 4, 3), 100, np.uint8)).mean(axis=(1, 2, 3))
+    levels = run(np.full((70, 4, 4, 3), 100, np.uint8), options={"overlap": overlap}).mean(axis=(1, 2, 3))
     assert np.ptp(levels) == 12
-    assert np.abs(np.diff(levels)).max() <= 2
+    assert np.abs(np.diff(levels)).max() == step
 
 
 @pytest.mark.parametrize("length", [330, 33_000])
 def test_windows_stay_bounded_and_none_runs_blind(length):
-    shot, rule = range(7, 7 + length), default_windows()
+    shot, rule = range(7, 7 + length), default_windows(SPARKVSR)
     runs = lay_out(shot, sorted(assign_slots(shot, [50], {50}, rule)), rule)
     assert max(len(run.frames) for run in runs) == 33
     assert all(
         run.keyframes[0] == run.frames.start and {(k - run.frames.start) % 4 for k in run.keyframes} == {0}
         for run in runs
     )
-    assert {earlier.frames.stop - later.frames.start for earlier, later in pairwise(runs)} == {5}
+    assert {earlier.frames.stop - later.frames.start for earlier, later in pairwise(runs)} == {1}
 
 
 def test_every_window_gets_the_users_paint(run, stand_in):
@@ -147,7 +149,7 @@ def test_every_window_starts_on_a_keyframe_that_the_window_before_has_too(window
     for earlier, later in pairwise(requests):
         step = later.first - earlier.first
         shared = {slot - step: picture for slot, picture in earlier.keyframes.items() if slot >= step}
-        assert shared.keys() == {slot for slot in later.keyframes if slot < 5}
+        assert shared.keys() == {0}
         assert all(np.array_equal(picture, later.keyframes[slot]) for slot, picture in shared.items())
 
 

@@ -95,7 +95,7 @@ def test_any_edits_can_be_saved_reopened_planned_undone_and_redone(project):
             for shot in snapshot.plan.shots:
                 assert all(set(segment.frames) <= set(shot.frames) for segment in shot.segments)
             parts, kept = lay_out_parts(snapshot.plan, Encoding(".png", None)), snapshot.film.kept
-            assert [frame for part in parts for frame in part.frames] == list(kept)
+            assert [frame for part in parts for frame, _ in part.moments] == list(kept)
             assert set(kept) <= {frame for part in parts for each in part.segments for frame in each.frames}
 
     check()
