@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from engines.imaging.pixels import Picture, Plane, Size
+from engines.imaging.reduction import Reduction
 
 SCALES = (1, 2, 3, 4)
 USUAL_COST = 18e6  # of a keyframe, in multiplications for each pixel of its source; this is Real-ESRGAN's
@@ -97,7 +98,7 @@ class Request:
     tints: Mapping[int, Plane] = field(default_factory=dict)  # by position: the keyframes' colors, matched by content
     painted: Mapping[int, Plane] | None = None  # masks of all that the keyframes add, where that is only paint
     color_only: bool = False  # only the result's color will be used
-    reduction: int = 1  # the frames lose no detail if they are made this many times smaller
+    reduction: Reduction | None = None  # to the size where the frames' detail is
     guidance_maps: Sequence[Plane] = ()  # in place of `guidance`: one for each frame, of any size
 
     @property

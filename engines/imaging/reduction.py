@@ -18,9 +18,9 @@ NOISE, DETAIL = 3, 6  # times the usual strength of what halving drops: below is
 
 @dataclass(frozen=True)
 class Reduction:
-    """How frames of one size are reduced for a network, and how its pictures are brought to `scale` times that size."""
+    """How a film's frames, or parts of them, are reduced for a network, and how its pictures are brought back."""
 
-    size: Size
+    size: Size  # of whole frames
     scale: int
     factor: int = 1
 
@@ -36,9 +36,8 @@ class Reduction:
     def is_scan(self) -> bool:
         return max(self.size) > LARGEST
 
-    @property
-    def small(self) -> Size:
-        return Size(*(max(side // self.factor, 1) for side in self.size))
+    def reduced(self, size: Size) -> Size:
+        return Size(*(max(side // self.factor, 1) for side in size))
 
     @property
     def inner_scale(self) -> int:
@@ -50,13 +49,13 @@ class Reduction:
         """The next reduction, or None if frames would be too small for it, or too far from the result."""
         further = Reduction(self.size, self.scale, 2 * self.factor)
         is_near = self.is_scan or further.factor * self.scale <= MOST_SCALE
-        return further if is_near and max(further.small) >= SMALLEST else None
+        return further if is_near and max(further.reduced(self.size)) >= SMALLEST else None
 
     def furthest(self, samples: Sequence[Picture]) -> "Reduction":
         """Return the furthest reduction that loses nothing of some reduced frames of the film."""
         if not (further := self.halved) or measure_softness(samples) < SOFT:
             return self
-        return further.furthest([further.reduce(each) for each in samples])
+        return further.furthest([resize(each, further.reduced(self.size)) for each in samples])
 
     @property
     def least_softness(self) -> float:
@@ -64,20 +63,20 @@ class Reduction:
         return SOFT / 2 if self.factor > Reduction.least(self.size, self.scale).factor else 0
 
     def reduce(self, frame: Picture) -> Picture:
-        return resize(frame, self.small)
+        return resize(frame, self.reduced(Size.of(frame)))
 
     def lift(self, frame: Picture, small: Picture, restored: Picture) -> Picture:
         """Return the restoration of `small` at the result's size, with what reducing took from the `frame`.
 
         A scan gets all of that back, and so keeps its grain. Other film gets back only what stands out of its noise.
         """
-        size = self.size.times(self.scale)
+        size = Size.of(frame).times(self.scale)
         if self.factor == 1:
             return restored
         if self.inner_scale == 1:
             lifted = resize(restored - small, size)
             return cv2.add(lifted, frame, lifted)
-        finest = frame - resize(small, self.size)
+        finest = frame - resize(small, Size.of(frame))
         if not self.is_scan:
             strength = blur(np.abs(luma(finest)), 1.5)
             shares = smoothstep(strength / (np.median(strength[::4, ::4]) + 0.002), NOISE, DETAIL)

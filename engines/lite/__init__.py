@@ -63,7 +63,7 @@ def _load(config: EngineConfig[LiteOptions]) -> Restore:
 def _restore(network: "Blind", device: str, options: LiteOptions, request: Request) -> Iterator[Picture]:
     from engines.lite.look import load_look
 
-    reduction = Reduction(Size.of(request.frames[0]), request.scale, request.reduction)
+    reduction = request.reduction or Reduction(Size.of(request.frames[0]), request.scale)
     frames, scale, look = [*map(reduction.reduce, request.frames)], reduction.inner_scale, request.look
     motion, is_crisp = Motion(frames), look.crisp and request.scale > 1
 
@@ -78,7 +78,7 @@ def _restore(network: "Blind", device: str, options: LiteOptions, request: Reque
         return blind()
     beneath: Iterator[Picture]
     if request.color_only:
-        beneath = (resize(frame, reduction.size.times(request.scale)) for frame in request.frames)
+        beneath = (resize(frame, Size.of(frame).times(request.scale)) for frame in request.frames)
     else:
         beneath = (
             blind(is_crisp) if look.learned is None else lifted(map(load_look(look.learned, scale, device), frames))

@@ -90,7 +90,8 @@ def _device() -> Finding:
         memory = f"{os.cpu_count()} threads, {device.memory / GB:.0f} GB"
         return Finding("Device", f"The {device.name} ({memory}), because torch finds no graphics card.")
     kind = f"{device.memory / GB:.0f} GB, {device.kind.upper()}"
-    return Finding("Device", f"{device.name} ({kind}) for large engines and upscalers, and the CPU for Lite.")
+    lite = "and for Lite" if device.kind == "cuda" else "and the CPU for Lite"
+    return Finding("Device", f"{device.name} ({kind}) for large engines and upscalers, {lite}.")
 
 
 def _precision() -> Finding:
@@ -102,7 +103,8 @@ def _precision() -> Finding:
         "overflow in float16. float16 for the other large engines.",
         "float32": f"float32, because {name} is no faster in 16 bits.",
     }[device.dtype]
-    return Finding("Precision", text if device.kind == "cpu" else f"{text} Lite runs in {cpu_dtype()}.")
+    lite = "float32" if device.kind == "cuda" else cpu_dtype()
+    return Finding("Precision", text if device.kind == "cpu" else f"{text} Lite runs in {lite}.")
 
 
 def _upscaler() -> Finding:

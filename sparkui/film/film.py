@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -21,7 +21,7 @@ from sparkui.media.analysis import Analysis, analyze
 from sparkui.media.repairs import repaired_source
 from sparkui.media.repairs.survey import Survey
 from sparkui.media.repeats import describe_repeats, without_repeats
-from sparkui.media.source import Source
+from sparkui.media.source import Source, spread
 from sparkui.media.transform import Repairs, ShotRepairs
 from sparkui.project.document import SourceOptions
 from sparkui.project.folder import Project
@@ -178,6 +178,11 @@ class Film:
         """Return the frames from `origin` to `end` inclusive, forward or backward, at that size."""
         frames = [resize(frame, size) for frame in self.source.read(span(origin, end))]
         return frames if origin < end else frames[::-1]
+
+    def samples(self, frames: range, count: int) -> Iterator[Picture]:
+        """Yield up to `count` pictures from all over those frames, cropped and otherwise untouched."""
+        source, crop = self.unprepared.source, self.source.transform.repairs.crop
+        return map((source.boxed(crop) if crop else source).frame, spread(frames, count))
 
     def enlarged(self, frame: int, scale: int) -> Picture:
         """Return the frame enlarged bicubically, with nothing restored."""

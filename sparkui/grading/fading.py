@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from engines.imaging.pixels import Picture, Plane, luma, resize
+from engines.imaging.pixels import Picture, Plane, Size, luma, resize
 from sparkui.common.files import load_json, save_json
 from sparkui.film.film import Film
 from sparkui.media.hdr import for_display
@@ -36,10 +36,8 @@ def shot_fading(film: Film, shot: range) -> Fading:
     """Return the fading of a shot. It is measured once, on the untouched source, so no render or repair moves it."""
     plain, crop = film.unprepared, film.source.transform.repairs.crop
     if not (fading := load_json(file := plain.cached("fading", crop, shot).with_suffix(".json"), Fading)):
-        frames = sorted({shot[(2 * each + 1) * len(shot) // (2 * SAMPLES)] for each in range(SAMPLES)})
-        source = plain.source.boxed(crop) if crop else plain.source
-        small = (resize(source.frame(frame), source.size.within(SIDE)) for frame in frames)
-        save_json(file, fading := measure_fading([for_display(each, source.color) for each in small]))
+        small = (resize(each, Size.of(each).within(SIDE)) for each in film.samples(shot, SAMPLES))
+        save_json(file, fading := measure_fading([for_display(each, film.source.color) for each in small]))
     return fading
 
 

@@ -109,7 +109,8 @@ def _carrying(
 
 def _reduced_between(film: Film, origin: int, frame: int, size: Size) -> list[Picture]:
     """Return the frames along which a picture of `size` is carried."""
-    return film.frames_between(origin, frame, find_reduction(film, max(size.width // film.source.size.width, 1)).small)
+    reduction = find_reduction(film, max(size.width // film.source.size.width, 1))
+    return film.frames_between(origin, frame, reduction.reduced(film.source.size))
 
 
 def merge_paint_step(film: Film, plain: Path, earlier: Path, later: Path, share: float) -> Step:

@@ -128,3 +128,8 @@ class Source:
         seconds, wanted = self._anchor_seconds, float(anchor)
         after = min(bisect_left(seconds, wanted), len(self) - 1)
         return after - 1 if after and wanted - seconds[after - 1] < 1.001 * (seconds[after] - wanted) else after
+
+
+def spread(frames: range, count: int) -> list[int]:
+    """Return the middles of `count` equal parts of the frames, or fewer if there are not so many."""
+    return sorted({frames[(2 * each + 1) * len(frames) // (2 * count)] for each in range(count)})

@@ -34,10 +34,8 @@ class WorkItem:
     def stage(self) -> str:
         """The name under which the pace of such work is kept."""
         if not isinstance(self.target, Segment):
-            return self.target.stage
-        return (
-            self.shot.config.resolved.engine.name if self.is_large else "guided" if self.target.keyframes else "blind"
-        )
+            return f"upscaling {self.target.amount:g}" if self.target.stage == "upscaling" else self.target.stage
+        return self.shot.config.resolved.engine.name + " with keyframes" * bool(self.target.keyframes)
 
     @property
     def is_large(self) -> bool:
@@ -107,7 +105,7 @@ class Forecast:
             self._left[item.stage] += self.seconds(item) * item.count
         self._left["encoding"] = encoding - self._encoding * frames
         large, known = {item.stage for item in work if item.is_large}, read_paces()
-        self._paces = {each: 1 if each in large else known.get(each) or first_pace(each) for each in self._left}
+        self._paces = {each: 1 if each in large else known.get(each) or first_pace(each, known) for each in self._left}
 
     def seconds(self, item: WorkItem) -> float:
         """Return the reference seconds of a step, or of one frame of a segment."""

@@ -10,30 +10,31 @@ from math import prod
 from pathlib import Path
 
 import numpy as np
-from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
 from engines.bypass import BYPASS
 from engines.imaging.reduction import Reduction
+from engines.runtime.hardware import measure
 from sparkui.common.files import home, load_json, save_json
 from sparkui.film.film import Film
 from sparkui.film.steps import Step
 from sparkui.render.segment import Segment
 
 REFERENCE_SPEED = 150e9  # operations a second, in the probe
-BFLOAT16_GAIN = {"upscaling": 2.5, "blind": 1.4, "guided": 1.15}
+IN_NETWORKS = {"upscaling": 0.95, "lite": 0.45}  # the share of a stage that a GPU or bfloat16 speeds up
+NETWORKS = "networks"  # among the paces
 SHORTEST_TIMING = 3  # seconds; less is mostly loading
 
 # In nanoseconds for a pixel: of the source, of the frames that networks work on, and of the result.
-READING, STORING = 12, 16
+READING, STORING = 8, 11
 REPAIRS = {"deflicker": 60, "dust": 260, "steady": 70, "scratches": 130, "denoise": 220, "deblock": 80}
-BLIND, LOOK, JUDGING, BLENDING = 1500, 3000, 900, 90
-MULTIPLICATION = 0.0125  # in an upscaler
+BLIND, LOOK, JUDGING, BLENDING = 1300, 2500, 750, 70
+MULTIPLICATION = 0.014  # in an upscaler
 # In seconds: the flow between two frames, a step of learning, a frame of a track, and a retouched picture.
 FLOW, LEARNING, FOLLOWING, RETOUCHING = 0.015, 0.075, 0.3, 6
 
 
 def step_seconds(step: Step, film: Film, reduction: Reduction) -> float:
-    small, result = 1e-9 * prod(reduction.small), 1e-9 * prod(film.source.size) * reduction.scale**2
+    small, result = 1e-9 * prod(reduction.reduced(film.source.size)), 1e-9 * prod(film.source.size) * reduction.scale**2
     reading = _reading_seconds(film, len(film.source) // 2)
     return (
         3 * STORING * result
@@ -52,7 +53,7 @@ def frame_seconds(segment: Segment, film: Film, reduction: Reduction) -> float:
     """Return the seconds for each frame of a segment. A large engine's are those of its own plan."""
     if planned := segment.config.hardware_plan:
         return planned.seconds_per_frame
-    small, result = 1e-9 * prod(reduction.small), 1e-9 * prod(film.source.size) * reduction.scale**2
+    small, result = 1e-9 * prod(reduction.reduced(film.source.size)), 1e-9 * prod(film.source.size) * reduction.scale**2
     seconds = (
         _reading_seconds(film, segment.frames.start) * (1 + reduction.is_scan)
         + STORING * (1 + film.source.deep) * result
@@ -68,10 +69,16 @@ def read_paces() -> dict[str, float]:
     return load_json(_file(), dict[str, float]) or {}
 
 
-def first_pace(stage: str) -> float:
-    """Return a stage's pace before it has been timed. Only part of any stage gains from more and wider cores."""
-    gain = BFLOAT16_GAIN.get(stage, 1) if __cpu_features__.get("AVX512BF16") else 1
-    return (REFERENCE_SPEED / _speed()) ** (0.9 if stage == "upscaling" else 0.6) / gain
+def first_pace(stage: str, paces: dict[str, float]) -> float:
+    """Return a stage's pace before it has been timed. No stage gains as much from more cores as a matrix product."""
+    share, plain = IN_NETWORKS.get(stage.split()[0], 0), REFERENCE_SPEED / _speed()
+    return share * paces.get(NETWORKS, plain) ** 0.8 + (1 - share) * plain**0.5
+
+
+def probe_networks() -> None:
+    """Time the device that networks run on, once. This loads torch, so only a render calls it."""
+    if NETWORKS not in read_paces():
+        record_paces({NETWORKS: REFERENCE_SPEED / measure().speed})
 
 
 def record_paces(paces: dict[str, float]) -> None:

@@ -61,7 +61,7 @@ def make_request(plan: Plan, segment: Segment) -> Request:
     upscaled = {frame - segment.frames.start for frame in others}
     request = replace(request, upscaled=upscaled, look=_read_look(context))
     if segment.config.resolved.engine.learner:
-        request = replace(request, reduction=find_reduction(plan.film, settings.scale).factor)
+        request = replace(request, reduction=find_reduction(plan.film, settings.scale))
     if context.unpainted:
         plain = _read_pictures(plan, segment, context.unpainted)
         request = replace(request, painted={at: paint_mask(keyframes[at], plain[at]) for at in keyframes})

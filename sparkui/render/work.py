@@ -15,7 +15,7 @@ from sparkui.film.detail import find_reduction
 from sparkui.film.film import Film
 from sparkui.film.storage import claim, evict, mark_used, read_limit
 from sparkui.render.estimate import BYTES_A_PIXEL, Forecast, WorkItem, estimate, pending
-from sparkui.render.pace import record_paces
+from sparkui.render.pace import probe_networks, record_paces
 from sparkui.render.plan import Plan, ShotPlan
 from sparkui.render.renderer import Renderer
 from sparkui.render.segment import Segment
@@ -44,7 +44,8 @@ def do_work(whole: Plan, renderer: Renderer, consumer: Consumer | None, report: 
     if not consumer:  # so that no engine is loaded twice; a consumer needs its segments in the film's order
         work.sort(key=lambda item: item.shot.config.resolved.key)
     if any(item.shot.config.resolved.engine.learner for item in work):
-        find_reduction(plan.film, plan.scale)  # for the estimate
+        find_reduction(plan.film, plan.scale)  # these two are for the estimate
+        probe_networks()
     size, encoding = (consumer.size, consumer.frames * consumer.seconds_a_frame) if consumer else (0, 0)
     if refusal := (cost := estimate(plan, work, size, encoding)).refusal:
         raise UserError(refusal)

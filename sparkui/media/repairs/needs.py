@@ -14,7 +14,7 @@ from sparkui.media.repairs.scratches import CELLS, find_scratches
 from sparkui.media.repairs.smoothing import jitter
 from sparkui.media.repairs.survey import Survey
 from sparkui.media.repairs.weave import motion_path
-from sparkui.media.source import Source
+from sparkui.media.source import Source, spread
 
 SAMPLES = 12
 LONGEST_SIDE = 960  # dust is looked for at this size
@@ -70,7 +70,7 @@ def _bar(lit: Plane) -> int:
 
 
 def samples(source: Source) -> Sequence[int]:
-    return sorted({(2 * each + 1) * len(source) // (2 * SAMPLES) for each in range(SAMPLES)})
+    return spread(range(len(source)), SAMPLES)
 
 
 def _count_marks(picture: Picture, others: dict[int, Picture]) -> int:

@@ -10,6 +10,7 @@ import cards
 import numpy as np
 import pytest
 import torch
+import torchvision  # noqa: F401 - it would refuse to load beside a pretended build of torch
 from checkpoints import make_checkpoint
 from films import copy, numbered_frames, save_folder, save_picture
 from typer.testing import CliRunner

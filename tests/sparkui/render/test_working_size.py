@@ -108,6 +108,8 @@ def test_cached_frames_come_back_exact_and_damage_shows(dtype, size):
 
 
 def test_the_estimate_counts_every_stage_and_each_learns_its_own_pace(video, tmp_path, monkeypatch):
+    monkeypatch.setattr("sparkui.render.estimate.first_pace", lambda *_: 1)
+
     def expected(name, **options):
         reports = []
         monkeypatch.setenv("SPARKUI_HOME", str(tmp_path / name))
@@ -122,4 +124,4 @@ def test_the_estimate_counts_every_stage_and_each_learns_its_own_pace(video, tmp
     assert expected("keyframes", strength=0.9) > 1.5 * plain
     monkeypatch.setattr("sparkui.render.estimate.SHORTEST_TIMING", 1e-6)
     expected("learning", strength=0.9, keyframes=[2, 8])
-    assert read_paces().keys() >= {"upscaling", "guided"}
+    assert read_paces().keys() >= {"upscaling 0", "lite with keyframes"}
