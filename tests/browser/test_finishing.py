@@ -21,6 +21,7 @@ def test_a_grade_shows_while_it_is_dragged_and_is_exported_as_shown(screen_of, t
     screen.press("Click on gray")
     screen.wait_for(0, "result")
     screen.stage.click()
+    screen.press("Result")
     before = screen.wait_for_picture(lambda picture: colorfulness(picture) < 12).mean()
 
     screen.drag(page.get_by_label("Gamma"), (0.3, 0.5), (0.7, 0.5), release=False)
