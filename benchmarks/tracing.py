@@ -12,6 +12,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 
+def fused_attention(*arguments: Any, **_settings: Any) -> Tensor:
+    return torch.ops.aten._scaled_dot_product_flash_attention(*arguments[:3])[0]
+
+
 class AsIfCuda(TorchFunctionMode):
     """Attention is fused, and what is copied to the host arrives as zeros."""
 
@@ -19,7 +23,7 @@ class AsIfCuda(TorchFunctionMode):
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         if func is functional.scaled_dot_product_attention:
-            return torch.ops.aten._scaled_dot_product_flash_attention(*args[:3])[0]
+            return fused_attention(*args)
         if func is Tensor.cpu and args[0].is_meta:
             return torch.zeros(args[0].shape, dtype=args[0].dtype)
         return func(*args, **kwargs or {})

@@ -19,6 +19,8 @@ USUAL_COST = 18e6  # of a keyframe, in multiplications for each pixel of its sou
 
 Array = NDArray[Any]
 Dtype = Literal["float32", "bfloat16", "float16"]
+Degradation = Literal["two-rounds", "scan", "bicubic"]
+"""How good footage is made into a source for training."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from engines.cogvideox.planner import default_windows, plan_hardware, plan_memor
 from engines.cogvideox.published import SPARKVSR_DOWNLOAD
 from engines.cogvideox.variant import CogVideoXOptions, Variant
 from engines.contract import Download, Engine, EngineConfig, Restore, Weights
+from engines.runtime.adapters import adaptable
 
 
 def _load(model: Variant, config: EngineConfig[CogVideoXOptions]) -> Restore:
@@ -29,7 +30,7 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
             size=size,
             licence="unconfirmed, and built on the CogVideoX License, under which commercial use needs registration",
             remedy=remedy,
-            files=partial(checkpoint_files, model),
+            files=adaptable(partial(checkpoint_files, model)),
             download=download,
         ),
         options=CogVideoXOptions,

@@ -11,7 +11,7 @@ from torch.nn import functional
 def streamline(block: Any, moment: Tensor) -> None:
     """Replace a block's norms and attention. `moment` is the embedding of the only timestep that it will see."""
     block.norm1, block.norm2 = _FixedNorm(block.norm1, moment), _FixedNorm(block.norm2, moment)
-    block.attn1.set_processor(_Attention())
+    block.attn1.set_processor(Attention())
 
 
 def turns_for(cosines: Tensor, sines: Tensor, prompt_length: int) -> tuple[Tensor, Tensor]:
@@ -44,7 +44,7 @@ class _FixedNorm(nn.Module):
         return video, prompt, self.gates[0], self.gates[1]
 
 
-class _Attention:
+class Attention:
     """An attention processor that keeps heads side by side until they attend, which spares the stock one's copies."""
 
     def __call__(

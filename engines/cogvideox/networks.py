@@ -1,7 +1,7 @@
 """The networks of a checkpoint. Each is loaded when it is first needed, so that work found in the cache loads none."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from engines.cogvideox.vae import flatten_time
 from engines.cogvideox.variant import PROMPT_LENGTH
 from engines.contract import Array, ArrayCache
 from engines.errors import UserError
+from engines.runtime.adapters import base_of, read_adapter
 from engines.runtime.checkpoint_files import SCHEDULER, read_json
 from engines.runtime.tensors import Tensors, fill, open_tensors
 
@@ -33,13 +34,27 @@ class Checkpoint:
     prompt: Callable[[], Array]  # the empty prompt's embedding
 
 
-def open_checkpoint(folder: Path, cached: ArrayCache) -> Checkpoint:
+def open_checkpoint(weights: Path, cached: ArrayCache) -> Checkpoint:
+    """Open a published folder, or an adapter over one."""
+    folder = base_of(weights)
     configs = {network: read_json(folder / network / "config.json") for network in ("vae", "transformer")}
-    return Checkpoint(
-        configs | {"scheduler": read_json(folder / SCHEDULER)},
-        tensors=lambda network: open_tensors(shards(folder / network)),
-        prompt=partial(cached, "prompt", partial(_embed_empty_prompt, folder)),
-    )
+
+    def tensors(network: str) -> Tensors:
+        own = open_tensors(shards(folder / network))
+        adapted = read_adapter(weights if network == "transformer" else folder, own.shapes)
+        return replace(own, read=lambda name: adapted(name, own.read(name)))
+
+    prompt = partial(cached, "prompt", partial(_embed_empty_prompt, folder))
+    return Checkpoint(configs | {"scheduler": read_json(folder / SCHEDULER)}, tensors, prompt)
+
+
+def load_as_published(kind: Any, checkpoint: Checkpoint, name: str, device: str, dtype: torch.dtype) -> Any:
+    with torch.device("meta"):
+        network = kind.from_config(checkpoint.configs[name]).eval()
+    (tensors := checkpoint.tensors(name)).check(network)
+    for child, part in network.named_children():
+        fill(part, tensors, child, device, dtype)
+    return network
 
 
 @dataclass(frozen=True)
@@ -67,12 +82,7 @@ class Networks:
 
     @cached_property
     def vae(self) -> Any:
-        with torch.device("meta"):
-            vae = diffusers.AutoencoderKLCogVideoX.from_config(self.checkpoint.configs["vae"])
-        tensors = self.checkpoint.tensors("vae")
-        tensors.check(vae)
-        for name, half in vae.named_children():
-            fill(half, tensors, name, self.plan.device, self.dtype)
+        vae = load_as_published(diffusers.AutoencoderKLCogVideoX, self.checkpoint, "vae", self.plan.device, self.dtype)
         flatten_time(vae)
         return vae
 

@@ -16,6 +16,7 @@ from engines.contract import Dtype, EngineConfig, Hardware, HardwarePlan, Window
 from engines.errors import UserError
 from engines.imaging.pixels import Size
 from engines.imaging.tiling import Tiling, best_tiling
+from engines.runtime.adapters import base_of
 from engines.runtime.hardware import BYTES, EFFICIENCY, GB, USABLE
 
 Storage = Dtype | Literal["float8_e4m3fn"]
@@ -72,7 +73,7 @@ def compute_dtype(fastest: Dtype) -> Dtype:
 
 
 def plan_memory(variant: Variant, config: EngineConfig[CogVideoXOptions]) -> MemoryPlan:
-    hardware, costs, options = config.hardware, read_costs(config.weights), config.options
+    hardware, costs, options = config.hardware, read_costs(base_of(config.weights)), config.options
     assert hardware, "planning needs the hardware to have been measured"
     memory = min(hardware.memory, int(options.memory * GB) or hardware.memory)
     dtype = config.dtype or compute_dtype(hardware.dtype)

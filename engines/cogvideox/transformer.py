@@ -74,8 +74,8 @@ def step(model: Any, prompt: Tensor, signal: float, latents: Tensor) -> Tensor:
 
     `latents` is [time, row, column, channel]: the source's channels, and then any keyframes'.
     """
-    # The transformer takes latents in pairs and there is an odd number, so the first is doubled.
-    paired, device = torch.cat([latents[:1], latents]), latents.device
+    # The transformer takes latents in pairs, so the first of an odd number is doubled.
+    paired, device = torch.cat([latents[: len(latents) % 2], latents]), latents.device
     cosines, sines = rotary_positions(model, *paired.shape[:3], device=device)
     velocity = model(
         hidden_states=paired.permute(0, 3, 1, 2)[None].to(prompt.dtype),
@@ -84,5 +84,5 @@ def step(model: Any, prompt: Tensor, signal: float, latents: Tensor) -> Tensor:
         ofs=torch.tensor([MOTION_OFFSET], device=device),
         image_rotary_emb=turns_for(cosines, sines, prompt.shape[1]),
     ).sample
-    velocity = velocity[0, 1:].permute(0, 2, 3, 1).float()
+    velocity = velocity[0, -len(latents) :].permute(0, 2, 3, 1).float()
     return math.sqrt(signal) * latents[..., :LATENT_CHANNELS] - math.sqrt(1 - signal) * velocity

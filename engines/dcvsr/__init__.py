@@ -2,6 +2,7 @@
 
 from engines.contract import Download, Engine, EngineConfig, RemoteFile, Restore, Weights
 from engines.dcvsr.config import CALIBRATED_OPTIONS, SVD_FILES, WINDOWS, DcVsrOptions, checkpoint_files, plan_hardware
+from engines.runtime.adapters import adaptable
 from engines.runtime.checkpoint_files import network_names
 
 
@@ -29,7 +30,7 @@ DCVSR = Engine(
         size="about 9 GB",
         licence="undeclared, on a base under Stability AI's community licence",
         remedy=Weights.downloading("dcvsr"),
-        files=checkpoint_files,
+        files=adaptable(checkpoint_files),
         download=_DOWNLOAD,
     ),
     options=DcVsrOptions,

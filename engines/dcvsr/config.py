@@ -8,6 +8,7 @@ from typing import Literal
 from engines.contract import EngineConfig, HardwarePlan, Options, Seed, Windows, setting
 from engines.errors import UserError
 from engines.imaging.tiling import half_overlapping
+from engines.runtime.adapters import base_of
 from engines.runtime.checkpoint_files import SCHEDULER, network_names, read_json, whole_files
 from engines.runtime.placement import Footprint, Placement, cells_covering, place
 
@@ -58,7 +59,7 @@ def checkpoint_files(folder: Path) -> list[Path]:
 
 
 def plan(config: EngineConfig[DcVsrOptions]) -> Placement:
-    footprint = replace(FOOTPRINT, unet_config=f"{unet_name(config.weights)}/config.json")
+    footprint = replace(FOOTPRINT, unet_config=f"{unet_name(base_of(config.weights))}/config.json")
     return place(footprint, config, cells_covering(config.size.times(config.scale), CELL))
 
 

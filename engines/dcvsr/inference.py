@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import diffusers
@@ -18,6 +19,7 @@ from engines.dcvsr.config import CELL, LATENT, TILE, DcVsrOptions, plan, unet_na
 from engines.dcvsr.sampling import Place, Sampler
 from engines.imaging.pixels import Picture, Size, resize
 from engines.imaging.tiling import Tile
+from engines.runtime.adapters import base_of
 from engines.runtime.hardware import detect_out_of_memory
 from engines.runtime.placement import Placement, cells_covering
 from engines.runtime.pretrained import load_pretrained, seeded_noise, signed, unsigned
@@ -26,14 +28,28 @@ UNIT = CELL // LATENT  # latents to a cell
 
 
 def load(config: EngineConfig[DcVsrOptions]) -> Restore:
-    folder, placement = config.weights, plan(config)
-    where = (placement.device, placement.dtype)
+    placement = plan(config)
     with detect_out_of_memory():
-        unet = load_pretrained(diffusers.UNetSpatioTemporalConditionModel, folder / unet_name(folder), *where)
-        vae = load_pretrained(diffusers.AutoencoderKLTemporalDecoder, folder / "vae", where[0], placement.vae_dtype)
-        clip = load_pretrained(transformers.CLIPVisionModelWithProjection, folder / "image_encoder", *where)
-    scheduler = diffusers.EulerDiscreteScheduler.from_pretrained(folder / "scheduler")
+        unet, vae, clip = load_networks(config.weights, placement.device, placement.dtype, placement.vae_dtype)
+    scheduler = diffusers.EulerDiscreteScheduler.from_pretrained(base_of(config.weights) / "scheduler")
     return _Restorer(Sampler(unet, install(unet), scheduler, config.options, TILE), vae, clip, placement).restore
+
+
+def load_networks(weights: Path, device: str, dtype: str, vae_dtype: str) -> tuple[Any, Any, Any]:
+    """Return the U-Net, the VAE and the image encoder of a published folder, or of an adapter over one."""
+    folder = base_of(weights)
+    return (
+        load_pretrained(diffusers.UNetSpatioTemporalConditionModel, folder / unet_name(folder), device, dtype, weights),
+        load_pretrained(diffusers.AutoencoderKLTemporalDecoder, folder / "vae", device, vae_dtype),
+        load_pretrained(transformers.CLIPVisionModelWithProjection, folder / "image_encoder", device, dtype),
+    )
+
+
+def embed_picture(clip: Any, picture: Tensor) -> Tensor:
+    side = clip.config.image_size
+    small = functional.interpolate(picture / 2 + 0.5, (side, side), mode="bicubic", antialias=True)
+    mean, deviation = (small.new_tensor(each)[:, None, None] for each in (OPENAI_CLIP_MEAN, OPENAI_CLIP_STD))
+    return clip(((small - mean) / deviation).to(clip.dtype)).image_embeds[:, None]
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ class _Restorer:
         def embed(place: Place) -> Tensor:
             if repr(place) not in embeddings:
                 rows, columns = (slice(axis.start * LATENT, axis.stop * LATENT) for axis in place[1:])
-                embeddings[repr(place)] = self._embed(enlarged(shown[place[0].start])[..., rows, columns])
+                embeddings[repr(place)] = embed_picture(self.clip, enlarged(shown[place[0].start])[..., rows, columns])
             return embeddings[repr(place)] * (options.embedding == "frame")
 
         with detect_out_of_memory():
@@ -71,12 +87,6 @@ class _Restorer:
             for run in latents[:count].tensor_split(-(-count // TILE[0])):
                 for frame in self._decode(run, tiles):
                     yield np.ascontiguousarray(frame[: size.height, : size.width])
-
-    def _embed(self, picture: Tensor) -> Tensor:
-        side = self.clip.config.image_size
-        small = functional.interpolate(picture / 2 + 0.5, (side, side), mode="bicubic", antialias=True)
-        mean, deviation = (small.new_tensor(each)[:, None, None] for each in (OPENAI_CLIP_MEAN, OPENAI_CLIP_STD))
-        return self.clip(((small - mean) / deviation).to(self.clip.dtype)).image_embeds[:, None]
 
     def _encode(self, picture: Tensor, tiles: list[Tile]) -> Tensor:
         latent = picture.new_zeros(1, 4, *(side // LATENT for side in picture.shape[2:]))

@@ -27,14 +27,17 @@ from engines.imaging.reduction import Reduction
 from engines.imaging.softness import Sharpen, softness_to_undo
 from engines.propagation.carry import propagate
 from engines.propagation.guidance import with_guidance
+from engines.runtime.checkpoint_files import whole_files
 from engines.runtime.devices import find_device
 from engines.runtime.threads import ahead
 from engines.upscalers.bundled import BUNDLED
 
 if TYPE_CHECKING:
     from engines.lite.blind import Blind
+    from engines.propagation.fusion import Fusion
 
 BLIND_FILE = Path(__file__).with_name("blind.safetensors")
+FUSION_NAME = "fusion.safetensors"
 STEP_COST = 4e9  # a step of learning takes as long as so many multiplications do in an upscaler
 LEARNING_SHARE = 0.5  # of what the keyframes cost
 FEWEST_STEPS, MOST_STEPS = 20, 150  # fewer teach too little, and more teach no more
@@ -54,13 +57,18 @@ class LiteOptions(Options):
 
 def _load(config: EngineConfig[LiteOptions]) -> Restore:
     from engines.lite.blind import Blind
+    from engines.propagation.fusion import load_fusion
     from engines.runtime.layers import load_weights, ready_on
 
     device = "cuda" if config.options.gpu and find_device().kind == "cuda" else "cpu"
-    return partial(_restore, ready_on(device, load_weights(Blind(), config.weights)), device, config.options)
+    blind, *fusion = network_files(config.weights)
+    networks = ready_on(device, load_weights(Blind(), blind)), load_fusion(device, *fusion)
+    return partial(_restore, *networks, device, config.options)
 
 
-def _restore(network: "Blind", device: str, options: LiteOptions, request: Request) -> Iterator[Picture]:
+def _restore(
+    network: "Blind", fusion: "Fusion", device: str, options: LiteOptions, request: Request
+) -> Iterator[Picture]:
     from engines.lite.look import load_look
 
     reduction = request.reduction or Reduction(Size.of(request.frames[0]), request.scale)
@@ -84,7 +92,7 @@ def _restore(network: "Blind", device: str, options: LiteOptions, request: Reque
             blind(is_crisp) if look.learned is None else lifted(map(load_look(look.learned, scale, device), frames))
         )
     if request.keyframes:
-        beneath = propagate(replace(request, frames=frames), motion, ahead(beneath), options.tolerance, device)
+        beneath = propagate(replace(request, frames=frames), motion, ahead(beneath), options.tolerance, fusion)
     return beneath if request.guidances == (1, 1) else with_guidance(request, blind(), beneath)
 
 
@@ -112,9 +120,12 @@ def _bundled_blind() -> "Blind":
     return ready_on("cpu", load_weights(Blind(), BLIND_FILE))
 
 
-def _files(weights: Path) -> list[Path]:
+def network_files(weights: Path) -> list[Path]:
+    """Return the blind network's file, and then the fusion network's, if `weights` is a folder that has one."""
+    if weights.is_dir():
+        return whole_files(weights, [BLIND_FILE.name, *(file.name for file in weights.glob(FUSION_NAME))])
     if weights.suffix != ".safetensors" or not weights.is_file():
-        raise UserError(f"{weights} is not a .safetensors file.")
+        raise UserError(f"{weights} is neither a folder from `sparkui train` nor a .safetensors file.")
     return [weights]
 
 
@@ -127,7 +138,7 @@ LITE = Engine(
         size="under 1 MB",
         licence="Apache-2.0",
         remedy="Leave out --model to use the bundled weights.",
-        files=_files,
+        files=network_files,
         bundled=BLIND_FILE,
     ),
     options=LiteOptions,

@@ -11,7 +11,6 @@ from itertools import chain
 import cv2
 import numpy as np
 import torch
-from einops import rearrange
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,8 +18,11 @@ from torch.nn import functional
 from engines.contract import Array, Example
 from engines.imaging.pixels import Box, Picture, Plane, Size, blur, luma, resize
 from engines.propagation.detail import measure_strength
-from engines.runtime.layers import as_tensor, channels_last, load_weights, ready_on, unfold
+from engines.runtime.layers import as_tensor, channels_last, load_weights, ready_on
 from engines.runtime.network import Enlarger, as_input, trained_scale
+from engines.training.descent import Schedule, descend
+from engines.training.enlarging import with_detail
+from engines.training.losses import texture_error
 from engines.upscalers.bundled import BUNDLED_FILE
 
 SOFTNESS = 0.5  # what the network is told; it starts nearer to most upscalers' look than at 0
@@ -46,13 +48,11 @@ def learn_look(examples: Iterable[Example], scale: int, steps: int) -> Array:
     # The lowest level has most of the weights, and a few pictures have little to tell it.
     network.trunk.lower[1].lower.requires_grad_(False)  # type: ignore[index]
     optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+    schedule = Schedule(RATE, steps, WARM_UP, falling=0.5)
     for step in range(steps):
-        optimizer.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1, 2 * (1 - step / steps))
-        optimizer.zero_grad()
         given, wanted = _attempt(network, _batch(patches, BATCH, random), scale)
-        loss = (given - wanted).abs().mean() + TEXTURE * _texture_error(given, wanted, scale, random)
-        torch.autograd.backward(loss)
-        optimizer.step()
+        torch.autograd.backward((given - wanted).abs().mean() + TEXTURE * texture_error(given, wanted, scale, random))
+        descend([optimizer], schedule.at(step))
     return torch.cat([weight.detach().flatten() for weight in network.parameters()]).half().numpy()
 
 
@@ -110,8 +110,7 @@ def _attempt(network: Enlarger, batch: list[Tensor], scale: int) -> tuple[Tensor
     """Return what the network gives and what it should, without the margin. They are equal in what is ignored."""
     frames, wanted, ignored = batch
     detail = network.heads(network(as_input(frames, torch.full((len(frames),), SOFTNESS))), scale)
-    given = functional.interpolate(frames, scale_factor=scale, mode="bicubic") + unfold(detail, scale)
-    given = given.lerp(wanted, functional.interpolate(ignored, scale_factor=scale))
+    given = with_detail(frames, detail, scale).lerp(wanted, functional.interpolate(ignored, scale_factor=scale))
     inner = slice(MARGIN * scale, -MARGIN * scale)
     return given[..., inner, inner], wanted[..., inner, inner]
 
@@ -120,21 +119,3 @@ def _attempt(network: Enlarger, batch: list[Tensor], scale: int) -> tuple[Tensor
 def _can_help(network: Enlarger, batch: list[Tensor], scale: int) -> bool:
     own, wanted = (each.mean(1).diff(n=2).abs().mean() for each in _attempt(network, batch, scale))
     return bool(wanted > LEAST_GAIN * own)
-
-
-def _texture_error(given: Tensor, wanted: Tensor, scale: int, random: Generator) -> Tensor:
-    """Return the sliced Wasserstein distance between the two's small neighborhoods, in each quarter of a patch.
-
-    Where an edge lies is never certain, so the pixels' error is least for a soft one. This asks only that edges as
-    crisp as the keyframe's are somewhere near.
-    """
-    both, errors = torch.cat([given, wanted]).mean(1, keepdim=True), []
-    for planes in (both, functional.avg_pool2d(both, 2)):
-        kernels = torch.from_numpy(random.standard_normal((24, 25), np.float32))
-        kernels = functional.normalize(kernels - kernels.mean(1, keepdim=True)).view(-1, 1, 5, 5)
-        responses = functional.conv2d(planes, kernels, stride=max(scale - 1, 1))
-        even = responses.shape[2] // 2 * 2
-        quarters = rearrange(responses[..., :even, :even], "b k (r y) (c x) -> b k r c (y x)", r=2, c=2)
-        ours, theirs = quarters.sort().values.chunk(2)
-        errors.append((ours - theirs).abs().mean())
-    return torch.stack(errors).sum()

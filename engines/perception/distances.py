@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Size
@@ -22,8 +23,8 @@ STABILIZER = 1e-6
 
 
 class Distances:
-    def __init__(self, folder: Path) -> None:
-        self._device = find_device().kind
+    def __init__(self, folder: Path, device: str | None = None) -> None:
+        self._device = device or find_device().kind
         self._vgg = Vgg(folder / VGG.name).to(self._device)
         lpips, dists = read_weights(folder / LPIPS.name), read_weights(folder / DISTS.name)
         self._importance = [lpips[f"lin{n}.model.1.weight"].flatten().to(self._device) for n in range(len(STAGES))]
@@ -38,16 +39,21 @@ class Distances:
         pair = torch.from_numpy(np.stack([picture, truth])).permute(0, 3, 1, 2).to(self._device)
         across, down = (ceil(side / LONGEST_SIDE) for side in size)
         tiles = [tile for row in pair.tensor_split(down, 2) for tile in row.tensor_split(across, 3)]
-        lpips, dists = np.mean([(self._lpips(tile), self._dists(tile)) for tile in tiles], axis=0).tolist()
+        lpips, dists = np.mean([(self._lpips(tile), float(self._dists(tile))) for tile in tiles], axis=0).tolist()
         return lpips, max(dists, 0)
 
     def _lpips(self, pair: Tensor) -> float:
         errors = (directions(features).diff(dim=0).square().mean((0, 2, 3)) for features in self._vgg(pair))
         return sum(float(error @ weights) for error, weights in zip(errors, self._importance, strict=True))
 
-    def _dists(self, pair: Tensor) -> float:
-        likeness = torch.cat([*map(_likeness, chain([pair], self._vgg(pair, _l2_pool)))], dim=1)
-        return 1 - float((self._shares * likeness).sum())
+    def dists_loss(self, given: Tensor, wanted: Tensor) -> Tensor:
+        """Return the mean DISTS of two batches in 0..1, with its gradient. It holds one pair's features at a time."""
+        pairs = torch.stack([given, wanted], dim=1)
+        return torch.stack([checkpoint(self._dists, pair, use_reentrant=False) for pair in pairs]).mean()
+
+    def _dists(self, pair: Tensor) -> Tensor:
+        likeness = torch.cat([_likeness(each.float()) for each in chain([pair], self._vgg(pair, _l2_pool))], dim=1)
+        return 1 - (self._shares * likeness).sum()
 
 
 def _likeness(pair: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -18,11 +19,14 @@ from engines.imaging.pixels import Picture, Plane, Size, blur, from_tint, resize
 from engines.propagation.detail import measure_strength
 from engines.propagation.evidence import LIGHT_SIGMA, Reference
 
+if TYPE_CHECKING:
+    from engines.propagation.fusion import Fusion
+
 LONGEST_JUDGED = 1024  # beyond this the flow is so much coarser than the frame that a close look adds only time
 
 
 def propagate(
-    request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1, device: str = "cpu"
+    request: Request, motion: Motion, beneath: Iterable[Picture], tolerance: float = 1, fusion: "Fusion | None" = None
 ) -> Iterator[Picture]:
     """Lay the keyframes over `beneath`, a picture of their size for each frame. This is the result at guidance 1."""
     frames, keyframes, tints, painted = request.frames, request.keyframes, request.tints, request.painted
@@ -36,7 +40,7 @@ def propagate(
         if index in keyframes and not nearest:
             picture = keyframes[index]
         else:
-            picture = blend(frame, _tinted(under, tints.get(index)), nearest, tolerance, bold, device)
+            picture = blend(frame, _tinted(under, tints.get(index)), nearest, tolerance, bold, fusion)
         if painted is not None:
             moved = (warp(each.painted, each.flow, cv2.INTER_LINEAR) for each in nearest if each.painted is not None)
             reach = painted[index] if index in keyframes else np.maximum.reduce([*moved])
@@ -99,14 +103,14 @@ def blend(
     seen: Sequence[Reference],
     tolerance: float = 1,
     bold: bool = True,
-    device: str = "cpu",
+    fusion: "Fusion | None" = None,
 ) -> Picture:
     """Mix the warped keyframes with `beneath`, a restoration of `frame` itself, each by how far it can be trusted."""
     from engines.propagation.fusion import bundled_fusion  # here, so that planning a render imports no torch
 
     if not seen:
         return beneath
-    judge, size = partial(bundled_fusion(device).blend, tolerance=tolerance, bold=bold), Size.of(frame)
+    judge, size = partial((fusion or bundled_fusion()).blend, tolerance=tolerance, bold=bold), Size.of(frame)
     if size != Size.of(beneath) or max(size) <= LONGEST_SIDE:
         return judge(frame, beneath, seen)
     # A large frame at its own size is mostly colorized. An opinion from afar carries color over wider gaps.

@@ -85,9 +85,13 @@ class Fusion(nn.Module):
         return restore_strength(result, wanted)
 
 
+def load_fusion(device: str, file: Path = WEIGHTS) -> Fusion:
+    return ready_on(device, load_weights(Fusion(), file))
+
+
 @cache
-def bundled_fusion(device: str) -> Fusion:
-    return ready_on(device, load_weights(Fusion(), WEIGHTS))
+def bundled_fusion() -> Fusion:
+    return load_fusion("cpu")
 
 
 def _shares(logits: Tensor, allowed: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from engines.contract import Dtype, EngineConfig
 from engines.errors import UserError
 from engines.imaging.pixels import Size
 from engines.imaging.tiling import Tiling, best_tiling
+from engines.runtime.adapters import base_of
 from engines.runtime.checkpoint_files import read_json
 from engines.runtime.hardware import BYTES, EFFICIENCY, GB, USABLE
 
@@ -45,7 +46,7 @@ class Placement:
 
 
 def place(footprint: Footprint, config: EngineConfig[Any], cells: Size) -> Placement:
-    hardware, unet_config = config.hardware, config.weights / footprint.unet_config
+    hardware, unet_config = config.hardware, base_of(config.weights) / footprint.unet_config
     assert hardware, "planning needs the hardware to have been measured"
     share = read_json(unet_config)["block_out_channels"][0] / footprint.width if unet_config.exists() else 1
     dtype = config.dtype or hardware.dtype

@@ -11,14 +11,21 @@ from torch import Tensor
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture
+from engines.runtime.adapters import is_adapter, read_adapter
 
 
-def load_pretrained(kind: Any, folder: Path, device: str = "cpu", dtype: str = "float32", **config: object) -> Any:
+def load_pretrained(
+    kind: Any, folder: Path, device: str = "cpu", dtype: str = "float32", adapter: Path | None = None, **config: object
+) -> Any:
     """Load a network, and refuse one that lacks a tensor. The libraries only warn, and leave it partly random."""
     transformers.utils.logging.disable_progress_bar()
     network, report = kind.from_pretrained(folder, use_safetensors=True, output_loading_info=True, **config)
     if report["missing_keys"]:
         raise UserError(f"The weights in {folder} lack {min(report['missing_keys'])}. Download them again.")
+    if adapter and is_adapter(adapter):
+        adapted = read_adapter(adapter, {name: weight.shape for name, weight in network.named_parameters()})
+        for name, weight in network.named_parameters():
+            weight.data = adapted(name, weight.data)
     # As a plain module, since diffusers warns of every cast.
     return torch.nn.Module.to(network, device, getattr(torch, dtype)).eval().requires_grad_(False)
 

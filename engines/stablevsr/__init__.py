@@ -1,6 +1,7 @@
 """StableVSR: Stable Diffusion's ×4 upscaler, with a ControlNet that shows each frame its neighbor's estimate."""
 
 from engines.contract import Download, Engine, EngineConfig, RemoteFile, Restore, Weights
+from engines.runtime.adapters import adaptable
 from engines.stablevsr.config import FILES, RAFT, WINDOWS, StableVsrOptions, checkpoint_files, plan_hardware
 
 
@@ -20,7 +21,7 @@ STABLEVSR = Engine(
         size="4.3 GB",
         licence="undeclared, on a base under CreativeML Open RAIL++-M",
         remedy=Weights.downloading("stablevsr"),
-        files=checkpoint_files,
+        files=adaptable(checkpoint_files),
         download=Download(
             "claudiom4sir/StableVSR",
             revision="fddd0e3921c22a5dcc6468c56c44abe6564bacc2",

@@ -1,6 +1,6 @@
 """Restore one window with StableVSR, a tile at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from engines.errors import UserError
 from engines.imaging.motion import Motion, stretch
 from engines.imaging.pixels import Picture, Size, resize
 from engines.imaging.tiling import Tile
+from engines.runtime.adapters import base_of
 from engines.runtime.checkpoint_files import read_weights
 from engines.runtime.hardware import detect_out_of_memory
 from engines.runtime.placement import Placement, cells_covering
@@ -30,24 +31,29 @@ RAFT_LEAST_SIDE = 128
 def load(config: EngineConfig[StableVsrOptions]) -> Restore:
     placement = plan(config)
     with detect_out_of_memory():
-        networks = load_networks(config.weights, placement)
-        raft = config.accessories.get(RAFT.name)
-        estimate = partial(_raft_flows, _load_raft(raft).to(placement.device)) if raft else _dis_flows
+        networks = load_networks(config.weights, placement.device, placement.dtype, placement.vae_dtype)
+        estimate = load_flows(config.accessories, placement.device)
     return partial(_restore, networks, placement, config.options, estimate)
 
 
-def load_networks(folder: Path, placement: Placement) -> Networks:
+def load_networks(weights: Path, device: str, dtype: str, vae_dtype: str) -> Networks:
     """Load the networks singly. The published index names a pipeline that diffusers lacks, and an unused scheduler."""
-    where = (placement.device, placement.dtype)
+    folder = base_of(weights)
     unlabelled: dict[str, Any] = {"num_class_embeds": None}  # StableVSR does not use the base model's noise level
-    unet = load_pretrained(diffusers.UNet2DConditionModel, folder / "unet", *where, **unlabelled)
+    unet = load_pretrained(diffusers.UNet2DConditionModel, folder / "unet", device, dtype, **unlabelled)
     return Networks(
         unet,
-        load_pretrained(diffusers.ControlNetModel, folder / "controlnet", *where, **unlabelled),
-        load_pretrained(diffusers.AutoencoderKL, folder / "vae", placement.device, placement.vae_dtype),
+        load_pretrained(diffusers.ControlNetModel, folder / "controlnet", device, dtype, weights, **unlabelled),
+        load_pretrained(diffusers.AutoencoderKL, folder / "vae", device, vae_dtype),
         diffusers.DDPMScheduler.from_pretrained(folder / "scheduler"),
-        embed_empty_prompt(folder / "text_encoder").to(placement.device, unet.dtype),
+        embed_empty_prompt(folder / "text_encoder").to(device, unet.dtype),
     )
+
+
+def load_flows(accessories: Mapping[str, Path], device: str) -> Callable[[Tensor], Flows]:
+    """Return a function that estimates the flows of some frames: with RAFT, if that is among the accessories."""
+    raft = accessories.get(RAFT.name)
+    return partial(_raft_flows, _load_raft(raft).to(device)) if raft else _dis_flows
 
 
 @torch.inference_mode()

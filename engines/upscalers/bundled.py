@@ -14,7 +14,7 @@ class BundledOptions(Options):
     sharpen: Sharpen = 0
 
 
-def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
+def load_bundled(weights: Path, options: BundledOptions) -> Upscale:
     from engines.runtime.layers import load_weights, ready_on
     from engines.runtime.network import Enlarger
 
@@ -30,4 +30,4 @@ def _load_bundled(weights: Path, options: BundledOptions) -> Upscale:
 
 BUNDLED_FILE = Path(__file__).with_name("bundled.safetensors")
 _WEIGHTS = Weights("a few MB", "Apache-2.0", "Install SparkUI again.", files=lambda file: [file], bundled=BUNDLED_FILE)
-BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, _load_bundled, cost=0)  # Lite knows its look already
+BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, load_bundled, cost=0)  # Lite knows its look already

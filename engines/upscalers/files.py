@@ -8,6 +8,7 @@ from engines.errors import UserError
 from engines.imaging.pixels import Picture
 from engines.runtime.checkpoint_files import existing_file, read_weights
 from engines.runtime.devices import find_device
+from engines.upscalers.bundled import BundledOptions, load_bundled
 
 SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 TILE, LARGE_TILE = 256, 768  # the larger is for models that judge the whole picture at once
@@ -26,10 +27,18 @@ def try_file(file: Path) -> None:
     """Raise UserError unless it holds a model that gives a picture. It runs on the CPU, beside any render."""
     import torch
 
+    if _is_trained_here(file):
+        load_bundled(file, BundledOptions())
+        return
     model = _read_model(file)
     with torch.no_grad():
         if not model(torch.full((1, model.input_channels, 32, 32), 0.5)).isfinite().all():
             raise UserError(f"{file.name} gives NaN in place of a picture. Download it again, or choose another.")
+
+
+def _is_trained_here(file: Path) -> bool:
+    """Return whether the file holds the bundled upscaler's network, as `sparkui train` saves it."""
+    return file.suffix == ".safetensors" and "heads.4.weight" in read_weights(file)
 
 
 def _read_model(file: Path) -> Any:
@@ -53,6 +62,8 @@ def _load(file: Path) -> Upscale:
     from engines.runtime.layers import channels_last
     from engines.upscalers.tiles import enlarge_in_tiles
 
+    if _is_trained_here(file):
+        return load_bundled(file, BundledOptions())
     channels_last((model := _read_model(file)).model)
     if model.supports_bfloat16 and find_device().dtype == "bfloat16":
         model.bfloat16()

@@ -40,6 +40,7 @@ from sparkui.media.formats import Quality
 from sparkui.media.transform import FIELDS, Fields, Repeats
 from sparkui.models.engines import ResolvedEngine, find_engine, resolve_engine
 from sparkui.models.offer import OFFER, OFFERED, is_offered
+from sparkui.models.trained import read_outcome, upscaler_file
 from sparkui.models.upscalers import find_upscaler, resolve_upscaler
 from sparkui.models.weights import required_weights
 from sparkui.pipeline import restore_film
@@ -219,7 +220,9 @@ def _with_settings(
     take: Take, given: dict[str, Any], options: Mapping[str, object], upscaling: Mapping[str, object], seed: int | None
 ) -> Take:
     """Return the take with the command's settings and options. A bad upscaler is refused now, not mid-render."""
-    if (file := Path(given.get("upscaler", ""))).is_file() and file.suffix:  # it goes before the models folder's
+    named = Path(given.get("upscaler", "auto"))
+    file = upscaler_file(named) if read_outcome(named) else named
+    if file.is_file() and file.suffix:  # it goes before the models folder's
         given = given | {"upscaler": file.resolve()}
     take = take.with_settings(**{key: str(value) if isinstance(value, Path) else value for key, value in given.items()})
     engine, name = find_engine(take.settings.engine)[0], take.settings.upscaler

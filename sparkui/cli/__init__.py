@@ -14,6 +14,7 @@ from engines.registry import UPSCALERS
 from sparkui import api
 from sparkui.cli.bars import progress_bars
 from sparkui.cli.restore_command import INPUT, RAY_HELP, restore
+from sparkui.cli.train_command import train
 from sparkui.common.files import home
 from sparkui.common.notices import log, log_notice
 from sparkui.diagnostics.doctor import diagnose
@@ -37,6 +38,7 @@ cli = typer.Typer(
 )
 models = typer.Typer(help="List, download and check the weights of engines and upscalers.", rich_markup_mode=None)
 cli.command()(restore)
+cli.command()(train)
 cli.add_typer(models, name="models")
 
 

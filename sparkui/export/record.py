@@ -13,6 +13,7 @@ from engines.contract import Model
 from engines.errors import printable
 from engines.objects import DINOV2, SAM2
 from engines.registry import ACCESSORIES, RETOUCHERS
+from engines.runtime.adapters import base_of
 from sparkui.common.files import checksum, read_cached, write_atomically
 from sparkui.export.encoding import Encoding
 from sparkui.grading.fading import shot_fading
@@ -145,5 +146,8 @@ def _derived(shot: ShotPlan) -> set[int]:
 
 
 def _weights(model: Model, place: Path) -> dict[str, str]:
-    files = model.weights.files(place)
-    return {(file.name if file == place else file.relative_to(place).as_posix()): checksum([file]) for file in files}
+    def name(file: Path) -> str:
+        folder = place if file.is_relative_to(place) else base_of(place)
+        return file.name if file == place else file.relative_to(folder).as_posix()
+
+    return {name(file): checksum([file]) for file in model.weights.files(place)}

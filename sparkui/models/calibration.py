@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from engines.contract import AnyEngine
+from engines.runtime.adapters import base_of
 from sparkui.common.files import load_json, save_json
 from sparkui.common.hashing import fingerprint
 from sparkui.models.weights import models_folder
@@ -23,4 +24,4 @@ def guesses(engine: AnyEngine) -> dict[str, str]:
 
 
 def _file(engine: AnyEngine, weights: Path) -> Path:
-    return models_folder() / f"{engine.name}-{fingerprint(engine.weights.files(weights))}.calibration"
+    return models_folder() / f"{engine.name}-{fingerprint(engine.weights.files(base_of(weights)))}.calibration"

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from engines.contract import Model
 from engines.errors import UserError
-from engines.registry import UPSCALERS
+from engines.registry import ENGINES, UPSCALERS
 from engines.upscalers.files import REAL_ESRGAN, REAL_ESRGAN_COMPACT, SUFFIXES, try_file
 from sparkui.common.files import atomic_file, move, remove, unused_path
 from sparkui.models.engines import named_model
+from sparkui.models.trained import read_outcome, upscaler_file
 from sparkui.models.upscalers import list_upscalers
 from sparkui.models.weights import adopt_weights, models_folder, pointer_file
 
@@ -26,6 +27,10 @@ def add_upscaler_file(file: Path) -> str:
 
 def adopt_tried_weights(model: Model, place: Path) -> str:
     """Use weights where they are. Real-ESRGAN's are tried first, since no config identifies them."""
+    if outcome := read_outcome(place):  # which says what it is for
+        is_engine = outcome.model in ENGINES
+        said = adopt_weights(ENGINES[outcome.model], place) if is_engine else add_upscaler_file(upscaler_file(place))
+        return f"{said} {outcome}"
     if model in (REAL_ESRGAN, REAL_ESRGAN_COMPACT):
         try_file(model.weights.files(place)[0])
     return adopt_weights(model, place)

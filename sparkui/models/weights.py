@@ -12,6 +12,7 @@ from engines.imaging.pixels import Size
 from engines.runtime import hardware
 from sparkui.common.files import home, remove, write_atomically
 from sparkui.common.progress import Report, duration
+from sparkui.models.trained import read_outcome
 
 TYPICAL_SOURCE, TYPICAL_SCALE = Size(360, 270), 4
 
@@ -65,7 +66,7 @@ def describe_weights(model: Model) -> str:
     if fault := weights_fault(model):
         state = f"{f'Not ready: {fault}' if place.exists() else 'Not installed.'} {weights.remedy}"
     else:
-        state = "Bundled." if place == weights.bundled else f"Installed at {place}."
+        state = "Bundled." if place == weights.bundled else f"Installed at {place}. {read_outcome(place) or ''}".strip()
     return f"{state} Size: {weights.size}. Licence: {weights.licence}."
 
 
@@ -102,7 +103,7 @@ def get_weights(model: Model, report: Report) -> str:
 
 def adopt_weights(model: Model, place: Path) -> str:
     """Use weights where they are."""
-    if model.weights.bundled:
+    if model.weights.bundled and not isinstance(model, Engine):
         raise UserError(f"{model.title}'s weights are bundled. Name the model that those are for.")
     try:
         model.weights.files(place)

@@ -58,7 +58,7 @@ def score_frames(
             continue
         picture = resize(picture, Size.of(truth)).clip(0, 1)
         error = picture - truth
-        flicker = None if before is None else float(255 * np.abs(error - before).mean())
+        flicker = None if before is None or before.shape != error.shape else float(255 * np.abs(error - before).mean())
         lpips, dists = distances(picture, truth) if distances else (None, None)
         yield FullScore(psnr(picture, truth), _ssim(luma(picture), luma(truth)), flicker, lpips, dists)
         before = error

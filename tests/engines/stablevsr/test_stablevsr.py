@@ -4,15 +4,13 @@ import diffusers
 import numpy as np
 import pytest
 import torch
-from checkpoints import CPU, PARITY, make_stablevsr
+from checkpoints import PARITY, make_stablevsr
 from films import pan
 from skimage import data
 
-from engines.contract import EngineConfig
-from engines.imaging.pixels import Size
 from engines.runtime.pretrained import signed, unsigned
-from engines.stablevsr import STABLEVSR, inference, published
-from engines.stablevsr.config import FOOTPRINT, plan
+from engines.stablevsr import inference, published
+from engines.stablevsr.config import FOOTPRINT
 from engines.stablevsr.sampling import sample, warp
 
 TOLERANCE = 0.0002
@@ -21,9 +19,7 @@ TOLERANCE = 0.0002
 @pytest.fixture(scope="module")
 def networks(tmp_path_factory):
     folder = make_stablevsr(tmp_path_factory.mktemp("stablevsr"))
-    return inference.load_networks(
-        folder, plan(EngineConfig(folder, STABLEVSR.options(), Size(16, 16), 4, hardware=CPU))
-    )
+    return inference.load_networks(folder, "cpu", "float32", "float32")
 
 
 @pytest.mark.parametrize("name", ["four_frames", "three_frames", "odd_steps", "single_frame"])

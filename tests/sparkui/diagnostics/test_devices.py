@@ -2,7 +2,6 @@
 
 import builtins
 import shutil
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -196,7 +195,6 @@ def test_lites_networks_go_to_an_nvidia_card(monkeypatch, video, tmp_path, found
     monkeypatch.setattr("engines.lite.find_device", lambda: Device(found, "A card", 2**33, "bfloat16"))
     for module in ("engines.runtime.layers", "engines.propagation.fusion"):
         monkeypatch.setattr(f"{module}.ready_on", lambda device, network: asked.append(device) or network)
-    monkeypatch.setattr(fusion, "bundled_fusion", cache(fusion.bundled_fusion.__wrapped__))
     keyframes = {"keyframes": "none", "references": {0: save_picture(tmp_path / "own.png", numbered_frames(1)[0])}}
     restore(video, tmp_path / "out.mp4", engine="lite", scale=1, options={"gpu": option}, **keyframes)
     assert asked == [used, used]

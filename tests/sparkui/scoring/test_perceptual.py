@@ -4,14 +4,13 @@ import shutil
 
 import cv2
 import pytest
-import torch
 from films import save_folder
-from real_weights import from_hub
+from real_weights import perceptual_weights
 from skimage import data
 from typer.testing import CliRunner
 
 import sparkui
-from engines.perception import DISTS, LPIPS, PERCEPTUAL, VGG, distances
+from engines.perception import PERCEPTUAL, distances
 from sparkui.cli import cli
 from sparkui.common.progress import quiet
 from sparkui.compare.scores import read_scores, score_files
@@ -34,11 +33,7 @@ def films(tmp_path):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("weights")
-    shutil.copyfile(from_hub(PERCEPTUAL) / VGG.name, folder / VGG.name)
-    heads = {f"lin{n}.model.1.weight": torch.ones(1, width, 1, 1) for n, width in enumerate((64, 128, 256, 512, 512))}
-    torch.save(heads, folder / LPIPS.name)
-    torch.save({"alpha": torch.ones(1, 1475, 1, 1), "beta": 2 * torch.ones(1, 1475, 1, 1)}, folder / DISTS.name)
+    folder = perceptual_weights(tmp_path_factory.mktemp("weights"))
     yield folder
     shutil.rmtree(folder)
 

@@ -1,6 +1,6 @@
 """Clips with known truth: layers that drift, turn, bend and hide each other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,10 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from engines.imaging.motion import Flow, grid
-from engines.imaging.pixels import Size
-from training.textures import Levels, Photograph, make_texture, outline
+from engines.imaging.pixels import Picture, Size, blur
+from engines.training.textures import Levels, Photograph, make_texture, outline
 
 SCALE = 4  # of the truth, over the source
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,10 @@ class Layer:
     light: list[float]
 
 
-def make_layers(photographs: list[Photograph], side: int, count: int, zoom: float, random: Generator) -> list[Layer]:
-    """A backdrop and up to three figures, for `count` frames. `zoom` magnifies their textures."""
+def make_layers(
+    photographs: Sequence[Photograph], side: int, count: int, zoom: float, random: Generator
+) -> list[Layer]:
+    """Return a backdrop and up to three figures, for `count` frames. `zoom` magnifies their textures."""
     times = np.arange(count, dtype=float)
     if random.random() < 0.08:
         times = np.floor(times * random.uniform(0.5, 0.85))  # silent film is brought up to speed by repeating frames
@@ -66,7 +69,7 @@ def make_layers(photographs: list[Photograph], side: int, count: int, zoom: floa
 
 
 def render(layers: list[Layer], side: int, indices: Iterable[int]) -> Levels:
-    """[frames, side, side, 3]"""
+    """Return the frames as [time, row, column, 3]."""
     frames = []
     for index in indices:
         frame = None
@@ -80,6 +83,31 @@ def render(layers: list[Layer], side: int, indices: Iterable[int]) -> Levels:
             frame = color if frame is None else cv2.blendLinear(color, frame, opacity, 1 - opacity)
         frames.append(frame)
     return np.array(frames, np.uint8)
+
+
+def age(truth: Levels, random: Generator) -> Levels:
+    """Return the frames gray, tinted, faded or flickering, by chance. That is a film's own look, and is to be kept."""
+    mixing, lift, flicker = np.eye(3), 0.0, 0.0
+    if random.random() < 0.2:
+        mixing = np.outer(random.uniform(0.8, 1.05, 3) if random.random() < 0.3 else np.ones(3), LUMA)
+    if random.random() < 0.2:
+        contrast = random.uniform(0.4, 0.9)
+        mixing, lift = mixing * contrast, random.uniform(0, 1 - contrast) * 200
+    if random.random() < 0.15:
+        flicker = random.uniform(0, 0.04)
+    matrices = (np.column_stack([mixing * random.normal(1, flicker), np.full(3, lift)]) for _ in truth)
+    return np.array([cv2.transform(frame, matrix) for frame, matrix in zip(truth, matrices, strict=True)], np.uint8)
+
+
+def soil(frame: Picture, random: Generator) -> Picture:
+    """Return a frame in 0..1 with specks of dust and hairs."""
+    marks = np.zeros(frame.shape[:2], np.uint8)
+    for _ in range(random.integers(1, 8)):
+        points = random.uniform(0, Size.of(frame)) + np.cumsum(random.normal(0, random.exponential(2), (3, 2)), axis=0)
+        cv2.polylines(
+            marks, [points.astype(np.int32)], False, int(random.integers(60, 256)), int(random.integers(1, 3))
+        )
+    return frame + blur(marks.astype(np.float32) / 255, 0.6)[..., None] * (int(random.integers(2)) - frame)
 
 
 def _photograph(texture: Levels, speed: float, random: Generator) -> Levels:

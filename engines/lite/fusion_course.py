@@ -1,7 +1,10 @@
-"""The fusion network's examples and loss. The engine's own code makes them, so it learns that code's real errors."""
+"""How Lite's fusion network learns. The engine's own code makes the examples, so it learns that code's real errors."""
 
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,18 +17,21 @@ from engines.contract import Request
 from engines.imaging.motion import Motion
 from engines.imaging.pixels import Picture, Size, luma, resize, with_color_of
 from engines.imaging.softness import measure_softness
+from engines.lite import BLIND_FILE, FUSION_NAME, LITE, network_files
 from engines.lite.blind import Blind
 from engines.propagation.carry import nearest_references
 from engines.propagation.evidence import SIDES, gather
-from engines.propagation.fusion import Fusion
+from engines.propagation.fusion import WEIGHTS, Fusion
+from engines.runtime.layers import channels_last, load_weights, ready_on, save_weights
 from engines.runtime.network import Enlarger
-from training.loop import distance
-from training.pool import Pool
-from training.scenes import SCALE, Layer, make_layers, render
-from training.textures import Levels, Photograph, outline, strokes
-from training.wear import age, degrade, pick_softness, scan, soil
+from engines.training.course import Course, Lesson, Material, Setup, Stage
+from engines.training.enlarging import CROP, GPU_BATCH, SIDE
+from engines.training.losses import distance
+from engines.training.muon import optimizers_for
+from engines.training.scenes import SCALE, Layer, age, make_layers, render, soil
+from engines.training.textures import Levels, outline, strokes
+from engines.upscalers.bundled import BUNDLED_FILE
 
-SIDE = 80  # of a source frame
 PAIRS = 8  # of neighboring frames, from each clip
 STEADINESS = 0.3  # the weight of the error in the change from frame to frame
 COLOR = 1.0  # the extra weight of color, whose errors are small in number and glaring to the eye
@@ -34,19 +40,37 @@ Finish = Callable[[Picture, int, float], Picture]
 """A restorer's work on a frame's picture. The last argument runs from the first keyframe's manner to the second's."""
 
 
-def make_pairs(
-    upscaler: Enlarger, blind: Blind, photographs: list[Photograph], random: Generator
-) -> Iterator[list[Picture]]:
-    """Each is two neighboring frames: points of the truth, the picture beneath and the keyframes, then the evidence."""
+Neighbors = list[Picture]
+"""Two frames in a row: points of the truth, the picture beneath and the keyframes, and then the evidence."""
+
+
+def _load(setup: Setup) -> Lesson[list[Neighbors]]:
+    blind_file, start, *_ = *network_files(setup.weights or BLIND_FILE), WEIGHTS
+    network = (load_weights(Fusion(), start) if setup.weights else channels_last(Fusion())).to(setup.device)
+    upscaler, blind = (
+        ready_on("cpu", load_weights(*each)) for each in ((Enlarger(), BUNDLED_FILE), (Blind(), blind_file))
+    )
+
+    def make(_stage: Stage, material: Material, random: Generator) -> list[Neighbors]:
+        return list(_make(upscaler, blind, material, random))
+
+    def save(folder: Path) -> None:
+        save_weights(network, folder / FUSION_NAME)
+        shutil.copyfile(blind_file, folder / BLIND_FILE.name)
+
+    loss = partial(_loss, network, 2 * (GPU_BATCH if setup.device == "cuda" else 1))
+    return Lesson(network, optimizers_for(network), make, loss, save, falling=1, reuse=40, held=24)
+
+
+def _make(upscaler: Enlarger, blind: Blind, material: Material, random: Generator) -> Iterator[Neighbors]:
     count, scale = int(random.choice((5, 9, 13, 17, 25, 33))), int(random.choice((1, 2, 4), p=(0.3, 0.1, 0.6)))
     scanned = scale == 1 and random.random() < 0.6
-    layers = make_layers(photographs, SIDE * SCALE, count, random.uniform(2, 4) if scanned else 1, random)
+    layers = make_layers(material.photographs, SIDE * SCALE, count, random.uniform(2, 4) if scanned else 1, random)
     truth = age(render(layers, SIDE * SCALE, range(count)), random)
     colorized = random.random() < (0.7 if scale == 1 else 0.15)
     film = np.array([cv2.cvtColor(luma(frame), cv2.COLOR_GRAY2RGB) for frame in truth]) if colorized else truth
-    source = scan(film, random).clip(0, 255).round()
-    if not scanned or random.random() < 0.6:
-        source = degrade(source, pick_softness(random), random)
+    degraded = material.degrade(film, random)
+    source = degraded.scanned if scanned and random.random() < 0.4 else degraded.source
     frames, size, ends = list(source.astype(np.float32) / 255), Size(SIDE, SIDE).times(scale), (0, count - 1)
     if random.random() < 0.2:
         frames[0], frames[-1] = soil(frames[0], random), soil(frames[-1], random)
@@ -76,9 +100,11 @@ def make_pairs(
         yield [np.array(parts) for parts in zip(*pair, strict=True)]
 
 
-def judge_fusion(network: Fusion, batch: int, pool: Pool) -> tuple[Tensor, Tensor]:
-    places = pool.pick(batch)
-    pictures, phases, *evidence = (part[places].flatten(0, 1).float() for part in pool.parts)
+def _loss(network: Fusion, batch: int, _stage: Stage, clips: Sequence[list[Neighbors]], random: Generator) -> Tensor:
+    held = [neighbors for clip in clips for neighbors in clip]
+    chosen = zip(*(held[at] for at in random.integers(len(held), size=batch)), strict=True)
+    device = network.stem.weight.device
+    pictures, phases, *evidence = (torch.from_numpy(np.concatenate(parts)).to(device).float() for parts in chosen)
     truth, beneath, *keyframes = (pictures / 255).unbind(1)
     corners = torch.arange(SIDE, device=phases.device)
     grid = torch.stack(torch.meshgrid(corners, corners, indexing="xy"), -1) + (phases[:, None, None] + 0.5) / SCALE
@@ -91,8 +117,7 @@ def judge_fusion(network: Fusion, batch: int, pool: Pool) -> tuple[Tensor, Tenso
         result = result + share * (keyframe - beneath)
     error = result - truth
     remaining, color = distance(error), distance(error - error.mean(1, keepdim=True))
-    loss = (remaining + COLOR * color).mean() + STEADINESS * distance(error[1::2] - error[::2]).mean()
-    return loss, 20 * (distance(beneath - truth) / remaining.detach()).log10().mean()
+    return (remaining + COLOR * color).mean() + STEADINESS * distance(error[1::2] - error[::2]).mean()
 
 
 def _restorer(layers: list[Layer], random: Generator) -> Finish:
@@ -133,3 +158,7 @@ def _sample(picture: Picture, phase: Levels) -> Levels:
     """One point within each source pixel. That estimates the same loss for far less work, and suits every scale."""
     enlarged = cv2.resize(picture, Size(SIDE, SIDE).times(SCALE))[phase[1] :: SCALE, phase[0] :: SCALE]
     return (255 * enlarged.clip(0, 1)).round().astype(np.uint8).transpose(2, 0, 1)
+
+
+_STAGES = (Stage("pixels", 3000, 1e-3, frames=9),)
+FUSION_COURSE = Course("fusion", "Lite's fusion network", LITE, _STAGES, CROP, "scan", _load, guided=True)

@@ -1,17 +1,13 @@
 """Pictures to build scenes from: varied pieces of photographs, and drawings, which never run out."""
 
 import string
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-import av
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
 
 from engines.imaging.pixels import Size, resize
 
@@ -21,24 +17,9 @@ Levels = NDArray[Any]
 Photograph = list[Levels]
 """One picture at several sizes. Reducing it gives finer detail per pixel than any camera does."""
 
-PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff")
-CLIPS = (".mp4", ".mov", ".mkv", ".avi", ".webm")
-FRAME_SPACING = 48
 LONGEST_SIDE = 2048
 REDUCTIONS = (1, 0.8, 0.64, 0.5, 0.4)
 LETTERS = list(string.ascii_letters + string.digits + "  ")
-
-
-def read_pictures(folder: Path) -> Iterator[Levels]:
-    """The pictures in a folder, and a frame from every two seconds or so of its clips."""
-    for file in sorted(folder.glob("*")):
-        if file.suffix.lower() in PICTURES:
-            yield np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
-        elif file.suffix.lower() in CLIPS:
-            with av.open(str(file)) as clip:
-                for frame in islice(clip.decode(video=0), 0, None, FRAME_SPACING):
-                    # PyAV keeps its converter, and a forked process would wait forever for that one's threads.
-                    yield frame.to_ndarray(format="rgb24", threads=1)
 
 
 def at_all_sizes(picture: Levels) -> Photograph:
@@ -46,7 +27,7 @@ def at_all_sizes(picture: Levels) -> Photograph:
     return [resize(picture, Size.of(picture).within(round(longest * factor))) for factor in REDUCTIONS]
 
 
-def make_texture(photographs: list[Photograph], side: int, random: Generator) -> Levels:
+def make_texture(photographs: Sequence[Photograph], side: int, random: Generator) -> Levels:
     kind = random.random()
     if kind < 0.15:
         return _reduce(_draw(_leaves(photographs, 2 * side, random), int(random.integers(40)), random))
@@ -81,8 +62,8 @@ def outline(side: int, random: Generator) -> Levels:
     return mask
 
 
-def _piece(photographs: list[Photograph], side: int, random: Generator) -> Levels:
-    photograph = photographs[random.integers(len(photographs))][random.integers(len(REDUCTIONS))]
+def _piece(photographs: Sequence[Photograph], side: int, random: Generator) -> Levels:
+    photograph = photographs[int(random.integers(len(photographs)))][random.integers(len(REDUCTIONS))]
     top, left = (random.integers(max(length - side, 0) + 1) for length in photograph.shape[:2])
     piece = photograph[top : top + side, left : left + side]
     piece = cv2.copyMakeBorder(piece, 0, side - piece.shape[0], 0, side - piece.shape[1], cv2.BORDER_REFLECT)
@@ -97,7 +78,7 @@ def _piece(photographs: list[Photograph], side: int, random: Generator) -> Level
     return cv2.transform(cv2.LUT(piece, curve.round().astype(np.uint8)), mixing)
 
 
-def _leaves(photographs: list[Photograph], side: int, random: Generator) -> Levels:
+def _leaves(photographs: Sequence[Photograph], side: int, random: Generator) -> Levels:
     """Shapes of every size that hide each other, which gives the statistics of natural edges."""
     palette = _piece(photographs, 256, random).reshape(-1, 3)
     canvas = np.full((side, side, 3), palette[0], np.uint8)

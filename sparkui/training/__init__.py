@@ -1,0 +1,1 @@
+"""`sparkui train`: from the user's footage to a folder of weights."""
