@@ -189,7 +189,7 @@ class Weights:
 
     @staticmethod
     def downloading(name: str) -> str:
-        return f"Download them under Models in the app, or with `sparkui models get {name}`."
+        return f"Download them under Models in the app, or with “sparkui models get {name}”."
 
 
 @dataclass(frozen=True)
@@ -199,6 +199,7 @@ class Accessory:
     name: str
     title: str
     weights: Weights
+    about: str = ""  # what it is good for, in a line
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,6 +223,7 @@ class Engine(Generic[OptionsT]):
     dtypes: tuple[Dtype, ...]
     load: Callable[[EngineConfig[OptionsT]], Restore]
     revision: int  # raise it when the same request would give other pixels, to retire cached results
+    about: str = ""  # what it is good for, in a line
     plan_hardware: Callable[[EngineConfig[OptionsT]], HardwarePlan] | None = (
         None  # plans memory; raises UserError if no plan will do
     )
@@ -246,6 +248,7 @@ class Upscaler(Generic[OptionsT]):
     options: type[OptionsT]
     load: Callable[[Path, OptionsT], Upscale]
     cost: float = USUAL_COST  # multiplications for each pixel of the source
+    about: str = ""  # what it is good for, in a line
     service: str = ""  # the paid service that it sends each frame to, if any
 
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -59,51 +60,67 @@ def take(page: Page, name: str) -> None:
     Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(ASSETS / name, quality=85, optimize=True)
 
 
-def for_the_readme(page: Page, home: Path) -> None:
-    propagate(page, "Propagate")
+def step(page: Page, name: str) -> None:
+    page.get_by_role("tab", name=name).click()
+
+
+def export(page: Page, button: str) -> None:
+    press(page, button)
+    with page.expect_download():
+        page.locator("#footer").get_by_role("link", name="Download").click()
+
+
+def walk_through(page: Page, stop: Callable[[Page, str], object]) -> None:
+    """Do what the walk-through says, and call `stop` with the name of each of its pictures."""
+    press(page, "Open the sample")
+    propagate(page, "Restore the film")
     go_to(page, 33)
-    take(page, "screen.jpg")
-    go_to(page, 42)
-    page.get_by_role("tab", name="Export").click()
-    press(page, "Export still")
-    expect(page.locator("#status")).to_contain_text("Exported")
-    (still,) = home.glob("projects/*/exports/*.png")
-    Image.open(still).save(ASSETS / "before-after.jpg", quality=90)
-    still.unlink()
+    stop(page, "screen.jpg")
+    export(page, "Export 1080p MP4")
 
-
-def for_the_walk_through(page: Page) -> None:
-    page.get_by_role("tab", name="Source").click()
-    press(page, "Mend these", "Before and after", "Slice")
-    expect(page.locator(".slice span")).to_contain_text("Stripes")
-    take(page, "walk-through/prepare.jpg")
-
-    page.get_by_role("tab", name="Keyframe").click()
+    step(page, "Keyframes")
     go_to(page, 88)
-    press(page, "Restore this frame")
-    expect(page.locator("#keyframe-state")).to_contain_text("restored by")
+    press(page, "Upscale this frame")
+    expect(page.locator("#keyframe-state")).to_contain_text("has been upscaled")
     press(page, "Color")
     page.get_by_label("Auto mask").check()
     go_to(page, 88)
     for stroke in CUP:
         paint(page, *stroke)
-    take(page, "walk-through/paint.jpg")
+    expect(page.locator("#keyframe-state")).to_contain_text(f"{len(CUP)} strokes")
+    stop(page, "walk-through/paint.jpg")
 
+    step(page, "Propagate")
     press(page, "Sweep")
     page.locator(".picture[data-shown=rendered]").wait_for()
-    take(page, "walk-through/sweep.jpg")
+    stop(page, "walk-through/sweep.jpg")
 
-    press(page, "Look", "Shot")
-    propagate(page, "Propagate in to out")
+    press(page, "Look")
+    propagate(page, "Propagate")
     press(page, "Coverage")
     go_to(page, 118)
-    take(page, "walk-through/coverage.jpg")
+    stop(page, "walk-through/coverage.jpg")
 
-    press(page, "Clear in and out", "Look", "Side by side")
-    page.get_by_role("tab", name="Export").click()
-    press(page, "Export film")
-    page.get_by_text("They are kept in").evaluate("(path) => path.remove()")
-    take(page, "walk-through/export.jpg")
+    press(page, "Look")
+    step(page, "Finish")
+    press(page, "Auto")
+    expect(page.locator("#summary")).to_contain_text("graded")
+    step(page, "Export")
+    press(page, "Side by side")
+    export(page, "Export film")
+    stop(page, "walk-through/export.jpg")
+
+
+def before_and_after(page: Page, home: Path) -> None:
+    go_to(page, 42)
+    page.get_by_label("Side A").select_option("unprepared")
+    page.get_by_text("Comparisons and keyframes").click()
+    press(page, "Undo")
+    expect(page.locator("#summary")).not_to_contain_text("graded")
+    press(page, "Export still")
+    expect(page.locator("#status")).to_contain_text("comparison")
+    (still,) = home.glob("projects/*/exports/*.png")
+    Image.open(still).save(ASSETS / "before-after.jpg", quality=90)
 
 
 def main() -> None:
@@ -118,9 +135,8 @@ def main() -> None:
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(120_000)
             page.goto(next(found[0] for line in app.stderr if (found := re.search(r"http://\S+", line))))
-            press(page, "Open the sample")
-            for_the_readme(page, Path(home))
-            for_the_walk_through(page)
+            walk_through(page, take)
+            before_and_after(page, Path(home))
         finally:
             for process in (*app.children(recursive=True), app):
                 process.kill()

@@ -19,10 +19,13 @@ def _load(model: Variant, config: EngineConfig[CogVideoXOptions]) -> Restore:
     return partial(restore, Networks(checkpoint, plan_memory(model, config), config.options.compile), model)
 
 
-def _engine(model: Variant, size: str, remedy: str, download: Download | None = None) -> Engine[CogVideoXOptions]:
+def _engine(
+    model: Variant, about: str, size: str, remedy: str, download: Download | None = None
+) -> Engine[CogVideoXOptions]:
     return Engine(
         name=model.title.lower(),
         title=model.title,
+        about=about,
         guided=model.guided,
         segments=default_windows(model),
         plan_hardware=partial(plan_hardware, model),
@@ -40,10 +43,17 @@ def _engine(model: Variant, size: str, remedy: str, download: Download | None = 
     )
 
 
-SPARKVSR = _engine(variant.SPARKVSR, "23 GB", Weights.downloading("sparkvsr"), SPARKVSR_DOWNLOAD)
+SPARKVSR = _engine(
+    variant.SPARKVSR,
+    "Follows keyframes, and adds detail between them. Needs a GPU.",
+    "23 GB",
+    Weights.downloading("sparkvsr"),
+    SPARKVSR_DOWNLOAD,
+)
 DOVE = _engine(
     variant.DOVE,
+    about="Adds detail without keyframes. Needs a GPU.",
     size="up to 42 GB",
     remedy="Download and unpack https://drive.google.com/file/d/1Nl3XoJndMtpu6KPFcskUTkI0qWBiSXF2, "
-    "then run `sparkui models get dove --from FOLDER`.",
+    "then run “sparkui models get dove --from FOLDER”.",
 )

@@ -31,7 +31,7 @@ def restore(networks: Networks, variant: Variant, request: Request) -> Iterator[
         if _contrast(picture) < FLAT and _contrast(frame) > PATTERNED:
             raise UserError(
                 f"{variant.title} gave a blank picture. Test its weights with "
-                f"`sparkui models check {variant.title.lower()}`."
+                f"“sparkui models check {variant.title.lower()}”."
             )
         yield np.ascontiguousarray(picture)
 

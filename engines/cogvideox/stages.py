@@ -75,8 +75,8 @@ def _tiled(
         for part in to_host(work(tile)):
             if not np.isfinite(part.sum().item()):  # checked here, so that nothing spoiled is ever cached
                 raise UserError(
-                    "The engine gave NaN in place of a picture. Run it with --dtype bfloat16 or float32; "
-                    "if that fails too, test its weights with `sparkui models check`."
+                    "The engine gave invalid numbers (NaN) in place of a picture. Run it with "
+                    "--dtype bfloat16 or float32; if that fails too, test its weights with “sparkui models check”."
                 )
             whole[start : start + len(part), *tile.slices(unit)].addcmul_(part, weights)
             start += len(part)

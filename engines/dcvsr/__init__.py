@@ -23,6 +23,7 @@ _DOWNLOAD = Download(
 DCVSR = Engine(
     name="dcvsr",
     title="DC-VSR",
+    about="For short, badly worn shots. No keyframes, and very slow.",
     guided=False,
     segments=WINDOWS,
     plan_hardware=plan_hardware,

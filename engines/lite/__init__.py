@@ -125,13 +125,14 @@ def network_files(weights: Path) -> list[Path]:
     if weights.is_dir():
         return whole_files(weights, [BLIND_FILE.name, *(file.name for file in weights.glob(FUSION_NAME))])
     if weights.suffix != ".safetensors" or not weights.is_file():
-        raise UserError(f"{weights} is neither a folder from `sparkui train` nor a .safetensors file.")
+        raise UserError(f"{weights} is neither a folder from “sparkui train” nor a .safetensors file.")
     return [weights]
 
 
 LITE = Engine(
     name="lite",
     title="Lite",
+    about="Follows keyframes on any computer.",
     guided=True,
     segments=Spans(length=33),
     weights=Weights(

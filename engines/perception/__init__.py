@@ -32,4 +32,5 @@ PERCEPTUAL = Accessory(
         _files,
         download=Download("timm/vgg16.tv_in1k", "main", (VGG, LPIPS, DISTS)),
     ),
+    about="Scores how near a result looks to the truth; also for training.",
 )

@@ -107,7 +107,7 @@ def load_weights(network: ModuleT, file: Path) -> ModuleT:
         network.load_state_dict(load_file(file))
     except (RuntimeError, SafetensorError) as error:
         kind = type(network).__name__.lower()
-        raise UserError(f"{file} does not hold the {kind} network. Name what `sparkui train` made.") from error
+        raise UserError(f"{file} does not hold the {kind} network. Name what “sparkui train” made.") from error
     return channels_last(network).eval()
 
 

@@ -48,7 +48,9 @@ def signed(pictures: Sequence[Picture], multiple: int) -> Tensor:
 def unsigned(frames: Tensor, title: str) -> Picture:
     """Return frames as [frames, height, width, 3] in 0..1. Raises UserError if they hold NaN."""
     if not frames.isfinite().all():
-        raise UserError(f"{title} gave NaN in place of a picture. Try --dtype float32, and check its weights.")
+        raise UserError(
+            f"{title} gave invalid numbers (NaN) in place of a picture. Try --dtype float32, and check its weights."
+        )
     return (frames.float().permute(0, 2, 3, 1) / 2 + 0.5).clamp(0, 1).contiguous().cpu().numpy()
 
 

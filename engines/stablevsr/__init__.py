@@ -14,6 +14,7 @@ def _load(config: EngineConfig[StableVsrOptions]) -> Restore:
 STABLEVSR = Engine(
     name="stablevsr",
     title="StableVSR",
+    about="For short, clean, small shots. No keyframes, and very slow.",
     guided=False,
     segments=WINDOWS,
     plan_hardware=plan_hardware,

@@ -76,4 +76,5 @@ RAFT = Accessory(
         files=lambda folder: [existing_file(folder / RAFT_FILE.name)],
         download=Download("", "", (RAFT_FILE,)),
     ),
+    about="Measures motion as StableVSR was trained to see it.",
 )

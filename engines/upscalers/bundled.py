@@ -30,4 +30,12 @@ def load_bundled(weights: Path, options: BundledOptions) -> Upscale:
 
 BUNDLED_FILE = Path(__file__).with_name("bundled.safetensors")
 _WEIGHTS = Weights("a few MB", "Apache-2.0", "Install SparkUI again.", files=lambda file: [file], bundled=BUNDLED_FILE)
-BUNDLED = Upscaler("bundled", "Bundled", _WEIGHTS, BundledOptions, load_bundled, cost=0)  # Lite knows its look already
+BUNDLED = Upscaler(
+    "bundled",
+    "Bundled",
+    _WEIGHTS,
+    BundledOptions,
+    load_bundled,
+    cost=0,  # Lite knows its look already
+    about="Cleans and sharpens, but adds no detail.",
+)

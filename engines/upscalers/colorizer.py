@@ -48,4 +48,6 @@ _WEIGHTS = Weights(
     files=lambda folder: [existing_file(folder / FILE)],
     download=Download("piddnad/DDColor-models", "main", (RemoteFile(FILE, None),)),
 )
-DDCOLOR = Retoucher("ddcolor", "DDColor", _WEIGHTS, load=_load, adds_color=True)
+DDCOLOR = Retoucher(
+    "ddcolor", "DDColor", _WEIGHTS, "Gives a gray keyframe its first color.", load=_load, adds_color=True
+)

@@ -90,4 +90,4 @@ _WEIGHTS = Weights(
     files=lambda folder: [existing_file(folder / file.name) for file in (RESTORER, DETECTOR)],
     download=Download("", "", (RESTORER, DETECTOR)),
 )
-GFPGAN = Retoucher("gfpgan", "GFPGAN", _WEIGHTS, load=_load)
+GFPGAN = Retoucher("gfpgan", "GFPGAN", _WEIGHTS, "Draws faces again. It can change who people are.", load=_load)

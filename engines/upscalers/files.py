@@ -20,7 +20,9 @@ def from_file(file: Path) -> Upscaler[Options]:
     weights = Weights("unknown", "its author's", remedy, files=lambda file: [existing_file(file)], bundled=file)
     # Such networks use each weight about once for each pixel, and store it in four bytes.
     cost = file.stat().st_size / 4 if file.is_file() else USUAL_COST
-    return Upscaler(file.name, file.stem, weights, Options, lambda file, _: _load(file), cost)
+    return Upscaler(
+        file.name, file.stem, weights, Options, lambda file, _: _load(file), cost, "A model file of your own."
+    )
 
 
 def try_file(file: Path) -> None:
@@ -33,7 +35,9 @@ def try_file(file: Path) -> None:
     model = _read_model(file)
     with torch.no_grad():
         if not model(torch.full((1, model.input_channels, 32, 32), 0.5)).isfinite().all():
-            raise UserError(f"{file.name} gives NaN in place of a picture. Download it again, or choose another.")
+            raise UserError(
+                f"{file.name} gives invalid numbers (NaN) in place of a picture. Download it again, or choose another."
+            )
 
 
 def _is_trained_here(file: Path) -> bool:
@@ -48,7 +52,9 @@ def _read_model(file: Path) -> Any:
     try:
         model = spandrel.ModelLoader().load_from_state_dict(spandrel.canonicalize_state_dict(tensors))
     except (spandrel.UnsupportedModelError, RuntimeError, KeyError, AttributeError, TypeError) as error:
-        raise UserError(f"{file.name} is no model that spandrel knows. Choose one from OpenModelDB.") from error
+        raise UserError(
+            f"{file.name} is not a kind of upscaler that SparkUI can run. Choose one from OpenModelDB."
+        ) from error
     channels = {model.input_channels, model.output_channels}
     if model.purpose not in ("SR", "Restoration") or channels not in ({1}, {3}):
         raise UserError(f"{file.name} is not for enlarging whole gray or RGB pictures. Choose another model.")
@@ -79,7 +85,9 @@ def _load(file: Path) -> Upscale:
     return upscale
 
 
-def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str, cost: float) -> Upscaler[Options]:
+def _real_esrgan(
+    name: str, title: str, path: str, size: str, sha256: str, cost: float, about: str
+) -> Upscaler[Options]:
     file = path.partition("/")[2]
 
     def files(place: Path) -> list[Path]:
@@ -87,7 +95,7 @@ def _real_esrgan(name: str, title: str, path: str, size: str, sha256: str, cost:
 
     download = Download("", "", (RemoteFile(file, sha256, f"{RELEASES}/{path}"),))
     weights = Weights(size, "BSD-3-Clause", Weights.downloading(name), files, download=download)
-    return Upscaler(name, title, weights, Options, lambda place, _: _load(files(place)[0]), cost)
+    return Upscaler(name, title, weights, Options, lambda place, _: _load(files(place)[0]), cost, about)
 
 
 REAL_ESRGAN = _real_esrgan(
@@ -97,6 +105,7 @@ REAL_ESRGAN = _real_esrgan(
     "67 MB",
     "4fa0d38905f75ac06eb49a7951b426670021be3018265fd191d2125df9d682f1",
     cost=USUAL_COST,
+    about="Crisp edges and texture. The one to get first.",
 )
 REAL_ESRGAN_COMPACT = _real_esrgan(
     "realesrgan-compact",
@@ -105,4 +114,5 @@ REAL_ESRGAN_COMPACT = _real_esrgan(
     "5 MB",
     "8dc7edb9ac80ccdc30c3a5dca6616509367f05fbc184ad95b731f05bece96292",
     cost=1.2e6,
+    about="Smoother than Real-ESRGAN, and far quicker.",
 )

@@ -46,4 +46,4 @@ _DOWNLOAD = Download(
     files=(RemoteFile("config.json", sha256=None), RemoteFile("pytorch_model.bin", sha256=None)),
 )
 _WEIGHTS = Weights("about 50 MB", "Apache-2.0", Weights.downloading("swin2sr"), _files, download=_DOWNLOAD)
-SWIN2SR = Upscaler("swin2sr", "Swin2SR", _WEIGHTS, Options, _load)
+SWIN2SR = Upscaler("swin2sr", "Swin2SR", _WEIGHTS, Options, _load, about="Clean edges, with less invented texture.")

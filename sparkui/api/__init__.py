@@ -1,7 +1,8 @@
 """The Python API."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -98,13 +99,15 @@ def restore(
     overwrite: bool = False,
     ray: str | None = None,
     progress: Report = quiet,
+    turn: Callable[[Report], AbstractContextManager[Report]] = nullcontext,
     **settings: Any,
 ) -> Path:
     """Restore a video, a picture, a folder of pictures or a project, and return the path written.
 
     The arguments are the options of `sparkui restore`; see docs/command-line.md. `settings` are the fields of
     `Settings`, such as `engine` and `scale`. None means the project's own value, or the default. A project is never
-    changed. Raises UserError, before rendering wherever the fault can be known then.
+    changed. Raises UserError, before rendering wherever the fault can be known then. `turn` is entered around the
+    rendering, and gives the reporter to use there; the command waits in it for other renders.
     """
     if unknown := settings.keys() - Settings.model_fields.keys():
         raise TypeError(f"restore() got an unexpected keyword argument {min(unknown)!r}")
@@ -188,7 +191,7 @@ def restore(
         return with_colorized(film, take, progress) if colorize else take
 
     part = Preview(preview, Box(*box) if box else None) if preview is not None or box else None
-    with renderer_for(ray) as renderer:
+    with turn(progress) as progress, renderer_for(ray) as renderer:
         restore_film(film, wanted, document.analyzed, add_keyframes, destination, progress, log_notice, renderer, part)
     return destination.path
 

@@ -16,6 +16,7 @@ from sparkui.cli.bars import progress_bars
 from sparkui.cli.restore_command import INPUT, RAY_HELP, restore
 from sparkui.cli.train_command import train
 from sparkui.common.files import home
+from sparkui.common.memory import return_large_blocks
 from sparkui.common.notices import log, log_notice
 from sparkui.diagnostics.doctor import diagnose
 from sparkui.diagnostics.weights_check import check_weights
@@ -31,7 +32,7 @@ from sparkui.scoring import FullScore, Score, format_score, mean_score
 from sparkui.workbench import opening
 
 cli = typer.Typer(
-    help="Restore old films from a few finished keyframes. With no command, `sparkui [INPUT]` starts the web app.",
+    help="Restore old films from a few finished keyframes. With no command, “sparkui [INPUT]” starts the web app.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -170,6 +171,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in (*typer.main.get_group(cli).commands, "--help"):
         arguments.insert(0, "app")
+    return_large_blocks()
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     try:

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from functools import partial
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +20,7 @@ from sparkui.cli.batch import restore_each
 from sparkui.cli.options import flag, give_options, named_values, option, split_pair
 from sparkui.common.files import users_path
 from sparkui.export.presets import BUILT_IN, find_preset
+from sparkui.jobs.turns import turn_of_command
 from sparkui.media.formats import CODECS, SEQUENCES, Quality
 from sparkui.media.transform import Fields, Repeats
 from sparkui.project.preparation import PARTS
@@ -49,7 +51,9 @@ def restore(
 
     def restore_one(source: Path, destination: str) -> None:
         with progress_bars() as report:
-            written = api.restore(source, destination, progress=report, **keywords)
+            written = api.restore(
+                source, destination, progress=report, turn=partial(turn_of_command, source), **keywords
+            )
         typer.echo(f"Wrote {printable(written)}")
 
     sources = [match for source in sources for match in _matching(source)]

@@ -17,7 +17,7 @@ Scores = list[FullScore | None]
 def score_sides(snapshot: Snapshot, perceptual: bool, report: Report) -> int:
     """Score whatever is rendered of every side, and return how many there were."""
     if not snapshot.truth:
-        raise UserError("There is no ground truth to score against. Add one on the Takes tab.")
+        raise UserError("There is no ground truth to score against. Add one under Takes.")
     check_comparable(snapshot.film.source, truth := snapshot.truth.source)
     frames, files = range(len(truth)), score_files(snapshot)
     for side, file in files.items():

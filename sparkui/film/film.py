@@ -58,7 +58,7 @@ class Film:
         sound = project.locate(reading.sound) if reading.sound else None
         for file in (file for file in (path, sound) if file and not file.exists()):
             raise SourceMissing(
-                f"{file} does not exist. Put it back, or relink it: under Open, or with `sparkui relink`."
+                f"{file} does not exist. Put it back, or relink it: under Open, or with “sparkui relink”."
             )
         source = open_source(path, reading.fps, reading.fields, sound, reading.sound_offset, reading.anchor_fps)
         if seen and seen.fingerprint == source.fingerprint:

@@ -32,7 +32,8 @@ class Needs:
 
 
 def describe_needs(parts: Iterable[str]) -> str:
-    return ", ".join(FINDINGS[part] for part in parts) or "nothing to mend"
+    *others, last = [FINDINGS[part] for part in parts] or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def known_needs(film: Film) -> Needs | None:
@@ -47,7 +48,7 @@ def needed_parts(film: Film) -> list[str]:
 def look_for_needs(film: Film, report: Report) -> None:
     if not known_needs(film):
         frames = samples(film.source)
-        stage = "Looking for flicker, dust and weave"
+        stage = "Looking for flicker, dust and shaking"
         parts = find_needs(film.survey, with_progress(frames, stage, len(frames), report))
         report(Progress("Looking for black bars", 0, 1))
         crop = find_bars(film.unprepared.source)

@@ -8,7 +8,7 @@ from sparkui.common.notices import Notice, combine, warning
 from sparkui.common.progress import Report, plural
 from sparkui.film.film import Film
 from sparkui.film.identity import source_checksum
-from sparkui.film.needs import describe_needs, look_for_needs, needed_parts
+from sparkui.film.needs import look_for_needs
 from sparkui.jobs.tasks import Pick
 from sparkui.keyframes.agreement import measure_agreement
 from sparkui.keyframes.picking import pick
@@ -49,10 +49,8 @@ def _findings(film: Film) -> Iterator[Notice | str]:
     """Yield what the user should know before a first render."""
     if (fields := film.source.transform.fields) != "progressive":
         yield f"It is read as {FIELDS[fields]}."
-    if parts := needed_parts(film):
-        yield f"The Source tab can mend what was found: {describe_needs(parts)}."
     if film.notes():
-        yield warning("see the Source tab.")
+        yield warning("the film has faults, which are listed under Prepare.")
 
 
 def new_cuts(project: Project, film: Film, report: Report) -> tuple[Fraction, ...]:

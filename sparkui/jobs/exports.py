@@ -1,6 +1,7 @@
 """What the app writes into a project's exports. None ever replaces an earlier one."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -16,7 +17,10 @@ from sparkui.media.formats import CODECS
 from sparkui.media.hdr import for_display
 from sparkui.media.pictures import encode, to_levels
 from sparkui.media.writing import write_video
+from sparkui.models.engines import find_engine
 from sparkui.project.folder import Project
+from sparkui.project.grade import Grade
+from sparkui.project.takes import Take
 from sparkui.workbench.round_trip import write_zip
 from sparkui.workbench.snapshot import Snapshot
 
@@ -24,7 +28,7 @@ from sparkui.workbench.snapshot import Snapshot
 def export_film(project: Project, task: Export, write: Callable[[Destination], object]) -> Path:
     """Have `write` put the film among the project's exports, and return its file. A sequence is packed as a zip."""
     encoding, suffix = Encoding.of(task.format, task.delivery), task.format.split()[0]
-    file = _unused(project, kind := _name(task), suffix)
+    file = _unused(project, kind := _name(task, project.read().takes), suffix)
     if encoding.codec:
         write(Destination(file, encoding))
         return file
@@ -61,14 +65,18 @@ def export_comparison(snapshot: Snapshot, task: ExportComparison, report: Report
     return file
 
 
-def _name(task: Export) -> str:
-    """Return the words that tell an export from the film's others."""
-    delivery = task.delivery
+def _name(task: Export, kept: Mapping[str, Take]) -> str:
+    """Return the words that tell an export from the film's others: its take's name or settings, and its delivery."""
+    delivery, settings, engine = task.delivery, task.take.settings, find_engine(task.take.settings.engine)[0]
+    named = next((re.sub(r"\W+", "-", name).strip("-") for name, take in kept.items() if take == task.take), "")
+    guidance = engine.guided and settings.guidance != 1 and f"guidance{settings.guidance:g}"
     words = [
-        "reel" if delivery.reel else "restored",
+        delivery.reel and "reel",
+        *([named] if named else [engine.name, f"x{settings.scale}", guidance, task.take.grade != Grade() and "graded"]),
         task.frames and f"{task.frames[0]}to{task.frames[1] - 1}",
         delivery.height and f"{delivery.height}p",
         delivery.rate and f"{float(delivery.rate):.4g}fps",
+        (codec := task.format.split()[1]) not in ("h264", "prores", "ffv1") and codec,  # which the suffix tells
     ]
     return "-".join(str(word) for word in words if word)
 

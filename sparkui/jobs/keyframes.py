@@ -23,7 +23,7 @@ from sparkui.project.takes import Take
 from sparkui.workbench.retouching import edit_keyframes
 from sparkui.workbench.snapshot import read_snapshot
 
-RESTORING = "Restoring keyframes"
+RESTORING = "Upscaling keyframes"
 SAVES_WHILE_RESTORING = 20  # at most: each rewrites the document
 
 
@@ -32,9 +32,9 @@ def restore_keyframes(project: Project, film: Film, task: RestoreKeyframes, repo
     times = with_progress(task.times, RESTORING, len(task.times), report, resumable=True)
     versions = {time: _upscaled(project, film, spec, time) for time in times}
     if not _is_current(project, film):
-        return warning("the source was changed meanwhile. Restore the keyframes again.")
-    project.edit_take("restoring of keyframes", lambda take: take.with_restored(versions, task.take))
-    return Notice(f"{'Colorized' if task.colorize else 'Restored'} {plural(len(task.times), 'keyframe')}.")
+        return warning("the preparation was changed meanwhile. Upscale the keyframes again.")
+    project.edit_take("upscaling of keyframes", lambda take: take.with_restored(versions, task.take))
+    return Notice(f"{'Colorized' if task.colorize else 'Upscaled'} {plural(len(task.times), 'keyframe')}.")
 
 
 def restore_waiting(project: Project, film: Film, take: Take, times: Sequence[Fraction], report: Report) -> Take:
@@ -56,7 +56,9 @@ def send(project: Project, film: Film, task: SendFrame, report: Report) -> Notic
     # It is saved whatever has been edited meanwhile, because it has been paid for.
     edit_keyframes(project, film, "prompted keyframe", {task.frame: lambda keyframe: keyframe.with_version(version)})
     mismatch = check_alignment(film.source, task.frame, levels, lambda: from_levels(levels))[1]
-    return combine(f"Frame {task.frame} has come back.", warning(mismatch and "it does not match the source well."))
+    return combine(
+        f"Frame {task.frame} has its new picture.", warning(mismatch and "it does not match the source well.")
+    )
 
 
 def _is_current(project: Project, film: Film) -> bool:

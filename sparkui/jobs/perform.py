@@ -82,7 +82,7 @@ def perform(
             return Notice(f"Scored {plural(score_sides(read_snapshot(project), task.perceptual, report), 'side')}.")
         case tasks.Export():
             remarks = list[Notice]()
-            shown = export_remarks(Encoding.of(task.format, task.delivery), film.source)  # by the Export tab
+            shown = export_remarks(Encoding.of(task.format, task.delivery), film.source)  # under Export
             write = partial(_restore, project, _limited(film, task.frames), task.take, report, renderer, remarks.append)
             file = export_film(project, task, write)
             return combine(f"Exported {file.name}.", *(remark for remark in remarks if remark.text not in shown))

@@ -1,5 +1,6 @@
 """The long things that can be done to a project or to weights. Each is a record, to be handed to a worker."""
 
+import json
 from fractions import Fraction
 from typing import Annotated, Literal
 
@@ -107,16 +108,32 @@ class TryModel(Record):
     model: str
 
 
+class Command(Record):
+    """A `sparkui restore`, as it would be started again."""
+
+    kind: Literal["command"] = "command"
+    title: str
+    line: str  # its folder and arguments as JSON, which unlike a record's text can hold any bytes of a file's name
+
+    @property
+    def folder(self) -> str:
+        return json.loads(self.line)[0]
+
+    @property
+    def arguments(self) -> list[str]:
+        return json.loads(self.line)[1:]
+
+
 ExportTask = Export | ExportKeyframes | ExportComparison
 KeyframeTask = Pick | RestoreKeyframes | FinishKeyframe | SendFrame
 ProjectTask = Analyze | KeyframeTask | FollowRegions | Propagate | RenderPreview | ScoreSides | ExportTask
 ModelTask = GetWeights | TryModel
-Task = Annotated[ProjectTask | ModelTask, Field(discriminator="kind")]
+Task = Annotated[ProjectTask | ModelTask | Command, Field(discriminator="kind")]
 
 
 def is_render(kind: str) -> bool:
     """Return whether tasks of that kind need an engine or an upscaler, and so the GPU."""
-    return kind in ("restore", "finish", "propagate", "preview", "export", "keyframes", "trial")
+    return kind in ("restore", "finish", "propagate", "preview", "export", "keyframes", "trial", "command")
 
 
 def is_urgent(task: Task) -> bool:

@@ -16,22 +16,17 @@ import psutil
 
 from engines.errors import UserError, describe
 from engines.runtime.hardware import memory_errors_for_user
-from sparkui.common.progress import Progress, Report
+from sparkui.common.memory import return_large_blocks
 from sparkui.jobs.perform import perform, perform_on_model
 from sparkui.jobs.queue import Job, Queue
-from sparkui.jobs.tasks import ModelTask, is_render
+from sparkui.jobs.reporting import Preempted, saving_progress
+from sparkui.jobs.tasks import Command, ModelTask, is_render
 from sparkui.project.folder import Project
 from sparkui.render.cluster import RAY, renderer_for
 from sparkui.render.renderer import Renderer
 
-SECONDS_BETWEEN_SAVES = 0.25
 SECONDS_TO_STAY = 120
 SECONDS_BETWEEN_LOOKS = 0.05
-TELLING_SHARE, TELLING_SECONDS = 0.08, 30  # before either, the pace is mostly that of loading
-
-
-class Preempted(BaseException):
-    """An urgent job is waiting. The running one goes back into the queue, and later goes on from the cache."""
 
 
 def serve(queue: Queue, token: str, server: int, renderer: Callable[[], Renderer]) -> None:
@@ -41,9 +36,10 @@ def serve(queue: Queue, token: str, server: int, renderer: Callable[[], Renderer
         with queue.lock():  # whoever starts a worker holds this until that is noted
             if not queue.is_served_by(token):
                 return
-            if job := min((job for job in queue.saved() if job.active), key=lambda job: not job.urgent, default=None):
+            if (job := queue.next_job()) and not job.command:
                 queue.save(job := job.replace(state="running"))
-            elif time.monotonic() - idle_since > SECONDS_TO_STAY or not psutil.pid_exists(server):
+            elif job or time.monotonic() - idle_since > SECONDS_TO_STAY or not psutil.pid_exists(server):
+                # A command whose turn it is needs the memory that this process holds.
                 queue.retire_worker()
                 return
         if not job:
@@ -76,13 +72,14 @@ def _wait_for_news(queue: Queue) -> None:
 
 def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
     """Do the job, and return it in its new state."""
-    request, report = queue.request(job), _saving_progress(queue, job)
+    request, report = queue.request(job), saving_progress(queue, job)
     try:
         if not request:
             raise UserError("The job's file is missing or damaged. Start the job again.")
         if isinstance(request.task, ModelTask):
             return job.finished("done", perform_on_model(request.task, report))
         assert job.project
+        assert not isinstance(request.task, Command)
         used = renderer() if is_render(job.kind) else None
         with memory_errors_for_user():
             outcome = perform(Project(job.project), request.task, report, used, request)
@@ -93,31 +90,8 @@ def _work(queue: Queue, job: Job, renderer: Callable[[], Renderer]) -> Job:
         return job.finished("failed", describe(error))
 
 
-def _saving_progress(queue: Queue, job: Job) -> Report:
-    began, begun_at, saved = 0.0, 0, 0.0
-    last: Progress | None = None
-
-    def report(progress: Progress) -> None:
-        nonlocal began, begun_at, saved, last
-        now = time.monotonic()
-        if not last or last.stage != progress.stage or progress.done < last.done:
-            began, begun_at = now, progress.done
-        done, spent = progress.done - begun_at, now - began
-        is_telling = done and (done >= TELLING_SHARE * progress.total or spent >= TELLING_SECONDS)
-        left = spent / done * (progress.total - progress.done) if is_telling else None
-        left = left if progress.seconds_left is None else progress.seconds_left
-        stalled, last = last and last.done == progress.done, progress  # what follows may be a long silence
-        if stalled or not progress.done or now - saved > SECONDS_BETWEEN_SAVES:
-            queue.save(job.replace(progress=progress, seconds_left=left))
-            saved = now
-            may_yield = job.project and not job.urgent and progress.resumable
-            if may_yield and any(other.urgent and other.active for other in queue.saved()):
-                raise Preempted
-
-    return report
-
-
 if __name__ == "__main__":
+    return_large_blocks()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())  # unwinding removes whatever is half written
     with ExitStack() as stack:

@@ -35,9 +35,7 @@ Enlarge = Callable[[int], list[Step]]
 def upscale_steps(film: Film, spec: UpscaleSpec) -> Enlarge:
     resolved = resolve_upscaler(spec.upscaler, spec.options)
     if resolved.upscaler.service:  # a document that says so was not written by SparkUI
-        raise UserError(
-            f"{resolved.upscaler.title} is paid for, and runs only when asked. Restore that keyframe again."
-        )
+        raise UserError(f"{resolved.upscaler.title} is paid for, and runs only when asked. Send that frame again.")
     used = (each for name, each in RETOUCHERS.items() if name in spec.retouchers)
     retouchers = [(each, identify(each, required_weights(each))) for each in used]
 

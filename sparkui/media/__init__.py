@@ -11,6 +11,24 @@ from sparkui.media.source import Source
 from sparkui.media.transform import Fields
 from sparkui.media.video import open_video
 
+# By which a video is known among a folder's files. One that is named is opened whatever its suffix.
+VIDEOS = {
+    ".avi",
+    ".dv",
+    ".m2ts",
+    ".m4v",
+    ".mkv",
+    ".mov",
+    ".mp4",
+    ".mpeg",
+    ".mpg",
+    ".mts",
+    ".mxf",
+    ".ts",
+    ".vob",
+    ".wmv",
+}
+VIDEOS |= {".3gp", ".flv", ".m2v", ".mod", ".ogv", ".webm"}
 LONGEST_OFFSET = 24 * 3600
 
 

@@ -52,11 +52,8 @@ class Container:
 
 _CRFS: dict[Quality, dict[str, str]] = {"low": {"crf": "26"}, "medium": {"crf": "20"}}
 _PROFILES: dict[Quality, dict[str, str]] = {"low": {"profile": "1"}, "medium": {"profile": "2"}}  # LT and 422
-_X264 = {
-    "crf": "16",
-    "preset": "faster",
-    "x264-params": "rc-lookahead=6:sync-lookahead=0:ref=1",
-}  # which halves its memory
+# These parameters cut its memory to a third, and change the size and quality little.
+_X264 = {"crf": "16", "preset": "faster", "x264-params": "rc-lookahead=6:sync-lookahead=0:ref=1:sliced-threads=1"}
 _X265 = {"crf": "16", "x265-params": "log-level=error"}
 _PRORES = {"profile": "3", "vendor": "apl0"}  # HQ
 _CODECS = (

@@ -129,11 +129,11 @@ def _remedy(status: int | None, repository: str | None) -> str:
         case None:
             return "Check the connection and start it again; it goes on from where it was."
         case 401 if repository:
-            return f"{repository} needs a valid login. Set HF_TOKEN or run `hf auth login`, and start it again."
+            return f"{repository} needs a valid login. Set HF_TOKEN or run “hf auth login”, and start it again."
         case 403 if repository:
             return f"Accept the terms on the page of {repository} with the account of your HF_TOKEN, and try again."
         case 404 if repository:
-            return f"It is no longer in {repository}. Update SparkUI, or use a copy with `sparkui models get --from`."
+            return f"It is no longer in {repository}. Update SparkUI, or use a copy with “sparkui models get --from”."
         case 401 | 403:
             return "That host, or a firewall on the way, refuses the download."
         case 404:

@@ -48,7 +48,7 @@ def resolve_engine(settings: Settings, source: Size) -> ResolvedEngine:
     weights = named_weights(engine, settings.model) if settings.model else installed_weights(engine)
     identity, given = identify(engine, weights), settings.options_of(engine)
     if (calibration := read_calibration(engine, weights)) is None:
-        summary += f" It is uncalibrated: run `sparkui models check {engine.name}` on these weights."
+        summary += f" It is uncalibrated: run “sparkui models check {engine.name}” on these weights."
     chosen = {name: value for name, value in given.items() if name not in engine.calibrated_options or value != AUTO}
     options = read_options(engine, guesses(engine) | (calibration or {}) | chosen)
     accessories = {each: installed_weights(each) for each in engine.accessories(options)}

@@ -47,7 +47,9 @@ def checked_picture(title: str, make: Callable[[], Picture]) -> Picture:
     except OutOfMemory as error:
         raise UserError(f"{title} ran out of memory. Close other programs, or choose another.") from error
     except FloatingPointError as error:
-        raise UserError(f"{title} gave NaN in place of a picture. Choose another upscaler.") from error
+        raise UserError(
+            f"{title} gave invalid numbers (NaN) in place of a picture. Choose another upscaler."
+        ) from error
     return result
 
 

@@ -7,11 +7,11 @@ from engines.contract import Model
 from engines.errors import UserError
 from engines.registry import ENGINES, UPSCALERS
 from engines.upscalers.files import REAL_ESRGAN, REAL_ESRGAN_COMPACT, SUFFIXES, try_file
-from sparkui.common.files import atomic_file, move, remove, unused_path
+from sparkui.common.files import atomic_file, discard, move, remove, unused_path
 from sparkui.models.engines import named_model
 from sparkui.models.trained import read_outcome, upscaler_file
 from sparkui.models.upscalers import list_upscalers
-from sparkui.models.weights import adopt_weights, models_folder, pointer_file
+from sparkui.models.weights import adopt_weights, download_lock, installed_weights, models_folder, pointer_file
 
 
 def add_upscaler_file(file: Path) -> str:
@@ -54,3 +54,17 @@ def forget_model(name: str) -> str:
     (folder := models_folder() / "forgotten").mkdir(exist_ok=True)
     move(models_folder() / name, unused_path(folder, Path(name).stem, Path(name).suffix))
     return f"{name} is no longer among the upscalers. It has been moved to {folder}."
+
+
+def is_downloaded(model: Model) -> bool:
+    """Return whether SparkUI has downloaded all or part of the model, and uses no other copy."""
+    return bool(model.weights.download) and not pointer_file(model).exists() and installed_weights(model).exists()
+
+
+def remove_model(name: str) -> str:
+    """Delete weights that SparkUI downloaded. The user's own are only forgotten."""
+    if name in added_files() or not is_downloaded(model := named_model(name)):
+        return forget_model(name)
+    with download_lock(model):
+        discard(installed_weights(model))
+    return f"{model.title} has been deleted. You can download it again."

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -45,7 +47,7 @@ def named_weights(engine: AnyEngine, model: str) -> Path:
         return Path(index).parent
     if engine.weights.download and model == engine.weights.download.repository:
         return installed_weights(engine)
-    raise UserError(f"{model} is neither a folder nor a downloaded hub model. Check it, or run `hf download {model}`.")
+    raise UserError(f"{model} is neither a folder nor a downloaded hub model. Check it, or run “hf download {model}”.")
 
 
 def is_installed(model: Model) -> bool:
@@ -62,12 +64,14 @@ def weights_fault(model: Model) -> str:
 
 
 def describe_weights(model: Model) -> str:
+    return f"{describe_state(model)} Size: {model.weights.size}. Licence: {model.weights.licence}."
+
+
+def describe_state(model: Model) -> str:
     weights, place = model.weights, installed_weights(model)
     if fault := weights_fault(model):
-        state = f"{f'Not ready: {fault}' if place.exists() else 'Not installed.'} {weights.remedy}"
-    else:
-        state = "Bundled." if place == weights.bundled else f"Installed at {place}. {read_outcome(place) or ''}".strip()
-    return f"{state} Size: {weights.size}. Licence: {weights.licence}."
+        return f"{f'Not ready: {fault}' if place.exists() else 'Not installed.'} {weights.remedy}"
+    return "Bundled." if place == weights.bundled else f"Installed at {place}. {read_outcome(place) or ''}".strip()
 
 
 def describe_fit(engine: AnyEngine) -> str:
@@ -88,17 +92,23 @@ def get_weights(model: Model, report: Report) -> str:
     if not model.weights.download:
         raise UserError(f"SparkUI cannot download {model.title}. {model.weights.remedy}")
     folder = models_folder() / model.name
-    try:
-        with FileLock(folder.with_suffix(".lock"), blocking=False):
-            download(model.weights.download, folder, report)
-    except Timeout as error:
-        raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
+    with download_lock(model):
+        download(model.weights.download, folder, report)
     remove(pointer_file(model))
     os.utime(models_folder())  # tells open pages to plan again
     for accessory in model.accessories(model.options()) if isinstance(model, Engine) else ():
         if not is_installed(accessory):
             get_weights(accessory, report)
     return f"{model.title} is installed at {folder}."
+
+
+@contextmanager
+def download_lock(model: Model) -> Iterator[None]:
+    try:
+        with FileLock((models_folder() / model.name).with_suffix(".lock"), blocking=False):
+            yield
+    except Timeout as error:
+        raise UserError(f"{model.title} is being downloaded already. Wait for that to finish.") from error
 
 
 def adopt_weights(model: Model, place: Path) -> str:

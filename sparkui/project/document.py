@@ -149,7 +149,7 @@ class Document(Record):
 
     def kept(self, name: str) -> Take:
         if name not in self.takes:
-            raise UserError(f"There is no take named {name}. Choose one from the Takes tab.")
+            raise UserError(f"There is no take named {name}. Choose one under Takes.")
         return self.takes[name]
 
     def _unused(self, name: str) -> str:

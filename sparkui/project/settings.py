@@ -50,8 +50,10 @@ class EngineSettings(Record):
 class GuidanceSettings(Record):
     """How keyframes are followed. A change costs nothing in a shot without any."""
 
-    guidance: SkipJsonSchema[Guidance] = setting(1.0, "Guidance", "0 is blind, 1 follows keyframes, more exaggerates.")
-    color_only: bool = setting(False, "Take only color from the keyframes", "Detail comes from the blind result.")
+    guidance: SkipJsonSchema[Guidance] = setting(
+        1.0, "Guidance", "0 ignores keyframes, 1 follows them, more exaggerates."
+    )
+    color_only: bool = setting(False, "Take only color from the keyframes", "The engine makes the detail by itself.")
 
 
 class CorrectionSettings(Record):
@@ -63,7 +65,7 @@ class CorrectionSettings(Record):
 class Finishing(Record):
     """What is done to cached frames as they are read. A change costs no render."""
 
-    mix: Share = setting(0.0, "Source", "The enlarged source's share of the result.")
+    mix: Share = setting(0.0, "Mix in the source", "The enlarged source's share of the result.")
     grain: Share = setting(0.0, "Grain", "Gray film grain to put back.")
     grain_size: float = setting(1.0, "Grain size", "1 is fine, and more is coarser, as in small gauges.", ge=1, le=4)
 

@@ -60,7 +60,7 @@ def renderer_for(address: str | None) -> Iterator[Renderer]:
 
 def check_address(address: str) -> None:
     if not find_spec("ray"):
-        raise UserError("--ray needs Ray, which is not installed. Run `pip install ray` in its environment.")
+        raise UserError("--ray needs Ray, which is not installed. Run “pip install ray” in its environment.")
     if not re.fullmatch(r"local(:[1-9]\d*)?|auto|(?!local:)\S+:\d+", address):
         raise UserError(f"--ray cannot be {address}. Give local, local:WORKERS, or a cluster's HOST:PORT.")
 

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from engines.errors import UserError
 from engines.imaging.pixels import Picture, Size, luma
-from sparkui.media import open_source
+from sparkui.media import VIDEOS, open_source
 from sparkui.media.analysis import continues
 from sparkui.media.pictures import from_levels, is_picture
 from sparkui.media.sequence import arrange
 from sparkui.media.source import Source
 from sparkui.media.stills import read_still
 
-VIDEOS = ".avi .dv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ts .vob .webm .wmv".split()  # noqa: SIM905
 SHORTEST = 9  # frames of a clip
 
 

@@ -89,7 +89,7 @@ def _start(course: Course, request: TrainingRequest, hardware: Hardware) -> Engi
         return replace(resolve_engine(settings, course.crop).engine_config, hardware=hardware)
     weights = weights_in(course, Path(request.model or BUNDLED_FILE))
     if not weights.is_file():
-        raise UserError(f"{weights} holds no upscaler. Name what `sparkui train {name}` made.")
+        raise UserError(f"{weights} holds no upscaler. Name what “sparkui train {name}” made.")
     return EngineConfig(weights, read_options(course.model, request.options), course.crop, 1)
 
 

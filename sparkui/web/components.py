@@ -20,6 +20,12 @@ NOTICE = """
 <span role="{{#if value.fault}}alert{{else}}status{{/if}}" class="{{value.kind}}">{{value.text}}</span>
 <small>{{value.note}}</small>
 """
+FOLD = '<details name="fold"><summary>{{value}}</summary></details>'
+# A press on a button with `data-action` sends that and its `data-subject` to the server, once any question is answered.
+PRESS = """element.addEventListener("click", ({ target }) => {
+  const pressed = target.closest("[data-action]")?.dataset;
+  if (pressed && (!pressed.question || confirm(pressed.question))) trigger("click", { ...pressed });
+})"""
 LINKS = """
 {{#each value}}<p><a href="{{href}}">{{label}} <small>{{note}}</small></a>
 {{#if record}}<a href="{{record}}" title="What was done, as JSON"><small>record</small></a>{{/if}}</p>{{/each}}
@@ -28,6 +34,14 @@ LINKS = """
 
 def template(html: str, value: Any, js_on_load: str | None = None, **properties: Any) -> gr.HTML:
     return gr.HTML(value, html_template=html, js_on_load=js_on_load, apply_default_css=False, **properties)
+
+
+@contextmanager
+def fold(label: str, **properties: Any) -> Iterator[None]:
+    """Hold controls that are seldom used. They open beside the panel, or stand in it on a tall screen."""
+    template(FOLD, label, elem_classes="fold-switch", **properties)
+    with gr.Column(elem_classes="fold"):
+        yield
 
 
 def text(value: str = "", **properties: Any) -> gr.HTML:
@@ -66,8 +80,7 @@ def progress(job: Job) -> dict[str, object]:
     if job.state == "waiting" or not (job.progress and job.progress.total):
         queued = Queue.of_renders().saved() if job.state == "waiting" and is_render(job.kind) else []
         ahead = next((each for each in queued if each.state == "running" and each.id != job.id), None)
-        what = f"a render of {ahead.project.name}" if ahead and ahead.project else "a check of a model"
-        return {"running": True, "percent": 0, "text": f"Waiting for {what}" if ahead else "Starting"}
+        return {"running": True, "percent": 0, "text": f"Waiting for {ahead.description}" if ahead else "Starting"}
     percent = 100 * job.progress.done // job.progress.total
     parts, note = [f"{job.progress.stage} {job.progress.detail}".strip(), f"{percent}%"], job.progress.note
     if job.seconds_left is None:

@@ -59,6 +59,7 @@ def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
         "frames": len(source),
         "fps": float(source.rate),
         "sourceSize": source.size,
+        "crop": repairs.crop,
         "size": snapshot.size,
         "sound": source.has_sound and ("ready" if sound_file(snapshot.film).exists() else "pending"),
         "shots": [describe_shot(*shot) for shot in snapshot.shots],
@@ -95,7 +96,11 @@ def describe_film(snapshot: Snapshot, jobs: list[Job]) -> dict[str, Any]:
 
 
 def blind_reason(engine: AnyEngine) -> str:
-    return "" if engine.guided else f"{engine.title} is blind, and takes no keyframes."
+    return (
+        ""
+        if engine.guided
+        else f"{engine.title} uses no keyframes. Choose Lite or SparkVSR under Propagate to use them."
+    )
 
 
 def name_version(version: Version) -> str:
@@ -122,7 +127,7 @@ def summarize_take(take: Take) -> str:
         *_name_values(settings.options.get(engine.name, {})),
         take.grade != Grade() and "graded",
         take.regions and plural(len(take.regions), "region"),
-        apart and f"{plural(apart, 'shot')} set apart",
+        apart and f"{plural(apart, 'shot')} with their own settings",
     ]
     return " · ".join(str(part) for part in parts if part)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import gradio as gr
+
 from engines.errors import UserError
 from sparkui.common.files import users_path
 from sparkui.common.hashing import permanent_id
@@ -55,24 +57,28 @@ class Library:
             raise UserError(f"That leads outside the shared folders. Choose from: {', '.join(map(str, self.folders))}")
         return path
 
+    def is_inside(self, path: Path) -> bool:
+        return self.folders is None or any(path.resolve().is_relative_to(folder) for folder in self.folders)
+
     def _allows(self, path: Path) -> bool:
         """Return whether a path is inside the shared folders, along with any links in it and a project's film."""
-
-        def is_inside(path: Path) -> bool:
-            return any(path.resolve().is_relative_to(folder) for folder in self.folders or ())
-
         folder = path.parent if path.name == DOCUMENT else path
-        if not is_inside(folder):
+        if not self.is_inside(folder):
             return False
         if is_project(folder):
             document = Project(folder).read()
             named = (document.source, document.truth, document.reading.sound)
-            return all(is_inside(Project(folder).locate(name)) for name in named if name)
-        return is_inside(path) and all(map(is_inside, filter(Path.is_symlink, folder.glob("*"))))
+            return all(self.is_inside(Project(folder).locate(name)) for name in named if name)
+        return self.is_inside(path) and all(map(self.is_inside, filter(Path.is_symlink, folder.glob("*"))))
 
 
 def project_id(project: Project) -> str:
     return permanent_id(str(project.folder))[:12]
+
+
+def wanted_by(request: gr.Request) -> str:
+    """Return the id of the project in the page's address, or else of the last to be opened."""
+    return request.query_params.get("project") or next(map(project_id, list_projects()), "")
 
 
 def analyze_once(snapshot: Snapshot) -> None:

@@ -76,6 +76,9 @@ def _theme() -> gr.Theme:
         font=["system-ui", "sans-serif"],
         font_mono=["ui-monospace", "monospace"],
     ).set(
+        body_text_color_subdued_dark="#b5b5b5",
+        input_placeholder_color_dark="*neutral_400",
+        checkbox_border_color_dark="*neutral_400",
         body_background_fill_dark="*neutral_900",
         button_primary_background_fill_dark="*primary_500",
         button_primary_background_fill_hover_dark="*primary_400",

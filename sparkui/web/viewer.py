@@ -1,6 +1,9 @@
 """The viewer and timeline: one component, drawn by the scripts in static/."""
 
+import re
+
 import gradio as gr
+from lucide import lucide_icon
 from pydantic import BaseModel
 
 from sparkui.web.routes import STATIC
@@ -24,7 +27,8 @@ class ViewerState(BaseModel):
 
 
 def make_viewer() -> gr.HTML:
-    """Return the viewer. Its value is a ViewerState, `start` the first one, and `reasons` why controls are disabled.
+    """Return the viewer. Its value is a ViewerState, `start` the first one, `reasons` why controls are disabled,
+    and `done` the finished steps.
 
     It is no subclass, because Gradio writes a stub file into the package for each of those.
     """
@@ -32,9 +36,15 @@ def make_viewer() -> gr.HTML:
         ViewerState().model_dump(),
         start=None,
         reasons={},
+        done=[],
         # The template must not depend on properties, or each update would reset the canvases.
-        html_template=(STATIC / "viewer.html").read_text(encoding="utf-8"),
+        html_template=_with_icons((STATIC / "viewer.html").read_text(encoding="utf-8")),
         js_on_load=MOUNT,
         apply_default_css=False,
         elem_id="viewer",
     )
+
+
+def _with_icons(html: str) -> str:
+    """Put Lucide's drawing into each <i data-icon="NAME">."""
+    return re.sub(r'<i data-icon="([\w-]+)">', lambda found: f'<i aria-hidden="true">{lucide_icon(found[1])}', html)

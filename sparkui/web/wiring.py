@@ -10,6 +10,7 @@ from gradio.blocks import Block
 from gradio.components import Component
 
 from engines.errors import UserError
+from sparkui.common.hashing import file_stamp
 from sparkui.common.notices import Notice
 from sparkui.film.film import Film
 from sparkui.jobs.offer import submit_or_hold
@@ -62,6 +63,11 @@ class PageContext:
     def take(self) -> Take:
         return self.snapshot.document.take
 
+    @property
+    def moment(self) -> object:
+        """A value that changes with the playhead and with each of the user's edits."""
+        return self.frame, file_stamp(self.project.history_file)
+
     @cached_property
     def work(self) -> list[WorkItem]:
         return pending(self.snapshot.plan) if self.snapshot.plan else []
@@ -69,7 +75,7 @@ class PageContext:
     def busy(self, *kinds: str) -> str:
         """Return a reason to wait, if a job of one of these kinds is under way."""
         found = any(job.active and job.kind in kinds for job in self.jobs)
-        return "That is under way already. Wait for it, or cancel it." if found else ""
+        return "That job is running already. Wait for it, or press Cancel." if found else ""
 
     @property
     def blind(self) -> str:
@@ -80,7 +86,7 @@ class PageContext:
     def picking(self) -> str:
         """A reason not to render yet."""
         picking = self.busy("pick") or (self.busy("analyze") and not self.snapshot.document.analyzed)
-        return "Shots and keyframes are being found. Wait for that, or cancel it." if picking else ""
+        return "SparkUI is still finding the shots and keyframes. Wait for that, or press Cancel." if picking else ""
 
     def submit(self, task: ProjectTask, seconds: float | None = None) -> None:
         submit_or_hold(self.snapshot, task, seconds)
@@ -104,8 +110,15 @@ class Wiring:
     notices: list[gr.HTML] = field(default_factory=list)
 
     def notice(self, elem_id: str) -> None:
-        """Add a notice for the outcomes of the actions wired after it, so that an error appears beside its cause."""
-        self.notices.append(notice(elem_id))
+        """Add a notice for the outcomes of the actions wired after it, so that an error appears beside its cause.
+
+        It is emptied at the next edit, or when the playhead moves.
+        """
+        self.notices.append(shown := notice(elem_id))
+
+        @self.shows(shown)
+        def _expire(page: PageContext) -> Values:
+            return {} if page.shown.get((shown, "moment"), page.moment) == page.moment else {shown: {}}
 
     def on(
         self, *events: Any, reading: Sequence[Component] = (), emptying: Sequence[gr.Textbox] = (), **options: Any
@@ -115,11 +128,15 @@ class Wiring:
 
         def listen(action: Action) -> None:
             def handle(values: Values, request: gr.Request) -> Values:
+                page, emptied = None, {}
                 try:
-                    outcome = action(self.page(values, request))
+                    said = notice_value(action(page := self.page(values, request)) or "")
+                    emptied = dict.fromkeys(emptying, "")
                 except (UserError, OSError) as error:
-                    return {beside: error_value(error)}
-                return {beside: notice_value(outcome or ""), **dict.fromkeys(emptying, "")}
+                    said = error_value(error)
+                if page:
+                    page.shown.update({(beside, "moment"): page.moment, (beside, "value"): said})
+                return {beside: said, **emptied}
 
             inputs, outputs = {self.viewer, *reading, *emptying}, [beside, *emptying]
             # One concurrency id, so that actions run one at a time, in the order asked.

@@ -1,7 +1,7 @@
 """A project's coverage, for the timeline and the viewer, and the keyframe that would raise it most."""
 
 from bisect import bisect_right
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import cv2
@@ -14,6 +14,8 @@ from sparkui.common.progress import quiet
 from sparkui.film.film import Film, overlap
 from sparkui.keyframes.agreement import has_agreement, read_agreement
 from sparkui.keyframes.placing import KeyframePlacer
+from sparkui.models.engines import find_engine
+from sparkui.models.upscalers import upscale_spec
 from sparkui.workbench.snapshot import Snapshot
 
 BATCH = 1024  # frames, so that a long gap takes little memory
@@ -53,23 +55,36 @@ def tint_coverage(snapshot: Snapshot, frame: int) -> Picture:
 
 
 def suggest_keyframe(snapshot: Snapshot, frame: int) -> int:
-    """Return the frame that raises coverage most in the shot at `frame`, and from in to out if `frame` lies there.
+    """Return the frame that raises coverage most: from in to out if they are set, or else in the shot at `frame`.
 
-    Where the user has keyframes of their own, the rest are derived from those and do not count.
+    In a shot with keyframes of the user's own, the rest are derived from those and do not count.
     """
-    film, shot = snapshot.film, snapshot.shot_at(frame)[0]
+    film, within = snapshot.film, snapshot.selected if snapshot.marked else snapshot.shot_at(frame)[0]
     if not has_agreement(film):
-        raise UserError("The film has not been analyzed yet. Wait for that, or press Pick.")
-    within = overlap(shot, snapshot.marked) if snapshot.marked and frame in snapshot.marked else shot
-    placer = KeyframePlacer(read_agreement(film), film.analysis(quiet).sharpness, shot)
-    given = (at for at in _keyframes(snapshot, snapshot.has_user_keyframes(frame)) if at in shot)
-    if (suggested := placer.suggest(given, within)) is None:
-        raise UserError("Every frame here is a keyframe already.")
-    return suggested
+        raise UserError("SparkUI is still measuring the film's motion. Try again when that job is done.")
+    shots, strip = [shot for shot, _ in snapshot.shots if overlap(shot, within)], coverage_strip(snapshot, False)
+    for shot in sorted(shots, key=lambda shot: (strip[overlap(shot, within)] - 1).sum()):  # the least explained first
+        placer = KeyframePlacer(read_agreement(film), film.analysis(quiet).sharpness, shot)
+        given = (at for at in _keyframes(snapshot, snapshot.has_user_keyframes(shot.start)) if at in shot)
+        if (suggested := placer.suggest(given, overlap(shot, within))) is not None:
+            return suggested
+    raise UserError("Every frame here is a keyframe already.")
 
 
 def _keyframes(snapshot: Snapshot, user_made_only: bool) -> list[int]:
-    return [frame for frame, keyframe in snapshot.keyframes.items() if keyframe.is_user_made or not user_made_only]
+    """Return the keyframes that count. One from the engine's own upscaler shows nothing that the engine lacks."""
+    settings = snapshot.document.take.settings
+    own_upscaler = find_engine(settings.engine)[0].own_upscaler
+
+    @cache
+    def adds_detail(upscaler: str | None) -> bool:
+        return (upscaler or upscale_spec(settings).upscaler) != own_upscaler
+
+    return [
+        frame
+        for frame, each in snapshot.keyframes.items()
+        if each.is_user_made or (not user_made_only and adds_detail(each.spec and each.spec.upscaler))
+    ]
 
 
 @lru_cache(maxsize=2**15)

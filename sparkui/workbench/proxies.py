@@ -20,6 +20,12 @@ def proxy_file(film: Film, frame: int) -> Path:
     return film.unprepared.cached("proxies") / f"{frame:06}.jpeg"
 
 
+def poster_file(cache: Path) -> Path | None:
+    """Return a proxy to know a film by: from as far past its leader as it reaches."""
+    files = (file for frame in (1000, 200, 50, 10, 0) for file in cache.glob(f"proxies/*/{frame:06}.jpeg"))
+    return next((file for file in files if file.stat().st_size), None)
+
+
 def sound_file(film: Film) -> Path:
     return film.unprepared.cached("proxies") / f"{digest(film.source.sound_source)}.webm"
 

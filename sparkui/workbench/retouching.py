@@ -28,7 +28,7 @@ KEYFRAMES_TO_TRY = 40  # nearest first, when a picture is not of its frame
 def add_stroke(snapshot: Snapshot, frame: int, stroke: Stroke) -> None:
     versions = snapshot.keyframes.get(frame, Keyframe()).versions
     if stroke.origin not in (None, *(version.picture for version in versions)):
-        raise UserError("This keyframe has no such version to restore from. Choose another.")
+        raise UserError("This keyframe has no such version to reveal. Choose another.")
     if (tags := snapshot.film.source.color).is_hdr:  # the color was chosen on the tone-mapped picture
         stroke = stroke.replace(color=expand(np.array([[stroke.color]], np.float32), tags)[0, 0].clip(0, 1).tolist())
     content = to_source_coordinates(snapshot.film, frame, stroke).model_dump_json().encode()

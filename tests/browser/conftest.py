@@ -14,13 +14,16 @@ from sparkui.workbench.opening import open_path
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=120_000)  # renders are waited for, on any machine
+expect.set_options(timeout=45_000)  # renders are waited for, on any machine
 
 
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         try:
+            if firefox := os.environ.get("SPARKUI_TEST_FIREFOX"):  # the path of one, driven through WebDriver BiDi
+                yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+                return
             launched = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         except Error:
             if os.environ.get("CI"):

@@ -45,7 +45,14 @@ class Screen:
         expect(self.status).to_contain_text("up to date")
 
     def tab(self, name):
+        for opened in self.page.locator("details[open]").all():
+            opened.evaluate("(fold) => fold.open = false")
         self.page.get_by_role("tab", name=name).click()
+
+    def unfold(self, name):
+        """Opens a fold, such as Takes, unless it is open."""
+        if (switch := self.page.locator("details", has_text=name)).get_attribute("open") is None:
+            switch.click()
 
     def choose(self, label, option):
         self.page.get_by_label(label, exact=True).click()

@@ -59,8 +59,8 @@ def test_the_sample_is_restored_compared_and_exported(screen, tmp_path):
 
     screen.tab("Export")
     screen.press("Export film")
-    expect(screen.status).to_contain_text("Exported sample-restored.mp4")
-    file = screen.download(re.compile(r"sample-restored\.mp4 \d"))
+    expect(screen.status).to_contain_text("Exported sample-lite-x4.mp4")
+    file = screen.download(re.compile(r"sample-lite-x4\.mp4 \d"))
     frames = read_video(file)
     assert frames.shape == (120, 480, 640, 3)
     assert np.argmax([psnr(frame, guided) for frame in frames]) == 30
@@ -68,6 +68,7 @@ def test_the_sample_is_restored_compared_and_exported(screen, tmp_path):
     assert colorfulness(frames[48]) < 1 < 15 < colorfulness(frames[47])
     assert sound_packets(file) == sound_packets(list_projects()[0].source)
 
+    screen.tab("Propagate")
     page.get_by_label("Guidance as a number").fill("0")
     screen.keys("Enter")
     screen.wait_for(30, "stale")
@@ -86,8 +87,11 @@ def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
     page = screen.page
     screen.upload(save_video(tmp_path / "Opa's reel #1.mp4", numbered_frames(50), options={"g": "12", "crf": "10"}))
     expect(screen.status).to_contain_text("Picked 3 keyframes")
+    screen.tab("Keyframes")
+    screen.unfold("All the film's keyframes")
     screen.press("Clear all but your own")
     expect(page.locator("#keyframe-count")).to_contain_text(": 0")
+    screen.keys("Escape")
 
     timeline = page.locator(".timeline").bounding_box()
     page.mouse.move(timeline["x"] + 20, timeline["y"] + 55)
@@ -100,12 +104,12 @@ def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
         assert number_shown(screen.picture()) == frame
 
     screen.press("Add")
-    expect(screen.keyframe).to_contain_text("Frame 1 is picked")
+    expect(screen.keyframe).to_contain_text("Frame 1 is a keyframe")
     screen.press("Remove")
     expect(screen.keyframe).to_contain_text("Frame 1 is not a keyframe")
     screen.go_to(37)
-    screen.press("Restore this frame")
-    expect(screen.keyframe).to_contain_text("Frame 37 has been restored")
+    screen.press("Upscale this frame")
+    expect(screen.keyframe).to_contain_text("Frame 37 has been upscaled")
     picture = np.array(Image.open(screen.download("Download PNG")))
     assert (picture.shape, number_of(picture)) == ((256, 384, 3), 37)
 
@@ -121,7 +125,7 @@ def test_an_upload_is_scrubbed_and_its_keyframes_edited(screen, tmp_path):
     screen.wait_for(37)
     assert np.array_equal(screen.picture(), picture)
 
-    screen.tab("Restore")
+    screen.tab("Propagate")
     page.get_by_label("×2").check()
     expect(page.locator("#summary")).to_contain_text("×2")
     screen.propagate()
@@ -141,7 +145,7 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
     expect(screen.page.locator("#opening-notice")).not_to_contain_text(str(tmp_path))
     screen.upload(video)
     expect(screen.status).to_contain_text("Picked")
-    screen.tab("Restore")
+    screen.tab("Propagate")
     screen.choose("Engine", "SparkVSR")
     expect(screen.status).to_contain_text("SparkVSR has no weights")
     expect(screen.button("Propagate")).to_have_attribute("title", re.compile("SparkVSR has no weights"))
@@ -156,12 +160,13 @@ def test_a_folder_gets_a_rate_and_sound_and_is_trimmed_cropped_and_exported(scre
     folder = save_folder(tmp_path / "scans", numbered_frames(8))
     (folder / "scan 3.png").unlink()
     screen = screen_of(folder, scale=1)
-    screen.tab("Source")
+    screen.tab("Prepare")
     for label, typed, place, words in [
         ("Frames a second", "18", "#title", "18 fps"),
         ("Path of the sound", str(video), "#source-facts", "with sound"),
     ]:
         expect(screen.page.locator("#source-notes")).to_contain_text("missing after scan 2.png")
+        screen.unfold("How the film is read")
         with screen.page.expect_event("load"):
             screen.page.get_by_label(label).fill(typed)
             screen.keys("Enter")
@@ -169,6 +174,7 @@ def test_a_folder_gets_a_rate_and_sound_and_is_trimmed_cropped_and_exported(scre
     expect(screen.page.get_by_label("Trim", exact=True)).to_be_disabled()
     screen.go_to(5)
     screen.press("Out")
+    screen.unfold("Crop and trim")
     screen.press("Trim to in and out")
     expect(screen.page.get_by_label("Trim", exact=True)).to_be_checked()
     screen.page.get_by_label("Top", exact=True).fill("10")
@@ -177,28 +183,38 @@ def test_a_folder_gets_a_rate_and_sound_and_is_trimmed_cropped_and_exported(scre
     screen.tab("Export")
     screen.choose("Format", "ProRes")
     screen.press("Export film")
-    file = screen.download(re.compile(r"scans-restored\.mov \d"))
+    file = screen.download(re.compile(r"scans-lite-x1\.mov \d"))
     assert read_video(file).shape == (6, 54, 96, 3)
     assert frame_times(file)[-1] == pytest.approx(6 / 18, abs=0.001)
     assert beep_delay(file) == pytest.approx(beep_delay(video), abs=0.002)
 
 
-def test_weights_are_described_adopted_and_checked(screen, tmp_path):
-    state, status = (screen.page.locator(f"#weights-{name}") for name in ("state", "status"))
+def test_weights_are_described_adopted_checked_and_removed(screen, tmp_path, home):
+    page, (status, said) = screen.page, (screen.page.locator(f"#weights-{name}") for name in ("status", "notice"))
     screen.press("Models…")
-    expect(state).to_contain_text("Not installed")
-    expect(screen.button("Check")).to_be_disabled()
-    screen.press("Will it fit?")
+    spark, lite = (page.get_by_role("group", name=name, exact=True) for name in ("SparkVSR", "Lite"))
+    expect(spark).to_contain_text(re.compile("Not installed.*Follows keyframes.*23 GB", re.DOTALL))
+    expect(spark.get_by_role("button")).to_have_text(["Will it fit?", "Download"])
+    spark.get_by_text("Will it fit?").click()
     expect(status).to_contain_text("at 1440×1080")
-    screen.page.get_by_label("Path of weights").fill(str(tmp_path))
-    screen.keys("Enter")
-    expect(screen.page.locator("#upscaler-file-notice")).to_contain_text("SparkVSR cannot use those weights")
-    screen.page.get_by_label("Path of weights").fill(str(make_checkpoint(tmp_path / "weights", "sparkvsr")))
-    screen.keys("Enter")
-    expect(state).to_contain_text(f"Installed at {tmp_path / 'weights'}")
-    screen.page.get_by_role("radio", name="Lite").check()
-    screen.press("Check")
+    for folder, words in ((tmp_path, "cannot use those"), (make_checkpoint(tmp_path / "own", "sparkvsr"), "will use")):
+        page.get_by_label("Weights that you have").fill(str(folder))
+        screen.keys("Enter")
+        expect(said).to_contain_text(f"SparkVSR {words}")
+    spark.get_by_text("Remove").click()
+    expect(spark).to_contain_text("Not installed")
+    assert (tmp_path / "own/vae").exists()
+
+    downloaded = make_checkpoint(home / "models/sparkvsr", "sparkvsr")
+    page.once("dialog", lambda question: question.dismiss())
+    spark.get_by_text("Remove").click()
+    lite.get_by_text("Check").click()
     expect(status).to_contain_text("Lite works")
+    assert downloaded.exists()
+    page.once("dialog", lambda question: question.accept())
+    spark.get_by_text("Remove").click()
+    expect(said).to_contain_text("SparkVSR has been deleted")
+    assert not downloaded.exists()
 
 
 def test_a_moved_film_is_relinked(screen_of, video, tmp_path):

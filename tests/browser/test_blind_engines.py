@@ -19,16 +19,17 @@ def test_both_render_and_gray_out_the_keyframe_controls(screen_of, tmp_path):
     options = {"dcvsr": {"steps": 2}, "stablevsr": {"steps": 2}}
     screen = screen_of(save_folder(tmp_path / "film", numbered_frames(2)[:, :16, :16]), options=options)
     page = screen.page
-    screen.tab("Restore")
+    screen.tab("Propagate")
     screen.choose("Engine", "DC-VSR")
     expect(page.locator("#side")).to_contain_text("It is uncalibrated")
     screen.propagate()
     screen.choose("Engine", "StableVSR")
     expect(screen.status).to_contain_text("models get raft")
+    screen.unfold("Engine's options")
     screen.choose("Optical flow", "dis")
     screen.propagate()
     expect(screen.status).to_contain_text("Propagated through 2 frames with StableVSR")
-    screen.tab("Keyframe")
-    for name in ("Add", "Restore this frame", "Paint"):
+    screen.tab("Keyframes")
+    for name in ("Add", "Upscale this frame", "Paint"):
         expect(screen.button(name)).to_be_disabled()
-        expect(screen.button(name)).to_have_attribute("title", re.compile("StableVSR is blind"))
+        expect(screen.button(name)).to_have_attribute("title", re.compile("StableVSR uses no keyframes"))

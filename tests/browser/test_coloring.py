@@ -68,7 +68,7 @@ def test_an_object_is_clicked_colored_followed_recolored_and_exported(screen_of,
 
     screen.tab("Export")
     screen.press("Export film")
-    result = read_video(screen.download(re.compile(r"reel-restored\.mp4 \d")))
+    result = read_video(screen.download(re.compile(r"reel-lite-x1\.mp4 \d")))
     assert min(share_of_ball(picture, frame, is_blue) for frame, picture in enumerate(result)) > 0.7
 
 

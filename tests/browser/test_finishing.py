@@ -45,7 +45,7 @@ def test_a_grade_shows_while_it_is_dragged_and_is_exported_as_shown(screen_of, t
     screen.tab("Export")
     screen.choose("Format", "FFV1")
     screen.press("Export film")
-    exported = read_video(screen.download("film-restored.mkv"))
+    exported = read_video(screen.download("film-bypass-x2-graded.mkv"))
     for frame, picture in shown.items():
         assert np.abs(picture.astype(int) - exported[frame]).max() <= 2
     assert np.corrcoef(exported[2, ::2, ::2].ravel(), cast[2].ravel())[0, 1] < -0.8
@@ -56,7 +56,7 @@ def test_a_speck_is_shown_as_removed_and_protected(screen_of, tmp_path):
     frames[2, 31:33, 47:49] = 255
     screen = screen_of(save_video(tmp_path / "film.mp4", frames))
     screen.go_to(2)
-    screen.tab("Source")
+    screen.tab("Prepare")
     screen.page.get_by_label("This shot has its own repairs").check()
     expect(screen.button("Undo")).to_have_attribute("title", "Undo the shot's own repairs (Ctrl+Z)")
     screen.page.get_by_label("Dust", exact=True).check()
@@ -76,7 +76,7 @@ def test_a_speck_is_shown_as_removed_and_protected(screen_of, tmp_path):
 def test_repeats_are_dropped_and_a_marked_part_and_a_reel_are_delivered(screen_of, tmp_path):
     film = save_video(tmp_path / "film.mp4", numbered_frames(18)[np.arange(24) * 3 // 4], sound="aac", rate=24)
     screen = screen_of(film, engine="bypass")
-    screen.tab("Source")
+    screen.tab("Prepare")
     expect(screen.page.locator("#needs")).to_contain_text("repeated frames")
     screen.page.get_by_label("Drop repeated frames").click()
     expect(screen.page.locator("#title")).to_contain_text("18 fps · 18 frames")
@@ -91,10 +91,10 @@ def test_repeats_are_dropped_and_a_marked_part_and_a_reel_are_delivered(screen_o
     screen.go_to(9)
     screen.press("In")
     screen.press("Export in to out")
-    with av.open(str(screen.download("film-restored-9to17-128p-25fps.mov"))) as container:
+    with av.open(str(screen.download("film-bypass-x2-9to17-128p-25fps.mov"))) as container:
         stream = container.streams.video[0]
         assert (stream.frames, stream.width, stream.metadata["timecode"]) == (12, 256, "10:00:00:00")
     screen.press("Clear in and out")
     expect(screen.button("Export in to out")).to_be_disabled()
     screen.press("Export reel")
-    assert len(frame_times(screen.download("film-reel-128p-25fps.mp4"))) == 25
+    assert len(frame_times(screen.download("film-reel-bypass-x2-128p-25fps.mp4"))) == 25

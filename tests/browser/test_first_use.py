@@ -33,6 +33,7 @@ def test_one_button_downloads_real_esrgan_and_propagates_with_it(offered, makers
     offered.press("Download Real-ESRGAN and continue")
     expect(offered.status).to_contain_text("up to date")
     expect(offered.page.locator("#offer")).to_be_hidden()
+    offered.tab("Keyframes")
     offered.press("Next keyframe")
     expect(offered.page.locator("#versions")).to_contain_text("Real-ESRGAN ×4")
     assert makers.fetched == [(PATH, 0)]
@@ -45,7 +46,8 @@ def test_declining_is_remembered_and_the_doctor_still_names_the_command(offered,
     offered.press("Continue without it")
     expect(offered.status).to_contain_text("up to date")
     offered.go_to(0)
-    offered.press("Restore this frame")
+    offered.tab("Keyframes")
+    offered.press("Upscale this frame")
     expect(offered.page.locator("#versions")).to_contain_text("Bundled ×4")
     offered.press("Doctor…")
     expect(offered.page.locator("#findings code")).to_contain_text("models get realesrgan")

@@ -39,9 +39,9 @@ def test_an_archive_film_is_mended_retouched_compared_and_delivered_twice(screen
     screen.upload(
         save_video(tmp_path / "reel.mp4", np.pad(flickering, [(0, 0), (0, 0), (16, 16), (0, 0)]), sound="aac")
     )
-    expect(screen.status).to_contain_text("The Source tab can mend what was found: black bars, flicker")
+    expect(screen.status).to_contain_text("mend black bars")
 
-    screen.tab("Source")
+    screen.tab("Prepare")
     screen.press("Mend these")
     expect(page.locator("#title")).to_contain_text("94×64")
     expect(page.get_by_label("Left", exact=True)).to_have_value("17")
@@ -52,24 +52,25 @@ def test_an_archive_film_is_mended_retouched_compared_and_delivered_twice(screen
     before, after = screen.halves()
     assert after.mean() > 1.15 * before.mean()
 
-    screen.tab("Restore")
+    screen.tab("Propagate")
     expect(page.get_by_label("Side B")).to_have_value("result")
     page.get_by_label("×2").check()
     expect(page.locator("#side")).to_contain_text("giving 188×128")
-    screen.tab("Keyframe")
-    screen.press("Restore this frame")
-    expect(screen.keyframe).to_contain_text("has been restored")
+    screen.tab("Keyframes")
+    screen.press("Upscale this frame")
+    expect(screen.keyframe).to_contain_text("has been upscaled")
     screen.press("Heal")
     screen.wait_for(8, "keyframe")
     screen.drag(screen.stage, (0.495, 0.49))
     expect(screen.keyframe).to_contain_text("1 stroke")
 
     for name, guidance in (("Weak", "0.3"), ("Full", "1")):
+        screen.tab("Propagate")
         page.get_by_label("Guidance as a number").fill(guidance)
         screen.keys("Enter")
         expect(page.locator("#summary")).to_contain_text(f"guidance {guidance} ")
         screen.propagate()
-        screen.tab("Takes")
+        screen.unfold("Takes")
         page.get_by_label("Name", exact=True).fill(name)
         screen.press("Keep this take")
         expect(page.locator("#takes")).to_contain_text(f"{name} (present)")
@@ -85,7 +86,7 @@ def test_an_archive_film_is_mended_retouched_compared_and_delivered_twice(screen
         screen.choose("Format", format)
         expect(page.locator("#export-summary")).to_contain_text("188×128, with sound")
         screen.press("Export film")
-        result = read_video(file := screen.download(re.compile(rf"reel-restored\.{suffix} \d")))
+        result = read_video(file := screen.download(re.compile(rf"reel-Full\.{suffix} \d")))
         assert (codecs(file), result.shape) == ([expected, "aac"], (20, 128, 188, 3))
         assert beep_delay(file) == pytest.approx(BEEP, abs=0.03)
         assert result.mean(axis=(1, 2, 3)).std() < 3
@@ -123,13 +124,13 @@ def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, 
     faults.clear()  # of requests that found no app
     screen.press("Continue")
     screen.press("Queue…")
-    expect(page.locator("#queued")).to_contain_text("Exported dvd-restored.mp4")
+    expect(page.locator("#queued")).to_contain_text("Exported dvd-lite-x4.mp4")
     screen.press("Clear this project's…")
     screen.press("Clear it")
     expect(page.locator("#cache-usage")).to_contain_text("takes 0 bytes")
     screen.press("Close")
 
-    result = read_video(file := screen.download(re.compile(r"dvd-restored\.mp4 \d")))
+    result = read_video(file := screen.download(re.compile(r"dvd-lite-x4\.mp4 \d")))
     assert result.shape == (64, 432, 768, 3)
     assert [number_of(frame) for frame in result] == list(range(64))
     with av.open(str(file)) as container:
@@ -143,7 +144,10 @@ def test_one_shot_is_colorized_and_its_weakest_stretch_is_done_again(screen, tmp
     screen.upload(save_video(tmp_path / "reel.mp4", gray(np.concatenate([pan(data.rocket(), 8), shot]))))
     page = screen.page
     expect(screen.status).to_contain_text("in 2 shots")
+    screen.tab("Keyframes")
+    screen.unfold("All the film's keyframes")
     screen.press("Clear all but your own")
+    screen.keys("Escape")
     screen.go_to(20)
     screen.press("Shot")
     expect(screen.status).to_contain_text("from frame 8 to 51")
@@ -176,6 +180,7 @@ def test_one_shot_is_colorized_and_its_weakest_stretch_is_done_again(screen, tmp
     screen.propagate("Propagate in to out")
 
     screen.tab("Export")
+    screen.unfold("Comparisons")
     screen.press("Export 8 to 51")
     source, result = np.split(read_video(screen.download("reel-comparison.mp4")), 2, axis=2)
     assert result.shape == (44, 256, 384, 3)

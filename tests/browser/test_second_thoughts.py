@@ -35,12 +35,15 @@ def test_a_missing_film_is_relinked_on_enter_and_another_only_when_confirmed(scr
 
 def test_no_part_of_a_refused_crop_is_saved(screen_of, video):
     screen = screen_of(video)
-    screen.tab("Source")
+    screen.tab("Prepare")
+    screen.unfold("Crop and trim")
     (left := screen.page.get_by_label("Left", exact=True)).fill("")
     left.press_sequentially("500", delay=400)
     left.press("Enter")
-    expect(screen.page.locator("#preparation-notice")).to_contain_text("leave at least 16")
+    expect(screen.page.locator("#cropping-notice")).to_contain_text("leave at least 16")
     assert screen.project.read().preparation.crop is None
+    screen.go_to(3)
+    expect(screen.page.locator("#cropping-notice")).to_be_hidden()
 
 
 def test_a_renamed_take_stays_in_the_comparison_and_a_deleted_one_gives_no_raw_error(screen_of, video):
@@ -48,12 +51,13 @@ def test_a_renamed_take_stays_in_the_comparison_and_a_deleted_one_gives_no_raw_e
     for name in ("First", "Second", "Third"):
         screen.project.edit("keeping", lambda document, name=name: document.with_take_kept(name))
     page, side = screen.page, screen.page.locator("[name=side]").first
-    screen.tab("Takes")
+    screen.unfold("Takes")
     side.select_option("take:First")
     page.locator("#takes label", has_text="First").click()
     page.get_by_label("Name", exact=True).fill("Soft")
     screen.press("Rename")
     expect(side).to_have_value("take:Soft", timeout=20_000)
+    expect(page.get_by_role("radio", name="Soft")).to_be_checked()
     page.locator("#takes label", has_text="Second").click()
     screen.press("Delete")
     expect(page.locator("#takes label")).to_have_count(2)
@@ -81,15 +85,14 @@ def test_clearing_asks_first_and_spares_other_projects(screen_of, video, tmp_pat
 
 def test_a_model_file_is_tried_before_it_is_taken_and_can_be_forgotten(screen_of, video, tmp_path, home):
     screen = screen_of(video)
-    page, said = screen.page, screen.page.locator("#upscaler-file-notice")
+    page, said = screen.page, screen.page.locator("#weights-notice")
     torch.save({"weight": torch.ones(3)}, tmp_path / "junk.pth")
     torch.save(Compact.Compact(num_feat=8, num_conv=2).state_dict(), tmp_path / "mine.pth")
     screen.press("Models…")
-    for name, words in (("junk.pth", "no model that spandrel knows"), ("mine.pth", "now among the upscalers")):
-        page.get_by_label("Path of weights that you have").fill(str(tmp_path / name))
+    for name, words in (("junk.pth", "not a kind of upscaler"), ("mine.pth", "now among the upscalers")):
+        page.get_by_label("Weights that you have").fill(str(tmp_path / name))
         page.keyboard.press("Enter")
         expect(said).to_contain_text(words, timeout=60_000)
-    page.locator("#models label", has_text="mine.pth").click()
-    screen.press("Forget")
+    page.get_by_role("group", name="mine").get_by_text("Remove").click()
     expect(said).to_contain_text("no longer among the upscalers")
     assert [file.relative_to(home).as_posix() for file in home.rglob("*.pth")] == ["models/forgotten/mine.pth"]

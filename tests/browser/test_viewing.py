@@ -5,11 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import torch
 from films import colorfulness, gray, numbered_frames, pan, save_folder, save_video
 from PIL import Image
 from playwright.sync_api import expect
 from screen import decoded, halves, number_shown
 from skimage import data
+from spandrel.architectures import Compact
 
 from sparkui.workbench.snapshot import read_snapshot
 
@@ -22,6 +24,21 @@ RECORD = """async (canvas, count) => {
     if (canvas.dataset.frame !== last) seen.push([Number(last = canvas.dataset.frame), canvas.toDataURL()]);
   }
   return seen;
+}"""
+LAGS = """async (timeline, count) => {
+  const [audio, lags] = [document.querySelector("audio"), []];
+  while (lags.length < count) {
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    await new Promise(requestAnimationFrame);
+    lags.push(timeline.ariaValueNow / 25 - audio.currentTime);
+  }
+  return lags;
+}"""
+IS_AHEAD = """() => Math.abs(
+  document.querySelector(".timeline").ariaValueNow - document.querySelector(".picture").dataset.frame) > 15"""
+PRESS_A = """(stage) => {
+  stage.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  return stage.dataset.frame;
 }"""
 
 
@@ -56,6 +73,21 @@ def test_every_seek_and_every_frame_played_is_right_on_both_sides(screen_of, fil
         assert set(frames) <= set(range(20, 40))
         assert np.median(np.diff(frames) * direction % 20) < 10
     assert audio.evaluate("({ played }) => [played.start(0), played.end(0)]") == pytest.approx([0.8, 1.6], abs=0.3)
+
+
+def test_playback_keeps_to_the_sound_and_a_key_marks_the_frame_that_is_seen(screen_of, film):
+    screen = screen_of(film)
+    expect(screen.button("Sound")).to_have_attribute("aria-pressed", "true")
+    screen.page.locator("audio").evaluate("(audio) => audio.playbackRate = 0.5")  # which only the sound knows of
+    screen.keys("l")
+    lags = screen.timeline.evaluate(LAGS, 12)
+    assert np.median(np.abs(lags)) < 2 / 25
+
+    screen.page.route("**/frames/*.jpeg?*", lambda _: None)  # so the picture stands while the playhead goes on
+    screen.page.wait_for_function(IS_AHEAD)
+    seen = int(screen.stage.evaluate(PRESS_A))
+    expect(screen.page.locator("#summary")).to_contain_text("1 keyframe")
+    assert list(read_snapshot(screen.project).keyframes) == [seen]
 
 
 def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
@@ -101,7 +133,8 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
 def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of, tmp_path):
     frames = gray(pan(data.astronaut(), 30, step=1))
     frames[18:, :, 48:] = gray(pan(data.coffee(), 1))[0, :, 48:]
-    screen = screen_of(save_folder(tmp_path / "film", frames))
+    torch.save(Compact.Compact(num_feat=8, num_conv=2).state_dict(), upscaler := tmp_path / "larger.pth")
+    screen = screen_of(save_folder(tmp_path / "film", frames), upscaler=str(upscaler))
     screen.project.amend(
         lambda document: document.replace(take=document.take.replace(shots={}).with_picks([Fraction(1, 3)]))
     )
@@ -111,7 +144,7 @@ def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of
     seen, unseen = (colorfulness(half) for half in screen.halves())
     assert unseen > 100 > 2 * seen
     screen.press("Suggest a keyframe")
-    expect(screen.keyframe).to_contain_text("is picked")
+    expect(screen.keyframe).to_contain_text("is a keyframe")
     assert max(read_snapshot(screen.project).keyframes) >= 18
     screen.go_to(20, "coverage")
     assert colorfulness(screen.halves()[1]) < 30
@@ -132,13 +165,15 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     screen = screen_of(save_folder(tmp_path / "film", gray(pan(data.astronaut(), 6))), scale=2)
     page = screen.page
     screen.propagate()
-    screen.tab("Takes")
+    screen.unfold("Takes")
     page.get_by_label("Name", exact=True).fill("<b>Lite</b>")
     screen.press("Keep this take")
     expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
-    screen.tab("Restore")
+    screen.tab("Propagate")
     expect(page.get_by_label("Memory limit")).to_have_count(0)
+    screen.unfold("This shot's own")
     screen.choose("This shot's engine", "Bypass")
+    screen.keys("Escape")
     expect(page.get_by_label("Guidance", exact=True)).to_be_disabled()
     screen.propagate()
 
@@ -162,7 +197,7 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     assert set(np.unique(magnified)) <= set(np.unique(bypassed))
     assert np.array_equal(magnified[1::3, 1::3], bypassed)
 
-    screen.tab("Takes")
+    screen.unfold("Takes")
     page.get_by_label("Path of the ground truth").fill(str(save_folder(tmp_path / "truth", truth)))
     screen.keys("Enter")
     expect(page.locator("#scores tr")).to_have_count(4)
@@ -173,11 +208,12 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     screen.press("Slice")
     expect(page.locator(".slice span")).to_contain_text("Frames 0 to 5")
     screen.tab("Export")
+    screen.unfold("Comparisons")
     screen.press("Export still")
     still = np.asarray(Image.open(screen.download("film-comparison-at0.png")))
     assert np.array_equal(still[30:], np.hstack([kept, bypassed])[30:])
 
-    screen.tab("Takes")
+    screen.unfold("Takes")
     screen.press("Return to it")
     expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
     assert screen.project.read().takes["Take 2"].shots[Fraction(0)].engine == "bypass"
@@ -187,13 +223,14 @@ def test_two_tabs_keep_each_others_edits(screen_of, new_screen, film):
     one, other = screen_of(film), new_screen()
     other.wait_for(0)
     for screen in (one, other):
-        screen.tab("Restore")
+        screen.tab("Propagate")
     # The second tab hears nothing of the first's edits until it has made its own.
     other.page.route("**/state?*", lambda route: route.fulfill(status=204))
     one.page.get_by_label("×2").check()
     one.go_to(10)
     one.keys("a")
     expect(one.page.locator("#summary")).to_contain_text("×2 · guidance 1 · 1 keyframe")
+    other.unfold("Color")
     other.page.get_by_label("Take only color").check()
     other.go_to(20)
     other.keys("a")

@@ -32,4 +32,6 @@ _WEIGHTS = Weights(
     files=checkpoint_files,
     download=_DOWNLOAD,
 )
-PISASR = Upscaler("pisasr", "PiSA-SR", _WEIGHTS, PisaOptions, _load)
+PISASR = Upscaler(
+    "pisasr", "PiSA-SR", _WEIGHTS, PisaOptions, _load, about="The richest invented detail. Best on a GPU."
+)

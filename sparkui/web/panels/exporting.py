@@ -1,6 +1,8 @@
 """The panel that exports the result, a reel, the keyframes or a comparison, and lists exports to download."""
 
+from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -16,17 +18,19 @@ from sparkui.export.parts import encoding_seconds, export_size
 from sparkui.export.record import is_record, record_file
 from sparkui.export.timing import delivered_count, delivered_timecode
 from sparkui.jobs.exports import compared_frames
-from sparkui.jobs.tasks import Export, ExportComparison, ExportKeyframes
+from sparkui.jobs.queue import Queue
+from sparkui.jobs.tasks import Export, ExportComparison, ExportKeyframes, Propagate
 from sparkui.media.source import Source
 from sparkui.project.delivery import Delivery
 from sparkui.project.records import as_user_error
 from sparkui.render.estimate import Estimate, WorkItem, estimate, pending
 from sparkui.render.plan import Plan
-from sparkui.web.components import button, links, text
+from sparkui.web.components import button, fold, links, text
 from sparkui.web.panels.delivering import bind_delivery, delivery_controls, rarer_controls
 from sparkui.web.routes import export_url
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
+LATEST = 2  # exports that are listed outside the fold
 LAYOUTS = [("Side by side", "pair"), ("Wipe", "wipe"), ("Difference", "difference")]
 
 
@@ -34,17 +38,25 @@ def export_panel(wiring: Wiring) -> None:
     delivery_controls(wiring)
     summary = text(elem_id="export-summary", elem_classes="hint")
     with gr.Row():
-        film, marked = button("Export film", 94, variant="primary"), button("Export in to out", 132)
+        film, marked = button("Export film", 94), button("Export in to out", 132)
         reel = button("Export reel", 94)
     wiring.notice("export-notice")
-    wiring.on(film.click)(lambda page: _export(page, None, reel=False))
-    wiring.on(marked.click)(lambda page: _export(page, page.snapshot.selected, reel=False))
-    wiring.on(reel.click)(lambda page: _export(page, page.snapshot.marked and page.snapshot.selected, reel=True))
+
+    def export(page: PageContext, frames: range | None = None, is_reel: bool = False) -> None:
+        format, delivery = page.document.format, page.document.delivery.replace(reel=is_reel)
+        # A reel is for watching, so it is an MP4 whatever the film's format is.
+        submit_export(page, ".mp4 h264" if is_reel and not format.startswith(".mp4") else format, delivery, frames)
+
+    wiring.on(film.click)(export)
+    wiring.on(marked.click)(lambda page: export(page, page.snapshot.selected))
+    wiring.on(reel.click)(lambda page: export(page, page.snapshot.marked and page.snapshot.selected, is_reel=True))
     _downloads(wiring)
-    rarer_controls(wiring)
-    _labels(wiring)
-    _comparison(wiring)
-    _keyframes(wiring)
+    with fold("Quality, timecode and presets"):
+        rarer_controls(wiring)
+        _labels(wiring)
+    with fold("Comparisons and keyframes"):
+        _comparison(wiring)
+        _keyframes(wiring)
 
     @wiring.shows(summary, film, marked, reel)
     def _show(page: PageContext) -> Values:
@@ -61,15 +73,21 @@ def export_panel(wiring: Wiring) -> None:
         }
 
 
-def _export(page: PageContext, frames: range | None, reel: bool) -> None:
-    """Queue an export. A reel is for watching, so it is an MP4 whatever the film's format is."""
-    plan, document = page.snapshot.plan, page.document
-    plan = plan.narrowed(frames) if plan and frames else plan
-    format: Any = ".mp4 h264" if reel and not document.format.startswith(".mp4") else document.format
-    part = (frames.start, frames.stop) if frames else None
+def submit_export(page: PageContext, format: Any, delivery: Delivery, frames: range | None = None) -> None:
+    plan = page.snapshot.plan.narrowed(frames) if page.snapshot.plan and frames else page.snapshot.plan
     with as_user_error():
-        task = Export(take=page.take, format=format, delivery=document.delivery.replace(reel=reel), frames=part)
-    page.submit(task, _cost(plan, pending(plan), Encoding.of(format, task.delivery)).seconds if plan else None)
+        task = Export(
+            take=page.take, format=format, delivery=delivery, frames=(frames.start, frames.stop) if frames else None
+        )
+    work = pending(plan) if plan and not _is_being_rendered(page) else []
+    page.submit(task, _cost(plan, work, Encoding.of(format, delivery)).seconds if plan else None)
+
+
+def _is_being_rendered(page: PageContext) -> bool:
+    """Return whether a job in the queue will render all of the present take, so that a later one need not."""
+    requests = (Queue.of_renders().request(job) for job in page.jobs if job.active)
+    tasks = (request.task for request in requests if request)
+    return any(isinstance(task, Propagate | Export) and task.take == page.take and not task.frames for task in tasks)
 
 
 def _cost(plan: Plan, work: list[WorkItem], encoding: Encoding) -> Estimate:
@@ -155,16 +173,22 @@ def _comparison(wiring: Wiring) -> None:
 
 
 def _downloads(wiring: Wiring) -> None:
-    heading, downloads, folder = text(elem_classes="heading"), links(), text(elem_classes="hint")
+    latest = links(elem_id="downloads")
+    with fold("Earlier exports"):
+        every, folder = links(), text(elem_classes="hint")
 
-    @wiring.shows(heading, downloads, folder)
+    @wiring.shows(latest, every, folder)
     def _show(page: PageContext) -> Values:
         project, files = page.project, page.project.list_exports()
         urls = {file: export_url(project, file) for file in files}
         rows = [
-            {"href": url, "label": f.name, "note": decimal(f.stat().st_size), "record": urls.get(record_file(f))}
-            for f, url in urls.items()
-            if not is_record(f)
+            {"href": url, "label": file.name, "note": _describe_file(file), "record": urls.get(record_file(file))}
+            for file, url in urls.items()
+            if not is_record(file)
         ]
-        place = f"They are kept in {project.exports}" if files else ""
-        return {heading: "Click to download" if files else "", downloads: rows, folder: place}
+        place = f"They are kept in {project.exports}" if files else "Nothing has been exported yet."
+        return {latest: rows[:LATEST], every: rows[LATEST:], folder: place}
+
+
+def _describe_file(file: Path) -> str:
+    return f"{decimal((status := file.stat()).st_size)}, {datetime.fromtimestamp(status.st_mtime):%d %b %H:%M}"

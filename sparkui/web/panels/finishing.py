@@ -7,7 +7,7 @@ import json
 
 from sparkui.project.grade import Grade
 from sparkui.project.settings import Finishing
-from sparkui.web.components import template, text
+from sparkui.web.components import fold, template
 from sparkui.web.panels.binding import setting_controls
 from sparkui.web.routes import STATIC
 from sparkui.web.wiring import Wiring
@@ -19,6 +19,6 @@ def finishing_panel(wiring: Wiring) -> None:
     sliders = [{"name": name, **schema} for name, schema in Grade.model_json_schema()["properties"].items()]
     html = (STATIC / "grading/panel.html").read_text(encoding="utf-8")
     template(html, {"sliders": sliders, "neutral": json.dumps(Grade().model_dump())}, MOUNT)
-    text("Texture", elem_classes="heading")
-    wiring.notice("finishing-notice")
-    setting_controls(wiring, Finishing)
+    with fold("Grain and texture"):
+        wiring.notice("finishing-notice")
+        setting_controls(wiring, Finishing)

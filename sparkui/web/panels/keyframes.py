@@ -11,9 +11,9 @@ from sparkui.common.progress import plural
 from sparkui.jobs.tasks import Pick
 from sparkui.project.keyframes import Keyframe
 from sparkui.project.takes import Take
-from sparkui.web.components import button, template, text, uploaded
+from sparkui.web.components import button, fold, template, text, uploaded
 from sparkui.web.descriptions import name_version
-from sparkui.web.panels.upscaling import upscaler_panel
+from sparkui.web.panels.upscaling import upscaler_controls, upscaler_settings
 from sparkui.web.routes import project_url
 from sparkui.web.viewer import DOWNLOAD_KEYFRAME
 from sparkui.web.wiring import PRIVATE, PageContext, Values, Wiring, disabled_if
@@ -22,8 +22,8 @@ from sparkui.workbench.retouching import keyframe_from_result
 from sparkui.workbench.round_trip import import_pictures
 
 STATES = {
-    "picked": "is picked, and waits for the upscaler.",
-    "restored": "has been restored by the upscaler.",
+    "picked": "is a keyframe. It has not been upscaled yet.",
+    "restored": "has been upscaled.",
     "imported": "has a picture of your own.",
 }
 RULES = {"Automatic": "auto", "I-frames": "iframes", "Every N frames": "every:{}", "N at random": "random:{}"}
@@ -34,17 +34,23 @@ VERSIONS = """
 <img src="{{url}}" alt=""><small>{{label}}</small></button>
 {{/each}}
 """
+SHOW_CHOSEN = """const show = () => element.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+new MutationObserver(show).observe(element, { subtree: true, childList: true, attributes: true });
+new ResizeObserver(show).observe(element)"""
 
 
 def keyframe_panel(wiring: Wiring) -> None:
     _this_frame(wiring)
-    upscaler_panel(wiring)
-    _whole_film(wiring)
+    upscaler_controls(wiring)
+    with fold("All the film's keyframes"):
+        _whole_film(wiring)
+    with fold("Upscaler's settings"):
+        upscaler_settings(wiring)
 
 
 def _this_frame(wiring: Wiring) -> None:
     state = text(elem_id="keyframe-state")
-    versions = template(VERSIONS, [], elem_id="versions")
+    versions = template(VERSIONS, [], SHOW_CHOSEN, elem_id="versions")
     with gr.Row():
         add, remove, from_result = button("Add"), button("Remove"), button("From the result", min_width=130)
     with gr.Row():
@@ -88,7 +94,11 @@ def _this_frame(wiring: Wiring) -> None:
 
 def _state(page: PageContext) -> str:
     if not (keyframe := page.snapshot.keyframes.get(page.frame)):
-        return "gets a keyframe derived from others." if page.frame in page.snapshot.guides else "is not a keyframe."
+        return (
+            "gets an automatic keyframe, made from those around it."
+            if page.frame in page.snapshot.guides
+            else "is not a keyframe."
+        )
     if not keyframe.strokes:
         return STATES[keyframe.state(page.snapshot.scale)]
     waiting = ", and waits for the upscaler" if keyframe.needs_upscale(page.snapshot.scale) else ""
@@ -120,7 +130,5 @@ def _whole_film(wiring: Wiring) -> None:
         return {
             count: f"Keyframes in the film: {len(keyframes):,}",
             pick: disabled_if(page.blind or page.picking),
-            clear: disabled_if(
-                all(each.holds_users_work for each in keyframes) and "There are no picked or restored keyframes."
-            ),
+            clear: disabled_if(all(each.holds_users_work for each in keyframes) and "All the keyframes are your own."),
         }

@@ -1,44 +1,60 @@
 """The dialog for the models' weights. Downloads hold up no render. Checks need the GPU, and wait for theirs."""
 
-from functools import partial
-from typing import Literal
+from collections.abc import Iterator
 
 import gradio as gr
 
+from engines.contract import Engine, Model
 from engines.errors import UserError
-from engines.registry import ENGINES
+from engines.registry import ACCESSORIES, ENGINES, RETOUCHERS
 from sparkui.jobs.queue import Job, JobRequest, Queue
 from sparkui.jobs.tasks import GetWeights, TryModel
 from sparkui.models.engines import list_models, named_model
-from sparkui.models.user_models import add_upscaler_file, added_files, adopt_tried_weights, can_forget, forget_model
-from sparkui.models.weights import describe_weights, is_installed, models_folder
-from sparkui.web.components import button, error_value, notice, notice_value, path_box, progress, text
+from sparkui.models.upscalers import list_upscalers
+from sparkui.models.user_models import (
+    add_upscaler_file,
+    added_files,
+    adopt_tried_weights,
+    can_forget,
+    is_downloaded,
+    remove_model,
+)
+from sparkui.models.weights import describe_state, installed_weights, is_installed, models_folder
+from sparkui.web.components import PRESS, button, error_value, notice, notice_value, path_box, progress, template, text
 from sparkui.web.library import Library
 from sparkui.web.panels.dialogs import auto_refresh, errors_to
 from sparkui.web.wiring import PRIVATE, Values
 
-Action = Literal["fit", "get", "check"]
-LABELS: dict[Action, str] = {"fit": "Will it fit?", "get": "Download", "check": "Check"}
+GROUPS = """
+{{#each value}}<section><h3>{{heading}}</h3>{{#each rows}}
+<div class="model" role="group" aria-label="{{title}}">
+<span><b>{{title}}</b> <small class="{{kind}}" title="{{detail}}">{{state}}</small></span>
+<span>{{#each actions}}<button data-action="{{action}}" data-subject="{{../name}}"
+data-question="{{question}}">{{label}}</button>{{/each}}</span>
+<small>{{about}}</small><small>Size: {{size}}. Licence: {{licence}}.</small>
+</div>{{/each}}</section>{{/each}}
+"""
 
 
 def models_panel(library: Library, opener: gr.Button) -> None:
     with gr.Column(elem_id="models", elem_classes="dialog", visible=False) as panel:
         text("Models", elem_classes="heading")
-        chosen = gr.Radio(
-            _choices(), value="sparkvsr", label="Engines, other networks, and upscalers from the strongest"
-        )
-        description = text(elem_id="weights-state")
-        with gr.Row():
-            buttons = {action: button(label) for action, label in LABELS.items()}
-            forget = button("Forget")
-            stop = button("Stop", visible="hidden")
-        reasons, status, trouble = text(elem_classes="hint"), notice("weights-status"), notice("weights-notice")
-        about = "A folder is used where it is, for the model above. A model file is copied in as an upscaler."
-        path = path_box("Path of weights that you have", info=about, visible=not library.is_shared)
-        added = notice("upscaler-file-notice")
-        close = button("Close", elem_classes="close")
+        rows = template(GROUPS, [], PRESS, elem_id="model-list")
+        status, outcome = notice("weights-status"), notice("weights-notice")
+        with gr.Row(elem_classes="field"):
+            label = "Weights that you have: a folder, a model file, or what you have trained"
+            path = path_box(label, visible=not library.is_shared, scale=5)
+            owners = [(model.title, name) for name, model in list_models().items() if not model.weights.bundled]
+            owner = gr.Dropdown(owners, label="A folder is for", filterable=False, visible=not library.is_shared)
+            stop = button("Stop", visible="hidden", scale=0)
+            close = button("Close", elem_classes="close", scale=0, min_width=100)
 
-    def start(action: Action, name: str) -> Values:
+    def press(event: gr.EventData) -> Values:
+        action, name = event.action, str(event.subject)
+        if action == "remove":
+            if library.is_shared and name in list_models() and is_downloaded(named_model(name)):
+                raise UserError(f"A shared app deletes no downloads. Delete it from {models_folder()}.")
+            return {outcome: notice_value(remove_model(name))}
         if action == "get":
             Queue.beside(models_folder()).add(JobRequest(task=GetWeights(model=name)))
         else:
@@ -50,52 +66,71 @@ def models_panel(library: Library, opener: gr.Button) -> None:
             raise UserError(f"A shared app takes no paths of models. Put the file in {models_folder()}.")
         place = library.path(typed or "")
         words = adopt_tried_weights(named_model(name), place) if place.is_dir() else add_upscaler_file(place)
-        return {added: notice_value(words), chosen: gr.update(choices=_choices())}
+        return {outcome: notice_value(words)}
 
-    def drop(name: str) -> Values:
-        words, left = forget_model(name), name if name in list_models() else "sparkvsr"
-        return {added: notice_value(words), chosen: gr.update(choices=_choices(), value=left)}
-
-    def redraw(name: str) -> Values:
-        if name not in list_models():
-            about = "A model file of your own, among the upscalers." if name in added_files() else ""
-            idle = {each: gr.update(interactive=False) for each in buttons.values()}
-            return {description: about, reasons: "", forget: gr.update(interactive=bool(about)), **idle}
-        model, (_, job) = named_model(name), _latest()
-        busy = bool(job and job.active)
-        why_not = {
-            "fit": name not in ENGINES and "It runs in tiles, so there is no plan to show.",
-            "get": not model.weights.download and f"{model.title} has nothing that SparkUI can download.",
-            "check": not is_installed(model) and "There are no weights to check yet.",
-        }
-        ended = job and (error_value if job.state == "failed" else notice_value)(job.message)
+    def redraw() -> Values:
+        job = _latest()[1]
+        busy, ended = (
+            bool(job and job.active),
+            job and (error_value if job.state == "failed" else notice_value)(job.message),
+        )
         return {
-            description: describe_weights(model),
-            reasons: " ".join(reason for reason in why_not.values() if reason),
+            rows: [
+                {"heading": heading, "rows": [_row(each, busy) for each in models]} for heading, models in _groups()
+            ],
             status: progress(job) if job and busy else ended or {},
-            forget: gr.update(interactive=can_forget(name)),
             stop: gr.update(visible=busy or "hidden"),
-            **{each: gr.update(interactive=not (busy or why_not.get(action))) for action, each in buttons.items()},
         }
 
-    starters = {each: errors_to(trouble, partial(start, action)) for action, each in buttons.items()}
-    actions = [each.click(starter, chosen, [trouble], **PRIVATE) for each, starter in starters.items()]
-    actions.append(stop.click(_stop, **PRIVATE))
-    actions.append(path.submit(errors_to(added, add), [chosen, path], [added, chosen], **PRIVATE))
-    actions.append(forget.click(errors_to(added, drop), chosen, [added, chosen], **PRIVATE))
-    opener.click(lambda: gr.update(choices=_choices()), None, chosen, **PRIVATE)
-    showing = [description, reasons, status, stop, forget, *buttons.values()]
-    auto_refresh(panel, (opener, close), redraw, [chosen], showing, [chosen.change, *(each.then for each in actions)])
+    actions = [
+        rows.click(errors_to(outcome, press), None, [outcome], **PRIVATE),
+        stop.click(_stop, **PRIVATE),
+        path.submit(errors_to(outcome, add), [owner, path], [outcome], **PRIVATE),
+    ]
+    close.click(lambda: notice_value(""), None, outcome, **PRIVATE)
+    auto_refresh(panel, (opener, close), redraw, [], [rows, status, stop], [each.then for each in actions])
 
 
-def _choices() -> list[tuple[str, str]]:
-    return [(model.title, name) for name, model in list_models().items()] + [(name, name) for name in added_files()]
+def _groups() -> Iterator[tuple[str, list[Model]]]:
+    yield "Engines, which restore the film", [*ENGINES.values()]
+    yield "Upscalers, which make keyframes", [each for each in list_upscalers().values() if not each.service]
+    yield "Retouching keyframes", [*RETOUCHERS.values()]
+    yield "Helpers", [each for name, each in ACCESSORIES.items() if name not in RETOUCHERS]
+
+
+def _row(model: Model, busy: bool) -> dict[str, object]:
+    is_own, is_ready, weights = model.name in added_files(), is_installed(model), model.weights
+    is_deletable = not is_own and is_downloaded(model)
+    offered = {
+        ("fit", "Will it fit?"): isinstance(model, Engine) and model.plan_hardware,
+        ("get", "Download"): weights.download and not is_ready,
+        ("check", "Check"): is_ready and not is_own,
+        ("remove", "Remove"): is_deletable or can_forget(model.name),
+    }
+    question = f"Delete {model.title} ({weights.size}) from this computer?" if is_deletable else ""
+    actions = [
+        {"action": action, "label": label, "question": question * (action == "remove")}
+        for (action, label), is_offered in offered.items()
+        if is_offered and not busy
+    ]
+    is_bundled = not is_own and installed_weights(model) == weights.bundled
+    state = "Bundled" if is_bundled else "Installed" if is_ready else "Not installed"
+    about = model.about if is_ready or weights.download else f"{model.about} {weights.remedy}"
+    facts = {"about": about, "size": weights.size, "licence": weights.licence, "actions": actions}
+    return {
+        "name": model.name,
+        "title": model.title,
+        "state": state,
+        "kind": "ready" * is_ready,
+        "detail": describe_state(model),
+        **facts,
+    }
 
 
 def _latest() -> tuple[Queue, Job] | tuple[None, None]:
     """Return the last job that this dialog began, with its queue."""
     queues = Queue.beside(models_folder()), Queue.of_renders()
-    jobs = [(queue, job) for queue in queues for job in queue.jobs() if not job.project]
+    jobs = [(queue, job) for queue in queues for job in queue.jobs() if job.kind in ("weights", "trial")]
     return max(jobs, key=lambda each: each[1].id) if jobs else (None, None)
 
 

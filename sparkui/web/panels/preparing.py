@@ -1,4 +1,4 @@
-"""The part of the Source panel that trims, crops and repairs the film before any engine sees it."""
+"""The part of the Prepare step that trims, crops and repairs the film before any engine sees it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,14 +7,14 @@ import gradio as gr
 
 from engines.errors import UserError
 from engines.imaging.pixels import Box
-from sparkui.film.needs import describe_needs, known_needs, needed_parts
+from sparkui.film.needs import describe_needs, known_needs
 from sparkui.media.repairs.needs import find_bars
 from sparkui.media.transform import RepairName
-from sparkui.project.document import Document
-from sparkui.project.preparation import PARTS, PartName, PreparationSettings, RepairSettings
-from sparkui.web.components import button, text
+from sparkui.project.preparation import PartName, PreparationSettings, RepairSettings
+from sparkui.web.components import button, fold, text
 from sparkui.web.viewer import COMPARE_PREPARATION
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
+from sparkui.workbench.mending import mend, mended, unmended
 
 LABELS: dict[RepairName, str] = {
     "deflicker": "Deflicker",
@@ -29,47 +29,35 @@ LEAST_SIDE = 16  # of a crop
 
 
 def preparation_controls(wiring: Wiring) -> None:
-    text("Preparation", elem_classes="heading")
-    findings = text(elem_id="needs", elem_classes="hint")
+    findings = text(elem_id="needs")
     with gr.Row():
         adopt, compare = button("Mend these"), button("Before and after")
     wiring.notice("preparation-notice")
     compare.click(None, js=COMPARE_PREPARATION)
+    wiring.on(adopt.click)(lambda page: mend(page.snapshot))
     _repeats(wiring)
     for part, label in LABELS.items():
         _repair(wiring, part, label)
     _own_repairs(wiring)
-    _crop(wiring)
-    _trim(wiring)
-
-    @wiring.on(adopt.click)
-    def _adopt(page: PageContext) -> None:
-        needs = known_needs(page.film)
-
-        def change(chosen: PreparationSettings) -> PreparationSettings:
-            on = [part for part in PARTS if part in chosen.on or (needs and part in needs.parts)]
-            return chosen.replace(on=on, crop=chosen.crop or (needs and needs.crop))
-
-        def mended(document: Document) -> Document:
-            reading = document.reading.replace(repeats="drop") if page.film.repeats_found() else document.reading
-            return document.with_preparation(change(document.preparation)).replace(reading=reading)
-
-        page.project.edit("suggested preparation", mended)
+    with fold("Crop and trim"):
+        wiring.notice("cropping-notice")
+        _crop(wiring)
+        _trim(wiring)
 
     @wiring.shows(findings, adopt, compare)
     def _show(page: PageContext) -> Values:
-        needs, on = known_needs(page.film), set(page.document.preparation.on)
-        parts = needed_parts(page.film)
-        words = f"Found: {describe_needs(parts)}." if needs else "The film has not been analyzed yet."
+        lists = {"Mended": mended(page.snapshot), "Found": (left := unmended(page.snapshot))}
+        words = " ".join(f"{name}: {describe_needs(parts)}." for name, parts in lists.items() if parts)
+        words = (words or "Nothing was found to mend.") if known_needs(page.film) else "Looking at the film…"
         return {
             findings: words,
-            adopt: disabled_if(words if not (needs and parts) else on >= set(parts) and "All of that is on."),
+            adopt: disabled_if(not (left and known_needs(page.film)) and words),
             compare: disabled_if(not page.document.preparation.is_repaired and "Switch on one of the repairs first."),
         }
 
 
 def _repeats(wiring: Wiring) -> None:
-    drop, found = gr.Checkbox(label="Drop repeated frames", container=False), text(elem_classes="hint")
+    drop = gr.Checkbox(label="Drop repeated frames", container=False)
 
     def write(page: PageContext, on: bool) -> None:
         reading = page.document.reading.replace(repeats="drop" if on else "keep")
@@ -77,12 +65,11 @@ def _repeats(wiring: Wiring) -> None:
 
     wiring.binds(drop, lambda page: page.document.reading.repeats == "drop", write)
 
-    @wiring.shows(drop, found)
+    @wiring.shows(drop)
     def _show(page: PageContext) -> Values:
         words = page.film.repeats_found()
         return {
-            drop: gr.update(visible=bool(words) or page.document.reading.repeats == "drop" or "hidden"),
-            found: words,
+            drop: gr.update(visible=bool(words) or page.document.reading.repeats == "drop" or "hidden", reason=words)
         }
 
 

@@ -1,4 +1,4 @@
-"""The panel for how the film and the shot at the playhead are rendered. Guidance is the viewer's, which previews it."""
+"""The Propagate step: how the film and the shot at the playhead are rendered. Guidance is the viewer's own control."""
 
 import gradio as gr
 
@@ -8,19 +8,24 @@ from engines.registry import ENGINES
 from sparkui.models.engines import find_engine
 from sparkui.models.upscalers import find_upscaler, upscale_spec
 from sparkui.project.settings import CorrectionSettings, EngineSettings, GuidanceSettings, ModelSettings
-from sparkui.web.components import text
+from sparkui.web.components import fold, text
 from sparkui.web.descriptions import blind_reason
 from sparkui.web.panels.binding import bind_options, bind_setting, save, setting_controls
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
-CHOICES = [(engine.title if engine.guided else f"{engine.title} (blind)", name) for name, engine in ENGINES.items()]
+CHOICES = [
+    (engine.title if engine.guided else f"{engine.title}, which uses no keyframes", name)
+    for name, engine in ENGINES.items()
+]
 AS_THE_FILM = "film"
 
 
 def settings_panel(wiring: Wiring) -> None:
     _whole_film(wiring)
-    _this_shot(wiring)
-    _options(wiring)
+    with fold("This shot's own engine and guidance"):
+        _this_shot(wiring)
+    with fold("Engine's options"):
+        _options(wiring)
 
 
 def _whole_film(wiring: Wiring) -> None:
@@ -30,7 +35,9 @@ def _whole_film(wiring: Wiring) -> None:
     wiring.notice("settings-notice")
     bind_setting(wiring, "engine", engine)
     bind_setting(wiring, "scale", scale)
-    controls = setting_controls(wiring, ModelSettings, EngineSettings, GuidanceSettings, CorrectionSettings)
+    controls = setting_controls(wiring, ModelSettings, EngineSettings)
+    with fold("Color"):
+        controls |= setting_controls(wiring, GuidanceSettings, CorrectionSettings)
     sharpen, color_only = controls["sharpen"], controls["color_only"]
 
     @wiring.shows(summary, scale, sharpen, color_only)
@@ -91,4 +98,6 @@ def _options(wiring: Wiring) -> None:
     @wiring.shows(heading)
     def _show(page: PageContext) -> Values:
         engine = in_use(page)
-        return {heading: f"{engine.title}'s options, in all of its shots" if engine.options.model_fields else ""}
+        return {
+            heading: f"{engine.title}'s options, in all of its shots" if engine.options.model_fields else "It has none."
+        }

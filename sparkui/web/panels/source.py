@@ -1,4 +1,4 @@
-"""The panel for the source: a video's fields, or a folder's rate and sound, and then its preparation."""
+"""The Prepare step: the repairs, and then a video's fields, or a folder's rate and sound."""
 
 import gradio as gr
 
@@ -6,19 +6,21 @@ from sparkui.common.notices import warning
 from sparkui.media import frame_rate, is_pictures, offset_seconds
 from sparkui.media.source import Source
 from sparkui.media.transform import FIELDS
-from sparkui.web.components import button, notice, notice_value, path_box, text, uploaded
+from sparkui.web.components import button, fold, notice, notice_value, path_box, text, uploaded
 from sparkui.web.panels.preparing import preparation_controls
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 from sparkui.workbench.opening import attach_sound
 
 
 def source_panel(wiring: Wiring) -> None:
-    facts, notes = text(elem_id="source-facts"), notice("source-notes")
-    with gr.Column(visible=False) as video:
-        _fields(wiring)
-    with gr.Column(visible=False) as pictures:
-        _rate_and_sound(wiring)
+    notes = notice("source-notes")
     preparation_controls(wiring)
+    with fold("How the film is read"):
+        facts = text(elem_id="source-facts")
+        with gr.Column(visible=False) as video:
+            _fields(wiring)
+        with gr.Column(visible=False) as pictures:
+            _rate_and_sound(wiring)
 
     @wiring.shows(facts, notes, video, pictures)
     def _show(page: PageContext) -> Values:
@@ -41,15 +43,17 @@ def _facts(source: Source) -> str:
 
 def _fields(wiring: Wiring) -> None:
     choices = [("As found", "auto"), *((words.capitalize(), name) for name, words in FIELDS.items())]
-    fields = gr.Dropdown(choices, label="Fields", filterable=False)
+    fields = gr.Dropdown(choices, label="Interlacing", filterable=False)
     found = text(elem_id="fields-found", elem_classes="hint")
     wiring.notice("fields-notice")
 
     def choose(page: PageContext, name: str) -> None:
-        page.project.edit("choice of fields", lambda document: document.with_fields(None if name == "auto" else name))
+        page.project.edit(
+            "choice of interlacing", lambda document: document.with_fields(None if name == "auto" else name)
+        )
 
     wiring.binds(fields, lambda page: page.document.reading.fields or "auto", choose)
-    words = "It was found to be {}. Another choice numbers the frames anew, and keyframes stay on their pictures."
+    words = "It was found to be {}. Change that only if you see combing or stutter. Keyframes stay on their pictures."
     wiring.shows(found)(lambda page: {found: words.format(FIELDS[page.film.source.found_fields])})
 
 

@@ -16,6 +16,7 @@ from sparkui.web.library import NO_FOLDERS
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 from sparkui.workbench.opening import attach_truth
 
+CHOSEN = "chosen take"  # among what a page shows
 SCORES = """
 {{#if value.length}}<table><tr><td></td><th>PSNR</th><th>SSIM</th><th>Flicker</th><th>LPIPS</th><th>DISTS</th></tr>
 {{#each value}}<tr><th>{{label}}</th>{{#each figures}}<td>{{this}}</td>{{/each}}</tr>{{/each}}</table>{{/if}}
@@ -32,7 +33,9 @@ def _takes(wiring: Wiring) -> None:
     with gr.Row(elem_classes="field"):
         name = gr.Textbox(label="Name", placeholder="Optional", max_lines=1, min_width=120, scale=2)
         keep = button("Keep this take", min_width=120)
-    listed = gr.Radio([], label="Kept takes", info="Choose them as A or B, above the picture.", elem_id="takes")
+    listed = gr.Radio(
+        [], label="Kept takes", info="To compare them, choose them as A and B above the picture.", elem_id="takes"
+    )
     with gr.Row():
         go_back, rename, delete = button("Return to it", min_width=100), button("Rename"), button("Delete")
     wiring.notice("takes-notice")
@@ -43,9 +46,17 @@ def _takes(wiring: Wiring) -> None:
             raise UserError("Choose a take in the list first.")
         return str(page.values[listed])
 
+    def choose_new(page: PageContext) -> None:
+        page.shown[CHOSEN] = min(page.project.read().takes.keys() - page.document.takes.keys(), default=None)
+
+    @wiring.on(listed.input, reading=[listed], preprocess=False)
+    def _choose(page: PageContext) -> None:
+        page.shown[CHOSEN] = page.shown[listed, "value"] = page.values[listed]
+
     @wiring.on(keep.click, name.submit, emptying=[name])
     def _keep(page: PageContext) -> None:
         page.project.edit("keeping of a take", lambda document: document.with_take_kept(page.values[name] or ""))
+        choose_new(page)
 
     @wiring.on(go_back.click, reading=[listed], preprocess=False)
     def _return(page: PageContext) -> None:
@@ -56,6 +67,7 @@ def _takes(wiring: Wiring) -> None:
         if not (new := (page.values[name] or "").strip()):
             raise UserError("Type the new name under Name first.")
         page.project.edit("renaming of a take", lambda document: document.with_take_renamed(chosen(page), new))
+        choose_new(page)
 
     @wiring.on(delete.click, reading=[listed], preprocess=False)
     def _delete(page: PageContext) -> None:
@@ -68,10 +80,13 @@ def _takes(wiring: Wiring) -> None:
         for each, take in takes.items():
             rendered = "" if rendered_runs(page.snapshot.kept(each)) == whole else " · not all rendered"
             choices.append((f"{each}{' (present)' * (take == page.take)}\n{summarize_take(take)}{rendered}", each))
+        picked = page.shown.get(CHOSEN)
         none = disabled_if(not takes and "No take has been kept yet.")
         return {
-            present: f"The present take: {summarize_take(page.take)}",
-            listed: gr.update(choices=choices, visible=bool(takes) or "hidden", value=next(reversed(takes), None)),
+            present: f"A take is a set of settings and keyframes. The present one: {summarize_take(page.take)}",
+            listed: gr.update(
+                choices=choices, visible=bool(takes) or "hidden", value=picked if picked in takes else None
+            ),
             **dict.fromkeys((go_back, rename, delete), none),
         }
 
@@ -117,7 +132,7 @@ def _scores(wiring: Wiring) -> None:
         unready, scored = none or page.busy("score"), "All that is rendered is scored."
         all_perceived = files and all(with_distances(file).exists() for file in files.values())
         missing = not is_installed(PERCEPTUAL) and f"Download {PERCEPTUAL.title} under Models first."
-        about = "The same frames as they should be. With it, every side is scored frame by frame."
+        about = "The same frames as they should be. With them, each result is scored frame by frame."
         return {
             truth: about
             if none

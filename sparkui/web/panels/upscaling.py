@@ -1,4 +1,4 @@
-"""The part of the Keyframe panel that chooses an upscaler and runs it."""
+"""The part of the Keyframes step that chooses an upscaler and runs it."""
 
 from fractions import Fraction
 
@@ -18,12 +18,18 @@ from sparkui.web.panels.binding import bind_options, save, setting_controls
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 
 
-def upscaler_panel(wiring: Wiring) -> None:
+def upscaler_controls(wiring: Wiring) -> None:
     _buttons(wiring)
-    _settings(wiring)
+    _choice(wiring)
 
 
-def _settings(wiring: Wiring) -> None:
+def upscaler_settings(wiring: Wiring) -> None:
+    wiring.notice("upscaler-settings-notice")
+    setting_controls(wiring, KeyframeSettings)
+    bind_options(wiring, UPSCALERS, lambda page: find_upscaler(page.take.settings.upscaler).name)
+
+
+def _choice(wiring: Wiring) -> None:
     upscaler = gr.Dropdown([("Automatic", "auto")], label="Upscaler", filterable=False)
     hint = text(elem_id="upscaler-hint", elem_classes="hint")
     wiring.notice("upscaler-notice")
@@ -34,8 +40,6 @@ def _settings(wiring: Wiring) -> None:
         save(page, upscaler, lambda take: take.with_settings(upscaler=name))
 
     wiring.binds(upscaler, lambda page: page.take.settings.upscaler, choose)
-    setting_controls(wiring, KeyframeSettings)
-    bind_options(wiring, UPSCALERS, lambda page: find_upscaler(page.take.settings.upscaler).name)
 
     @wiring.shows(upscaler, hint)
     def _show(page: PageContext) -> Values:
@@ -44,9 +48,9 @@ def _settings(wiring: Wiring) -> None:
         usable = {key: each.title for key, each in list_upscalers().items() if is_installed(each)}
         choices = {"auto": "Automatic", **usable} | ({} if name == "auto" else {name: chosen.title})
         if chosen.service:
-            words = f"Only the button above sends anything. Other keyframes are made by: {best.title}."
+            words = f"Only the Send button sends a frame. Other keyframes are made by: {best.title}."
         elif chosen.name == best.name == "bundled":
-            words = "The bundled upscaler invents no detail. Larger ones do: see Models."
+            words = "The bundled one adds no detail. Get a larger one under Models."
         else:
             words = f"Using {best.title}, the best that is installed." if name == "auto" else ""
         return {upscaler: gr.update(choices=[(title, key) for key, title in choices.items()]), hint: words}
@@ -54,7 +58,7 @@ def _settings(wiring: Wiring) -> None:
 
 def _buttons(wiring: Wiring) -> None:
     with gr.Row():
-        this, every = button("Restore this frame"), button("Restore all")
+        this, every = button("Upscale this frame"), button("Upscale all")
         send = button("Send", visible=False)
     colorize = button("Colorize this frame")
     wiring.notice("restoring-notice")

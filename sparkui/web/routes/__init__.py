@@ -12,7 +12,7 @@ from starlette.types import Scope
 from sparkui.project.folder import Project
 from sparkui.web.library import Library, project_id
 from sparkui.web.routes.downloads import add_downloads
-from sparkui.web.routes.pictures import add_pictures
+from sparkui.web.routes.pictures import add_pictures, add_posters
 from sparkui.web.routes.regions import add_regions
 from sparkui.web.routes.state import add_state
 
@@ -40,4 +40,5 @@ def build_routes(library: Library) -> list[BaseRoute]:
     router = APIRouter(prefix="/projects/{project}")
     for add in (add_state, add_pictures, add_regions, add_downloads):
         add(router, library.open)
+    add_posters(router, library.project)
     return [*router.routes, Mount("/viewer", _Scripts(directory=STATIC))]

@@ -1,5 +1,6 @@
 """Frames, thumbnails and sound."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -11,14 +12,16 @@ from engines.errors import UserError
 from sparkui.common.files import read_cached
 from sparkui.compare.sides import SideFrame, show, shown_result, time_slice
 from sparkui.grading.grading import tint_clipped
+from sparkui.media.hdr import SDR
 from sparkui.media.pictures import read_picture
 from sparkui.media.source import ColorTags
+from sparkui.project.folder import Project
 from sparkui.project.grade import Grade
 from sparkui.project.records import as_user_error
 from sparkui.render.result import is_rendered
 from sparkui.web.routes.replies import FRESH, Open, jpeg, nothing, png
 from sparkui.workbench.preview_loop import loop_plan
-from sparkui.workbench.proxies import prepared_proxy, sound_file
+from sparkui.workbench.proxies import poster_file, prepared_proxy, sound_file
 
 THUMBNAIL_SIDE = 192
 
@@ -73,6 +76,14 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
     def sound(project: str) -> Response:
         file = sound_file(open_project(project).film)
         return FileResponse(file, media_type="audio/webm") if file.exists() else nothing()
+
+
+def add_posters(router: APIRouter, find_project: Callable[[str], Project]) -> None:
+    @router.get("/poster.jpeg")
+    def poster(project: str) -> Response:
+        """Send a small picture of a project, without opening its film."""
+        file = poster_file(find_project(project).cache)
+        return jpeg(read_picture(file), SDR, THUMBNAIL_SIDE) if file else nothing()
 
 
 def _with_clipping(shown: SideFrame) -> SideFrame:

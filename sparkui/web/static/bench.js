@@ -33,7 +33,7 @@ export class Bench extends EventTarget {
 
   /**
    * It dispatches "draw" when anything shown changes, "rest" when the panels should follow, "job" when it has started
-   * one, and "say" with a message for the user.
+   * one, "step" with the one that has the controls for what is being done, and "say" with a message for the user.
    */
   constructor(root, server, film, times) {
     super();
@@ -79,6 +79,11 @@ export class Bench extends EventTarget {
   /** The frame being worked on. While a preview loops, that is the one which it was opened at. */
   get frame() {
     return this.loop?.around ?? this.playhead.frame;
+  }
+
+  /** The frame on the screen. While it plays, that may lag behind the playhead. */
+  get seen() {
+    return (this.playhead.speed && !this.loop ? this.loaded.frame : null) ?? this.playhead.frame;
   }
 
   get shot() {
@@ -132,6 +137,7 @@ export class Bench extends EventTarget {
     this.closeLoop();
     if (!["look", "coverage"].includes(tool)) this.playhead.pause();
     this.set({ tool, flipped: false });
+    if (BRUSHES.includes(tool)) this.dispatchEvent(new CustomEvent("step", { detail: "Keyframes" }));
   }
 
   openLoop(sweep) {
@@ -149,6 +155,7 @@ export class Bench extends EventTarget {
     });
     this.stage.view = new View();
     loop.update(this.film, this.guidance);
+    this.dispatchEvent(new CustomEvent("step", { detail: "Propagate" }));
     this.draw();
   }
 
@@ -176,6 +183,7 @@ export class Bench extends EventTarget {
     const before = this.film;
     if (film.reading !== before.reading) return location.reload(); // every frame's number and time may be another
     this.film = film;
+    if (`${film.crop}` !== `${before.crop}`) this.timeline.newFilmstrip();
     this.sides = this.sides.map((side, index) => followed(side, before, film) ?? ["source", "result"][index]);
     if (`${this.sides}` === "source,source") this.sides = ["source", "result"];
     if (film.job === "propagate" && before.job !== "propagate") this.leavePreparation();

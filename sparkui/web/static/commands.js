@@ -6,7 +6,7 @@
 import { clamp } from "./canvas.js";
 import { GRADING } from "./grading/commands.js";
 
-const at = (kind) => (bench) => bench.edit({ kind, frame: bench.playhead.frame });
+const at = (kind) => (bench) => bench.edit({ kind, frame: bench.seen });
 const step = (frames) => (bench) => bench.seek(bench.playhead.frame + frames(bench));
 const second = ({ film }) => Math.round(film.fps);
 const keyframes = ({ film }) => film.keyframes.map(([frame]) => frame);
@@ -158,9 +158,9 @@ export const GROUPS = {
     },
     addKeyframe: { label: "Add a keyframe", keys: ["A"], unless: blind, run: at("addKeyframe") },
     suggest: {
-      label: "Go to the keyframe that would add most coverage",
+      label: "Suggest: add the keyframe that would help most",
       keys: ["Shift+A"],
-      unless: (bench) => blind(bench) || !bench.film.analyzed && "The film has not been analyzed yet.",
+      unless: (bench) => blind(bench) || !bench.film.analyzed && "SparkUI is still measuring the film's motion.",
       run: async (bench) => {
         const asking = bench.server.ask("suggestion", { frame: bench.frame });
         const { frame } = await asking.catch((error) => bench.say(error.message)) ?? {};
@@ -202,7 +202,7 @@ export const GROUPS = {
         bench.set({ flipped: !bench.flipped, ...bench.painting || bench.tool === "select" ? {} : { mode: "flip" } }),
     },
     fit: view("Fit the picture", [], (view) => view.fit()),
-    actual: view("One pixel of the result to one of the screen", [], (view) => view.actual()),
+    actual: view("Show the result at its full size", [], (view) => view.actual()),
     zoom: view("Fit, or 1:1", ["Z"], (view) => view.fitted ? view.actual() : view.fit()),
     closer: { label: "Zoom the timeline in", keys: ["+", "="], run: ({ timeline }) => timeline.magnify(2) },
     farther: { label: "Zoom the timeline out", keys: ["-"], run: ({ timeline }) => timeline.magnify(0.5) },
@@ -210,17 +210,17 @@ export const GROUPS = {
   },
   "Tools": {
     look: tool("look", "Look: drag the wipe, or pan", "Escape"),
-    box: tool("box", "Draw the preview's box", "W"),
-    coverage: tool("coverage", "Coverage: tint what no keyframe explains", "U"),
-    slice: tool("slice", "Time slice: click a row", "T"),
+    box: tool("box", "Box: choose the part that Preview shows", "W"),
+    coverage: tool("coverage", "Coverage: tint what no keyframe shows", "U"),
+    slice: tool("slice", "Slice: click a row to see it through time", "T"),
     protect: tool("protect", "Protect: see what cleaning removed, and brush it back", "N"),
-    select: tool("select", "Select an object, to color it or guide it apart", "Q"),
-    paint: brush("paint", "Paint", "B"),
-    color: brush("color", "Paint color, keeping brightness", "G"),
-    heal: brush("heal", "Heal a blemish", "H"),
-    restore: brush("restore", "Restore from the source or a version", "R"),
-    erase: brush("erase", "Erase strokes", "E"),
-    dropper: tool("dropper", "Eyedropper, or Alt with a brush", "D"),
+    select: tool("select", "Select: click an object to color it through the shot", "Q"),
+    paint: brush("paint", "Paint: lay on a color", "B"),
+    color: brush("color", "Color: paint a color, and keep the brightness", "G"),
+    heal: brush("heal", "Heal: brush away a blemish", "H"),
+    restore: brush("restore", "Reveal: brush back the source or another version", "R"),
+    erase: brush("erase", "Erase: take strokes away", "E"),
+    dropper: tool("dropper", "Dropper: take a color from the picture", "D"),
     smaller: resizeBrush("Smaller brush", "[", -1),
     larger: resizeBrush("Larger brush", "]", 1),
     help: { label: "This help", keys: ["?"], run: () => document.querySelector(".workbench dialog").showModal() },
@@ -243,7 +243,7 @@ const REGIONS = {
   colorRegion: { unless: noRegion, run: ({ select }, color) => select.change({ color }) },
   uncolorRegion: { label: "Give the region no color of its own", run: ({ select }) => select.change({ color: null }) },
   removeSelection: {
-    label: "Remove the correction on this frame",
+    label: "Remove what you selected on this frame",
     unless: ({ select, frame }) =>
       !(select.region?.frames.includes(frame) && select.region.frames.length > 1) && "This frame has no correction.",
     run: (bench) => bench.edit({ kind: "removeRegion", region: bench.select.chosen, frame: bench.frame }),

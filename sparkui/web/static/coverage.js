@@ -53,6 +53,7 @@ export class Coverage {
   #describe(frame, key, offer) {
     const percent = (strip) => `${Math.round(strip[frame] / 2.55)}%`;
     if (frame >= this.all.length) return "Coverage is known once the film has been analyzed";
+    if (!this.all[frame]) return "No keyframe adds detail here. Paint or import one, or get an upscaler under Models";
     const [start, stop] = this.weakest(this.bench.shotAt(frame)) ?? [];
     return [
       `The keyframes explain ${percent(this.all)}${this.own[frame] ? `, and your own ${percent(this.own)}` : ""}`,

@@ -41,7 +41,7 @@ export function connectGuidance(bench, element) {
 }
 
 function hint({ loop }) {
-  if (!loop) return "0 is blind, and 1 follows the keyframes.";
+  if (!loop) return "0 ignores the keyframes, and 1 follows them.";
   if (loop.sweep) return "Click a picture to adopt its guidance.";
   return loop.live
     ? `Drag to see it live, on frames ${loop.frames[0]} to ${loop.frames[1] - 1}.`

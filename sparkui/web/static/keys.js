@@ -1,6 +1,7 @@
 // Runs commands from buttons and keys, and lists the keys in the help.
 
 import { COMMANDS, GROUPS } from "./commands.js";
+import { openDialog } from "./dialogs.js";
 
 const SYMBOLS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 const BY_KEY = new Map(Object.values(COMMANDS).flatMap((command) => command.keys?.map((key) => [key, command]) ?? []));
@@ -18,13 +19,11 @@ export function listen(bench, root) {
     const { command, argument } = target.closest("[data-command]")?.dataset ?? {};
     if (command) run(COMMANDS[command], argument);
     // A clicked button must not keep the focus, or space would press it again.
-    if (detail && target.closest("button:not([role=tab])") && !target.closest(".dialog, dialog")) root.focus();
+    if (detail && target.closest("button:not([role=tab]), summary") && !target.closest(".dialog, dialog")) root.focus();
   });
   document.addEventListener("keydown", (event) => {
-    const dialog = document.querySelector(".dialog:not(.hide)");
-    if (event.key === "Escape") dialog?.querySelector(".close").click();
     const command = BY_KEY.get(nameOf(event));
-    if (!command || event.altKey || isTaken(event) || dialog || root.querySelector("dialog").open) {
+    if (!command || event.altKey || isTaken(event) || openDialog() || root.querySelector("dialog").open) {
       return;
     }
     event.preventDefault();
@@ -48,7 +47,7 @@ function isTaken({ target, key }) {
   if (target.closest("textarea, select, input:not([type=range], [type=radio], [type=checkbox], [type=color])")) {
     return true;
   }
-  if (key === " ") return Boolean(target.closest("button, input:not([type=range])"));
+  if (key === " ") return Boolean(target.closest("button, summary, input:not([type=range])"));
   return /^(Arrow|Page|Home|End)/.test(key) && Boolean(target.closest("[type=range], [type=radio], [role=tab]"));
 }
 

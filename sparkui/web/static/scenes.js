@@ -6,7 +6,7 @@ import { DIFFERENCE_GAIN } from "./stage/panes.js";
 const STAND_INS = {
   keyframe: "Keyframe",
   regions: "Regions",
-  stale: "Stale result",
+  stale: "Result from before your last change",
   graded: "The grade on the source: not rendered yet",
   removed: "Magenta was removed. Brush over it to protect it in this shot; Alt erases",
 };

@@ -2,10 +2,12 @@
 
 import { Bench } from "./bench.js";
 import { connect } from "./controls.js";
+import { connectDialogs } from "./dialogs.js";
 import { connectGuidance } from "./guidance.js";
 import { listen } from "./keys.js";
 import { connectRegions } from "./regions/panel.js";
 import { Server } from "./server.js";
+import { connectSteps, markSteps } from "./steps.js";
 
 const POLL_MS = 1000;
 const EAGER_POLL_MS = 250; // for the jobs that a user sits and waits for
@@ -30,6 +32,8 @@ export function mount(element, props, watch, redraw) {
   };
   watch("start", start);
   watch("reasons", () => explain(props.reasons));
+  watch("done", () => markSteps(props.done));
+  connectDialogs();
   start();
 }
 
@@ -51,7 +55,6 @@ async function open(root, { project, frame }, props, redraw) {
   });
 
   document.addEventListener("download-keyframe", () => download(bench, `keyframes/${bench.frame}`));
-  document.addEventListener("click", ({ target }) => target.role === "tab" && bench.leavePreparation());
 
   // The panels' buttons read the place from here, so it is kept true without waiting for the playhead to rest.
   let place = "";
@@ -69,7 +72,7 @@ async function open(root, { project, frame }, props, redraw) {
   bench.seek(location.hash ? Number(location.hash.slice(1)) : frame);
   bench.setFilm(film);
   opening.resolve(bench);
-  keepTab(project);
+  connectSteps(bench, project);
   follow(bench, redraw);
 }
 
@@ -108,16 +111,6 @@ async function download(bench, path) {
   } catch (error) {
     bench.say(error.message);
   }
-}
-
-/** Keeps the chosen tab across a reload. */
-function keepTab(project) {
-  const [key, tabs] = [`${project} tab`, [...document.querySelectorAll("#side [role=tab]")]];
-  tabs.find((tab) => tab.textContent === sessionStorage[key])?.click();
-  document.addEventListener(
-    "click",
-    ({ target }) => target.role === "tab" && (sessionStorage[key] = target.textContent),
-  );
 }
 
 /** Gives disabled controls tooltips with the reasons, as Gradio's have none of their own. */

@@ -40,7 +40,7 @@ def test_queued_jobs_do_what_they_were_given_and_a_failure_stops_no_other(projec
     assert "models get sparkvsr" in wait_for(long, failing).message
     assert wait_for(project, first).message == "Propagated through 12 frames with Lite."
     assert wait_for(project, second).state == "done"
-    assert read_video(project.exports / "film-restored.mp4").shape == (12, 128, 192, 3)
+    assert read_video(project.exports / "film-lite-x2.mp4").shape == (12, 128, 192, 3)
     assert (project.read().propagated.settings.guidance, project.read().take.settings.guidance) == (1, 2)
     assert Queue.of_renders().worker() == worker
 
@@ -71,16 +71,16 @@ def test_a_dead_workers_renders_wait_to_be_continued(project):
     other = submit(project, Propagate(take=project.read().take.with_settings(engine="bypass")))
     assert (wait_for(project, other).state, jobs_of(project)[0].state) == ("done", "interrupted")
     queue_for(project, job.kind).resume(job.id)
-    assert wait_for(project, job).message == "Exported film-restored.mp4."
+    assert wait_for(project, job).message == "Exported film-lite-x1.mp4."
 
 
 def test_an_export_never_replaces_an_earlier_one(project):
     for format in (".zip png", ".mkv ffv1", ".mkv ffv1"):
         perform(project, Export(take=project.read().take.with_settings(scale=1), format=format), quiet)
     names = {file.name for file in project.exports.iterdir()}
-    films = {"film-restored.zip", "film-restored.mkv", "film-restored-2.mkv"}
+    films = {"film-lite-x1-png.zip", "film-lite-x1.mkv", "film-lite-x1-2.mkv"}
     assert names == films | {f"{name}.sparkui.json" for name in films}
-    assert ZipFile(project.exports / "film-restored.zip").namelist() == [f"{n:06}.png" for n in range(12)]
+    assert ZipFile(project.exports / "film-lite-x1-png.zip").namelist() == [f"{n:06}.png" for n in range(12)]
 
 
 def test_a_film_counts_as_analyzed_only_once_it_has_its_keyframes(project):
@@ -109,5 +109,5 @@ def test_trying_a_model_waits_for_a_render_and_has_a_process_that_ends_with_it(p
     assert wait_for(project, render).state == "done"
     if trier := queue.worker():
         trier.wait(120)
-    assert [job.message for job in queue.jobs()] == ["Exported film-restored.mp4.", "Lite runs on any CPU."]
+    assert [job.message for job in queue.jobs()] == ["Exported film-lite-x1.mp4.", "Lite runs on any CPU."]
     assert queue.worker() is None

@@ -78,9 +78,9 @@ def test_accepting_downloads_it_and_does_what_was_asked_with_one_look(picked, ma
     perform(picked, RestoreKeyframes(take=picked.read().take, times=[0]), quiet)
     ask(picked, lambda take: Export(take=take, format=".mp4 h264"))
     accept_offer(picked)
-    assert wait_for(picked, jobs_of(picked)[0]).message == "Exported film-restored.mp4."
+    assert wait_for(picked, jobs_of(picked)[0]).message == "Exported film-lite-x2.mp4."
     assert (upscalers_of(picked), makers.fetched) == ({"realesrgan"}, [(PATH, 0)])
-    record = json.loads((picked.exports / "film-restored.mp4.sparkui.json").read_bytes())
+    record = json.loads((picked.exports / "film-lite-x2.mp4.sparkui.json").read_bytes())
     assert record["weights"].keys() == {"lite", "realesrgan"}
 
 

@@ -20,13 +20,14 @@ from sparkui.workbench.snapshot import read_snapshot
 
 @pytest.fixture
 def measured(tmp_path):
-    def measured(frames, keyframes=(), cuts=()):
+    def measured(frames, keyframes=(), cuts=(), upscaler="realesrgan"):
         project = open_path(save_folder(tmp_path / "film", frames))
         film = read_snapshot(project).film
         agreement.measure_agreement(film, quiet)
         project.edit_take(
             "edit", lambda take: take.with_picks(map(film.time, keyframes)).with_cuts(map(film.time, cuts))
         )
+        project.edit_take("edit", lambda take: take.with_settings(upscaler=upscaler))
         return read_snapshot(project)
 
     return measured
@@ -79,6 +80,17 @@ def test_keyframes_go_where_something_new_appears(measured):
     )
     with pytest.raises(UserError, match="already"):
         suggest_keyframe(read_snapshot(snapshot.project), 10)
+
+
+def test_the_bundled_upscalers_keyframes_cover_nothing_since_lite_looks_the_same_without_them(measured):
+    assert not coverage_strip(measured(pan(data.coffee(), 12), [3, 9], upscaler="bundled"), False).any()
+
+
+def test_a_suggestion_keeps_within_in_and_out_wherever_the_playhead_is(measured):
+    snapshot = measured(pan(data.coffee(), 30), keyframes=[14], cuts=[10, 20])
+    first, last = map(snapshot.film.time, (16, 23))
+    snapshot.project.edit("edit", lambda document: document.with_mark_in(first).with_mark_out(last))
+    assert {suggest_keyframe(read_snapshot(snapshot.project), frame) for frame in (0, 12, 17, 29)} <= {20, 21, 22, 23}
 
 
 def test_automatic_picks_are_sharp_frames(measured):

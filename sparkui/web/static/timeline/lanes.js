@@ -12,6 +12,13 @@ export const LANES = {
 const HOLLOW = ["picked", "derived"];
 const STATES = ["derived", "picked", "restored", "imported", "painted"]; // the later are drawn over the earlier
 
+/** Gives the filmstrip whatever height the other lanes leave. */
+export function fitLanes(height) {
+  const extra = height - LANES.scrollbar.top - LANES.scrollbar.height;
+  LANES.filmstrip.height += extra;
+  for (const lane of Object.values(LANES)) if (lane.top > LANES.filmstrip.top) lane.top += extra;
+}
+
 /** Fills a band. A pen is {context, span, use}, where use(name) takes a color from the style sheet. */
 export function band({ context, span }, start, stop, { top, height }, gap = 0) {
   const [left, right] = [Math.max(span.x(start), -2), Math.min(span.x(stop), span.width + 2)];

@@ -8,11 +8,11 @@ import { Span } from "./span.js";
 const { LANES } = lanes;
 const GRIP = 7;
 const MARKERS = {
-  picked: "picked, and waiting for the upscaler",
-  restored: "restored by the upscaler",
+  picked: "a keyframe that has not been upscaled",
+  restored: "an upscaled keyframe",
   imported: "a picture of your own",
   painted: "painted",
-  derived: "derived from other keyframes",
+  derived: "an automatic keyframe that fills a gap",
 };
 
 export class Timeline {
@@ -21,12 +21,16 @@ export class Timeline {
 
   constructor(bench, canvas) {
     Object.assign(this, { bench, canvas, span: new Span(bench.film.frames) });
-    this.filmstrip = new Filmstrip(bench.server, () => this.redraw());
+    this.newFilmstrip();
     new ResizeObserver(() => this.redraw()).observe(canvas);
     onDrag(canvas, (point) => this.#press(point));
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.addEventListener("pointermove", (event) => event.buttons || this.#hover(pointOf(event)));
     canvas.addEventListener("dblclick", (event) => this.#doubleClick(pointOf(event)));
+  }
+
+  newFilmstrip() {
+    this.filmstrip = new Filmstrip(this.bench.server, () => this.redraw());
   }
 
   magnify(factor) {
@@ -49,6 +53,7 @@ export class Timeline {
     const use = (name) => (context.fillStyle = context.strokeStyle = style.getPropertyValue(`--${name}`));
     const pen = { context, span, use };
     span.width = width;
+    lanes.fitLanes(this.canvas.clientHeight);
     context.font = "11px system-ui, sans-serif";
     this.filmstrip.draw(context, span, LANES.filmstrip, film);
     lanes.drawCurves(pen, scores.curves());
@@ -68,6 +73,7 @@ export class Timeline {
     use("playhead");
     context.fillRect(span.x(playhead.frame + 0.5) - 1, 0, 2, LANES.rendered.top + LANES.rendered.height);
     Object.assign(this.canvas.dataset, { start: Math.floor(span.start), stop: Math.ceil(span.stop), weakest });
+    Object.assign(this.canvas, { ariaValueMax: film.frames - 1, ariaValueNow: playhead.frame });
   }
 
   #shots() {
@@ -137,7 +143,11 @@ export class Timeline {
     const inside = (runs) =>
       runs.some(([start, stop]) => start <= this.span.at(point[0]) && this.span.at(point[0]) < stop);
     const { rendered, stale } = this.bench.film;
-    const state = inside(rendered) ? "Rendered" : inside(stale) ? "Stale: rendered before an edit" : "Not rendered yet";
+    const state = inside(rendered)
+      ? "Rendered"
+      : inside(stale)
+      ? "Rendered before your last change"
+      : "Not rendered yet";
     this.canvas.style.cursor = cut ? "col-resize" : "";
     this.canvas.title = (cut && `Cut at frame ${cut}. Drag to move it, or double-click to remove it.`) ||
       (marker && `Frame ${marker[0]}: ${MARKERS[marker[1]]}`) ||

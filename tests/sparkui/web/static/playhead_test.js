@@ -44,3 +44,16 @@ Deno.test("shuttling doubles the speed up to eight, and the frames to come wrap 
   Object.assign(playhead, { frame: 1, speed: -2 });
   assert.deepEqual(playhead.upcoming(3), [9, 7, 5]);
 });
+
+Deno.test("the sound's clock is followed while it plays, and the screen's while it stalls", () => {
+  const [playhead, wait] = playing(STEADY);
+  const sound = { duration: 1, readyState: 4, paused: false, pause() {}, play: () => Promise.resolve() };
+  Object.assign(playhead, { sound, frame: 2 }).play();
+  assert.equal(sound.currentTime, 0.2);
+  sound.currentTime = 0.55;
+  wait(10);
+  assert.equal(playhead.frame, 5);
+  sound.readyState = 2;
+  wait(200);
+  assert.equal(playhead.frame, 7);
+});

@@ -1,0 +1,3 @@
+from sparkui.cli import main
+
+main()
