@@ -11,7 +11,8 @@ import torch
 from filelock import FileLock, Timeout
 
 from engines.errors import UserError
-from sparkui.common.files import atomic_file, load_json, remove_partials, save_json
+from sparkui.common.files import atomic_file, home, load_json, remove_partials, save_json
+from sparkui.common.hashing import digest
 from sparkui.training.curating import Clip
 
 SAVING_SECONDS = 30  # between saves, unless saving is slow
@@ -34,9 +35,9 @@ class Workshop:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = home() / "cache/training" / f"{digest(self.folder)}.lock"
         try:
-            with FileLock(self.folder.with_name(f".{self.folder.name}.lock"), blocking=False):
+            with FileLock(lock, blocking=False):
                 remove_partials(self.folder)
                 yield
         except Timeout as error:

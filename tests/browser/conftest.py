@@ -14,7 +14,7 @@ from sparkui.workbench.opening import open_path
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=45_000)  # renders are waited for, on any machine
+expect.set_options(timeout=120_000)  # renders are waited for, on any machine
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import base64
 import io
 
 import cv2
+import httpx
 import numpy as np
 from films import HEIGHT, WIDTH, number_of
 from PIL import Image
@@ -67,9 +68,14 @@ class Screen:
         self.give_file(self.page.get_by_text("Click to Upload"), file)
 
     def download(self, name):
+        return self.download_by(self.page.get_by_role("link", name=name).or_(self.button(name)))
+
+    def download_by(self, control):
         with self.page.expect_download() as download:
-            self.page.get_by_role("link", name=name).or_(self.button(name)).click()
-        return download.value.path()
+            control.click()
+        if not (file := download.value.path()).exists():  # Playwright cannot tell where Firefox has put it
+            file.write_bytes(httpx.get(download.value.url).content)
+        return file
 
     def go_to(self, frame, shown=None):
         field = self.page.get_by_label("Frame", exact=True)

@@ -150,7 +150,7 @@ def test_mistakes_are_explained_on_the_page(screen, video, tmp_path):
     expect(screen.status).to_contain_text("SparkVSR has no weights")
     expect(screen.button("Propagate")).to_have_attribute("title", re.compile("SparkVSR has no weights"))
     screen.choose("Engine", "Lite")
-    expect(screen.status).to_contain_text("Press Propagate")
+    expect(screen.status).to_contain_text("to render")
 
     list_projects()[0].source.unlink()
     expect(screen.status).to_contain_text("film.mp4 does not exist")

@@ -92,6 +92,7 @@ def test_guidance_is_previewed_live_and_adopted_from_a_sweep(screen_of, tmp_path
         page.locator(f".picture[data-shown={how}]").wait_for()
         return screen.picture()
 
+    screen.tab("Propagate")
     screen.press("Preview")
     shown("rendered")
     screen.press("1:1")

@@ -92,9 +92,8 @@ def test_an_archive_film_is_mended_retouched_compared_and_delivered_twice(screen
         assert result.mean(axis=(1, 2, 3)).std() < 3
         assert result[10, 104:108, 38:42].mean() == pytest.approx(result[12, 104:108, 38:42].mean(), abs=12)
         assert result[12, 60:66, 90:96].mean() == pytest.approx(full, abs=4)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="record").first.click()
-    assert json.loads(download.value.path().read_text())["shots"][0]["keyframes"]["8"]["strokes"] == 1
+    record = screen.download_by(page.get_by_role("link", name="record").first)
+    assert json.loads(record.read_text())["shots"][0]["keyframes"]["8"]["strokes"] == 1
 
 
 def test_a_dvd_is_made_progressive_and_finished_after_the_app_is_killed(screen, app, faults, home, tmp_path):

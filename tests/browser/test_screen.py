@@ -89,12 +89,11 @@ def test_a_film_becomes_a_1080p_mp4_by_the_prominent_button_alone(screen):
     assert decoded(screen.timeline.evaluate("(canvas) => canvas.toDataURL()"))[54, 4:60, 0].min() > 20  # no bars
     prominent(screen).click()
     expect(prominent(screen)).to_have_text(["Download"])
-    with page.expect_download() as download:
-        prominent(screen).click()
-    assert download.value.suggested_filename == "print-lite-x4-1080p.mp4"
-    with av.open(str(download.value.path())) as container:
+    expect(prominent(screen)).to_have_attribute("href", re.compile(r"/print-lite-x4-1080p\.mp4$"))
+    file = screen.download_by(prominent(screen))
+    with av.open(str(file)) as container:
         assert (container.streams.video[0].height, len(container.streams.audio)) == (1080, 1)
-    assert read_video(download.value.path())[:, ::8, ::8].mean(axis=(1, 2, 3)).std() < 4
+    assert read_video(file)[:, ::8, ::8].mean(axis=(1, 2, 3)).std() < 4
     expect(done(screen)).to_have_text([*STEPS[:3], "Export"])
 
     screen.press("Undo")

@@ -143,6 +143,7 @@ def test_coverage_shows_what_a_keyframe_never_saw_and_suggests_another(screen_of
     screen.go_to(20, "coverage")
     seen, unseen = (colorfulness(half) for half in screen.halves())
     assert unseen > 100 > 2 * seen
+    screen.tab("Keyframes")
     screen.press("Suggest a keyframe")
     expect(screen.keyframe).to_contain_text("is a keyframe")
     assert max(read_snapshot(screen.project).keyframes) >= 18

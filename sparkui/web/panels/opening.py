@@ -57,7 +57,7 @@ def opening_panel(library: Library, opener: gr.Button, blocks: gr.Blocks) -> tup
         text("Recent projects", elem_id="recent-heading", elem_classes="heading")
         recent = template(RECENT, [], elem_id="recent")
         close = button("Close", elem_classes="close")
-    opened = gr.Textbox(visible="hidden")
+    opened, tried = gr.Textbox(visible="hidden"), list[str | None]()
 
     def attempt(opening: Callable[[], Project]) -> Outcome:
         try:
@@ -77,6 +77,7 @@ def opening_panel(library: Library, opener: gr.Button, blocks: gr.Blocks) -> tup
             relink(project := library.project(wanted_by(request)), library.path(typed or ""), confirmed)
             return project
 
+        tried[:] = [typed]
         return attempt(relinked)
 
     def relink_anyway(typed: str | None, request: gr.Request) -> object:
@@ -104,7 +105,10 @@ def opening_panel(library: Library, opener: gr.Button, blocks: gr.Blocks) -> tup
     outputs = [opened, trouble, upload, anyway]
     # Past the queue, whose stream would still be open when the page leaves, and log an error.
     waiting: dict[str, Any] = {"show_progress_on": upload, "api_visibility": "private", "queue": False}
-    path.input(lambda: gr.update(visible=False), None, anyway, queue=False, **PRIVATE)  # it was for another path
+    # Relink anyway is for the path that was last tried. The event of typing that path can arrive after Enter's.
+    path.input(
+        lambda typed: gr.skip() if typed in tried else gr.update(visible=False), path, anyway, queue=False, **PRIVATE
+    )
     for event in (
         upload.upload(lambda location: attempt(lambda: open_upload(location)), upload, outputs, **waiting),
         sample.click(lambda: attempt(open_sample), None, outputs, **waiting),

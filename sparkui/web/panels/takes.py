@@ -1,5 +1,7 @@
 """The panel for keeping takes and returning to them, and for scoring them against a ground truth."""
 
+from collections.abc import Callable
+
 import gradio as gr
 
 from engines.errors import UserError
@@ -8,6 +10,7 @@ from sparkui.compare.scores import read_scores, score_files, with_distances
 from sparkui.compare.sides import list_sides
 from sparkui.jobs.tasks import ScoreSides
 from sparkui.models.weights import is_installed
+from sparkui.project.document import Document
 from sparkui.render.result import rendered_runs
 from sparkui.scoring import format_score, mean_score
 from sparkui.web.components import button, path_box, template, text, uploaded
@@ -16,7 +19,7 @@ from sparkui.web.library import NO_FOLDERS
 from sparkui.web.wiring import PageContext, Values, Wiring, disabled_if
 from sparkui.workbench.opening import attach_truth
 
-CHOSEN = "chosen take"  # among what a page shows
+TO_CHOOSE = "take to choose"  # a key among what a page shows
 SCORES = """
 {{#if value.length}}<table><tr><td></td><th>PSNR</th><th>SSIM</th><th>Flicker</th><th>LPIPS</th><th>DISTS</th></tr>
 {{#each value}}<tr><th>{{label}}</th>{{#each figures}}<td>{{this}}</td>{{/each}}</tr>{{/each}}</table>{{/if}}
@@ -46,17 +49,19 @@ def _takes(wiring: Wiring) -> None:
             raise UserError("Choose a take in the list first.")
         return str(page.values[listed])
 
-    def choose_new(page: PageContext) -> None:
-        page.shown[CHOSEN] = min(page.project.read().takes.keys() - page.document.takes.keys(), default=None)
+    def name_take(page: PageContext, label: str, change: Callable[[Document], Document]) -> None:
+        """Make an edit that gives a take a new name, and have that take chosen once the list shows it."""
 
-    @wiring.on(listed.input, reading=[listed], preprocess=False)
-    def _choose(page: PageContext) -> None:
-        page.shown[CHOSEN] = page.shown[listed, "value"] = page.values[listed]
+        def named(document: Document) -> Document:
+            changed = change(document)
+            page.shown[TO_CHOOSE] = min(changed.takes.keys() - document.takes.keys())
+            return changed
+
+        page.project.edit(label, named)
 
     @wiring.on(keep.click, name.submit, emptying=[name])
     def _keep(page: PageContext) -> None:
-        page.project.edit("keeping of a take", lambda document: document.with_take_kept(page.values[name] or ""))
-        choose_new(page)
+        name_take(page, "keeping of a take", lambda document: document.with_take_kept(page.values[name] or ""))
 
     @wiring.on(go_back.click, reading=[listed], preprocess=False)
     def _return(page: PageContext) -> None:
@@ -66,8 +71,7 @@ def _takes(wiring: Wiring) -> None:
     def _rename(page: PageContext) -> None:
         if not (new := (page.values[name] or "").strip()):
             raise UserError("Type the new name under Name first.")
-        page.project.edit("renaming of a take", lambda document: document.with_take_renamed(chosen(page), new))
-        choose_new(page)
+        name_take(page, "renaming of a take", lambda document: document.with_take_renamed(chosen(page), new))
 
     @wiring.on(delete.click, reading=[listed], preprocess=False)
     def _delete(page: PageContext) -> None:
@@ -80,13 +84,14 @@ def _takes(wiring: Wiring) -> None:
         for each, take in takes.items():
             rendered = "" if rendered_runs(page.snapshot.kept(each)) == whole else " · not all rendered"
             choices.append((f"{each}{' (present)' * (take == page.take)}\n{summarize_take(take)}{rendered}", each))
-        picked = page.shown.get(CHOSEN)
+        update = gr.update(choices=choices, visible=bool(takes) or "hidden")
+        if page.shown.get(TO_CHOOSE) in takes:  # at no other time, so that the user's choice stays
+            page.shown.pop((listed, "value"), None)
+            update["value"] = page.shown.pop(TO_CHOOSE)
         none = disabled_if(not takes and "No take has been kept yet.")
         return {
             present: f"A take is a set of settings and keyframes. The present one: {summarize_take(page.take)}",
-            listed: gr.update(
-                choices=choices, visible=bool(takes) or "hidden", value=picked if picked in takes else None
-            ),
+            listed: update,
             **dict.fromkeys((go_back, rename, delete), none),
         }
 

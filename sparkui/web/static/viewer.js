@@ -73,6 +73,8 @@ async function open(root, { project, frame }, props, redraw) {
   bench.setFilm(film);
   opening.resolve(bench);
   connectSteps(bench, project);
+  const side = document.getElementById("side"); // where Gradio makes a step's controls when it is first shown
+  new MutationObserver(() => explain(props.reasons)).observe(side, { subtree: true, childList: true });
   follow(bench, redraw);
 }
 

@@ -122,7 +122,7 @@ class Trap:
         (lambda file: torch.save({"params": Trap(file.with_name("sprung"))}, file), "not safe to load"),
         (lambda file: file.write_text("<html>Quota exceeded</html>"), "damaged"),
         (lambda file: file.write_bytes(save_model(file, compact()).read_bytes()[:900]), "damaged"),
-        (lambda file: torch.save({"weight": torch.ones(3)}, file), "no model that spandrel knows"),
+        (lambda file: torch.save({"weight": torch.ones(3)}, file), "not a kind of upscaler"),
         (lambda file: save_model(file, compact(num_in_ch=4, num_out_ch=4)), "gray or RGB"),
         (lambda file: torch.save({name: t * torch.nan for name, t in compact().state_dict().items()}, file), "NaN"),
         (lambda file: None, "there is no file"),

@@ -70,7 +70,7 @@ def test_nothing_is_sent_but_by_the_one_action(fal, film, tmp_path):
     restore(project.folder, tmp_path / "project", keyframes=[1, 3])
     assert fal.requests == []
 
-    assert perform(project, SendFrame(take=take, frame=2), quiet).text == "Frame 2 has come back."
+    assert perform(project, SendFrame(take=take, frame=2), quiet).text == "Frame 2 has its new picture."
     assert colorfulness(working_picture(read_snapshot(project), 2)) > 30
     project.edit_take("edit", lambda take: take.with_settings(scale=2))
     perform(project, Propagate(take=project.read().take), quiet)

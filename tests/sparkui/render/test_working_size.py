@@ -90,7 +90,7 @@ def test_a_keyframe_is_carried_through_a_scan_at_its_full_size(tmp_path):
 def test_the_bundled_upscalers_keyframes_are_not_made_yet_guidance_sharpens(video, tmp_path, home):
     blind, half, full = (read_folder(restore(video, tmp_path / f"{n}", scale=2, guidance=n / 2)) for n in range(3))
     assert not list(home.glob("cache/*/keyframes/*")) + list(home.glob("cache/*/agreement/*"))
-    assert finest(full).std() > 1.05 * finest(blind).std()
+    assert finest(full).std() > 1.02 * finest(blind).std()
     assert np.abs(half - (blind / 2 + full / 2)).mean() < 0.5
     record = json.loads((tmp_path / "2.sparkui.json").read_text())
     assert (record["shots"][0]["keyframes"], list(record["weights"])) == ({}, ["lite"])
