@@ -138,7 +138,7 @@ LITE = Engine(
     weights=Weights(
         size="under 1 MB",
         licence="Apache-2.0",
-        remedy="Leave out --model to use the bundled weights.",
+        remedy="To use the bundled weights, leave out --model, or remove yours under Models.",
         files=network_files,
         bundled=BLIND_FILE,
     ),
