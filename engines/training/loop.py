@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from engines.training.descent import Schedule, descend
 
 WARM_UP = 100  # steps, or a tenth of a short stage
 FIRST_EXAMPLES = 32  # that are made before the first step, if so many are held
-TRIAL_SECONDS = 2
+TRIAL_EXAMPLES = 2  # that are used up while steps are timed
 EXAMPLES, BATCHES = range(2)  # streams of chance
 
 
@@ -46,11 +47,11 @@ class Trainer:
     batches: int = 1  # that each process adds up for a step
     seed: int = 0
 
-    def steps(self, stage: Stage, start: int = 0) -> Iterator[float]:
-        """Take a stage's steps from `start` on, and yield the loss after each."""
+    def steps(self, stage: Stage, start: int = 0, ahead: int = FIRST_EXAMPLES) -> Iterator[float]:
+        """Take a stage's steps from `start` on, with `ahead` examples made first, and yield the loss after each."""
         lesson, accelerator = self.lesson, self.accelerator
         schedule = Schedule(stage.rate, stage.steps, min(WARM_UP, stage.steps // 10 + 1), lesson.falling)
-        with closing(self._held_examples(stage, start * self.batches)) as supply:
+        with closing(self._held_examples(stage, start * self.batches, min(ahead, lesson.held))) as supply:
             for step in range(start, stage.steps):
                 total = torch.zeros((), device=accelerator.device)
                 for number in range(step * self.batches, (step + 1) * self.batches):
@@ -64,17 +65,15 @@ class Trainer:
                 yield float(accelerator.reduce(total, "mean"))
 
     def time_step(self, stage: Stage) -> float:
-        """Return the seconds that a step will take, by trying one without learning from it."""
-        began, random = time.perf_counter(), self._random(stage, EXAMPLES, 0)
-        examples = [self.lesson.make(stage, self.material, random)]
-        making, times = time.perf_counter() - began, list[float]()
-        while not times or (sum(times) < TRIAL_SECONDS and len(times) < 10):
-            began = time.perf_counter()
-            self.accelerator.backward(loss := self._loss(stage, examples, random))
-            loss.item()  # waits for the device
-            times.append(time.perf_counter() - began)
-        self.lesson.network.zero_grad()
-        return self.batches * (min(times) + making / self.lesson.reuse / _threads())
+        """Return the seconds that a step will take, by taking a few that learn nothing.
+
+        Their number is fixed, since every process must take as many.
+        """
+        timed = ceil(TRIAL_EXAMPLES * self.lesson.reuse / self.batches)
+        ends = [time.perf_counter() for _ in self.steps(replace(stage, rate=0, steps=1 + timed), ahead=1)]
+        for optimizer in self.lesson.optimizers:
+            optimizer.state.clear()
+        return (ends[-1] - ends[0]) / timed
 
     def state(self) -> dict[str, Any]:
         """Return all that learning has changed."""
@@ -99,9 +98,9 @@ class Trainer:
         place = number * self.accelerator.num_processes + self.accelerator.process_index
         return np.random.default_rng([self.seed, int(stage.perceptual), stream, place])
 
-    def _held_examples(self, stage: Stage, first_batch: int) -> Any:
+    def _held_examples(self, stage: Stage, first_batch: int, ahead: int) -> Any:
         """Yield the latest examples for each batch."""
-        lesson, ahead = self.lesson, min(self.lesson.held, FIRST_EXAMPLES)
+        lesson = self.lesson
         made, held = max(first_batch // lesson.reuse + ahead - lesson.held, 0), deque[Any](maxlen=lesson.held)
         supply = _in_threads(lambda at: lesson.make(stage, self.material, self._random(stage, EXAMPLES, at)), made)
         with closing(supply):
