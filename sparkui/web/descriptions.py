@@ -127,7 +127,7 @@ def summarize_take(take: Take) -> str:
         *_name_values(settings.options.get(engine.name, {})),
         take.grade != Grade() and "graded",
         take.regions and plural(len(take.regions), "region"),
-        apart and f"{plural(apart, 'shot')} with their own settings",
+        apart and f"own settings in {plural(apart, 'shot')}",
     ]
     return " · ".join(str(part) for part in parts if part)
 

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from firefox import FirefoxScreen, launch_firefox
 from playwright.sync_api import Error, expect, sync_playwright
 from screen import Screen
 from serving import Server
@@ -12,18 +13,24 @@ from sparkui.jobs.tasks import Analyze
 from sparkui.models.offer import remember_declined
 from sparkui.workbench.opening import open_path
 
+FIREFOX = os.environ.get("SPARKUI_TEST_FIREFOX")  # the path of one to use, in place of Chromium
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 expect.set_options(timeout=120_000)  # renders are waited for, on any machine
 
 
 @pytest.fixture(scope="session")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def browser(downloads):
     with sync_playwright() as playwright:
+        if FIREFOX:
+            yield launch_firefox(playwright, FIREFOX, downloads)
+            return
         try:
-            if firefox := os.environ.get("SPARKUI_TEST_FIREFOX"):  # the path of one, driven through WebDriver BiDi
-                yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
-                return
             launched = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         except Error:
             if os.environ.get("CI"):
@@ -49,7 +56,7 @@ def faults():
 
 
 @pytest.fixture
-def new_screen(browser, app, faults):
+def new_screen(browser, app, faults, downloads):
     """Opens a tab. No tab may log an error, or send a request anywhere else."""
     context, address = browser.new_context(viewport={"width": 1440, "height": 900}), app.address
     context.set_default_timeout(60_000)
@@ -62,7 +69,7 @@ def new_screen(browser, app, faults):
     def new_screen():
         page = context.new_page()
         page.goto(address)
-        return Screen(page)
+        return FirefoxScreen(page, downloads) if FIREFOX else Screen(page)
 
     yield new_screen
     found = list(faults)  # closing breaks off requests

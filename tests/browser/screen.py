@@ -4,7 +4,6 @@ import base64
 import io
 
 import cv2
-import httpx
 import numpy as np
 from films import HEIGHT, WIDTH, number_of
 from PIL import Image
@@ -40,6 +39,9 @@ class Screen:
         if release:
             mouse.up()
 
+    def double_click(self, element, x, y):
+        element.dblclick(position={"x": x, "y": y})
+
     def propagate(self, button="Propagate"):
         expect(self.status).to_contain_text("to render")
         self.press(button)
@@ -73,13 +75,12 @@ class Screen:
     def download_by(self, control):
         with self.page.expect_download() as download:
             control.click()
-        if not (file := download.value.path()).exists():  # Playwright cannot tell where Firefox has put it
-            file.write_bytes(httpx.get(download.value.url).content)
-        return file
+        return download.value.path()
 
     def go_to(self, frame, shown=None):
         field = self.page.get_by_label("Frame", exact=True)
         field.fill(str(frame))
+        field.press("Enter")
         field.blur()
         self.wait_for(frame, shown)
 

@@ -167,7 +167,7 @@ def test_one_shot_is_colorized_and_its_weakest_stretch_is_done_again(screen, tmp
     expect(screen.timeline).to_have_attribute("data-weakest", re.compile(r"\d"))
     start, stop = map(int, screen.timeline.get_attribute("data-weakest").split(","))
     assert 32 <= start < stop <= 40
-    screen.timeline.dblclick(position={"x": 700, "y": 105})
+    screen.double_click(screen.timeline, 700, 105)
     expect(screen.status).to_contain_text(f"from frame {start} to {stop - 1}")
     screen.press("Shot")
     screen.press("Coverage")

@@ -156,11 +156,13 @@ def test_the_keyboard_reaches_everything_and_shows_where_it_is(screen_of, video)
     screen = screen_of(video, engine="bypass")
     page, reached = screen.page, {}
     expect(screen.button("Propagate")).to_be_enabled()
+    wanted = ["Paint", "Timeline", "Legend", "Takes", "Models…", "Prepare", "Crop and trim", "Propagate"]
     for _ in range(120):
         screen.keys("Tab")
         name, outline = page.evaluate(FOCUSED)
         reached[name[:40]] = outline
-    wanted = ["Paint", "Timeline", "Legend", "Takes", "Models…", "Prepare", "Crop and trim", "Propagate"]
+        if reached.keys() >= set(wanted):  # past the page's end, Firefox takes the keys for itself
+            break
     assert {name: reached.get(name) for name in wanted} == dict.fromkeys(wanted, "solid")
     screen.button("Models…").focus()
     screen.keys("Enter")

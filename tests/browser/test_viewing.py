@@ -106,7 +106,7 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
     screen.drag(screen.timeline, (25 / 60, SHOTS_LANE), (40 / 60, SHOTS_LANE))
     expect_shots(0, 40)
     box = screen.timeline.bounding_box()
-    screen.timeline.dblclick(position={"x": box["width"] * 10.5 / 60, "y": box["height"] * SHOTS_LANE})
+    screen.double_click(screen.timeline, box["width"] * 10.5 / 60, box["height"] * SHOTS_LANE)
     expect_shots(0, 10, 40)
     expect(screen.button("Undo")).to_have_attribute("title", "Undo the new cut (Ctrl+Z)")
     screen.keys("PageDown", "ArrowRight", "m")
@@ -193,7 +193,7 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     screen.press("Result")
     screen.wait_for(0)
     screen.stage.hover()
-    page.mouse.wheel(0, -400 * np.log(3))
+    page.mouse.wheel(0, round(-400 * np.log(3)))
     magnified = screen.wait_for_picture(lambda picture: len(picture) > 380)
     assert set(np.unique(magnified)) <= set(np.unique(bypassed))
     assert np.array_equal(magnified[1::3, 1::3], bypassed)
@@ -215,6 +215,7 @@ def test_takes_are_compared_scored_and_returned_to(screen_of, tmp_path):
     assert np.array_equal(still[30:], np.hstack([kept, bypassed])[30:])
 
     screen.unfold("Takes")
+    expect(page.locator("#takes").get_by_role("radio")).to_be_checked()
     screen.press("Return to it")
     expect(page.locator("#takes")).to_contain_text("<b>Lite</b> (present)")
     assert screen.project.read().takes["Take 2"].shots[Fraction(0)].engine == "bypass"

@@ -73,7 +73,7 @@ def rarer_controls(wiring: Wiring) -> None:
     card = gr.Checkbox(label="Encode on the graphics card", container=False)
     with gr.Row(elem_classes="field"):
         name = gr.Textbox(label="Name for a preset", max_lines=1, min_width=120, scale=2)
-        save, forget = button("Save preset", min_width=96), button("Forget")
+        save, forget = button("Save preset", min_width=106), button("Forget")
     wiring.notice("preset-notice")
     bind_delivery(wiring, quality, lambda each: each.quality, lambda each, to: each.replace(quality=to, bitrate=None))
     bind_delivery(wiring, bitrate, lambda each: f"{each.bitrate:g}" if each.bitrate else "", Delivery.with_bitrate)
