@@ -47,11 +47,11 @@ class Trainer:
     batches: int = 1  # that each process adds up for a step
     seed: int = 0
 
-    def steps(self, stage: Stage, start: int = 0, ahead: int = FIRST_EXAMPLES) -> Iterator[float]:
+    def steps(self, stage: Stage, start: int = 0, ahead: int | None = None) -> Iterator[float]:
         """Take a stage's steps from `start` on, with `ahead` examples made first, and yield the loss after each."""
         lesson, accelerator = self.lesson, self.accelerator
         schedule = Schedule(stage.rate, stage.steps, min(WARM_UP, stage.steps // 10 + 1), lesson.falling)
-        with closing(self._held_examples(stage, start * self.batches, min(ahead, lesson.held))) as supply:
+        with closing(self._held_examples(stage, start * self.batches, ahead or FIRST_EXAMPLES)) as supply:
             for step in range(start, stage.steps):
                 total = torch.zeros((), device=accelerator.device)
                 for number in range(step * self.batches, (step + 1) * self.batches):
@@ -100,7 +100,7 @@ class Trainer:
 
     def _held_examples(self, stage: Stage, first_batch: int, ahead: int) -> Any:
         """Yield the latest examples for each batch."""
-        lesson = self.lesson
+        lesson, ahead = self.lesson, min(self.lesson.held, ahead)
         made, held = max(first_batch // lesson.reuse + ahead - lesson.held, 0), deque[Any](maxlen=lesson.held)
         supply = _in_threads(lambda at: lesson.make(stage, self.material, self._random(stage, EXAMPLES, at)), made)
         with closing(supply):

@@ -39,7 +39,7 @@ SMALL = {"crop": "64x64", "frames": 3}
 @pytest.fixture(autouse=True)
 def few_examples(monkeypatch):
     monkeypatch.setattr(loop, "FIRST_EXAMPLES", 2)
-    monkeypatch.setattr(loop, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(loop, "TRIAL_EXAMPLES", 0.01)
     monkeypatch.setattr(judging, "SMALL_COUNT", 2)
 
 
