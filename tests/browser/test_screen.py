@@ -161,8 +161,9 @@ def test_the_keyboard_reaches_everything_and_shows_where_it_is(screen_of, video)
         screen.keys("Tab")
         name, outline = page.evaluate(FOCUSED)
         reached[name[:40]] = outline
-        if reached.keys() >= set(wanted):  # past the page's end, Firefox takes the keys for itself
-            break
+        if prominent(screen).evaluate("(button) => button === document.activeElement"):
+            break  # past the page's end, Firefox takes the keys for itself
+    expect(prominent(screen)).to_be_focused()
     assert {name: reached.get(name) for name in wanted} == dict.fromkeys(wanted, "solid")
     screen.button("Models…").focus()
     screen.keys("Enter")
