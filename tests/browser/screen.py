@@ -89,17 +89,20 @@ class Screen:
         right = "" if shown is None else f"[data-shown='{shown}']"
         self.page.locator(f"[data-frame='{frame}'][data-kind=png][data-current=true]{right}").wait_for()
 
-    def wait_for_picture(self, test):
-        """For a change whose end the page does not announce. Returns the picture."""
+    def wait_until(self, read, test):
+        """For a change whose end the page does not announce. Returns the first reading that passes the test."""
         for _ in range(600):
-            if (picture := self.picture()).size and test(picture):
-                return picture
+            if test(found := read()):
+                return found
             self.page.wait_for_timeout(100)
-        raise AssertionError("The picture never came.")
+        raise AssertionError(f"It is still {found}")
+
+    def wait_for_picture(self, test):
+        return self.wait_until(self.picture, lambda picture: picture.size and test(picture))
 
     def pixels(self):
         """What the stage shows, as RGBA. It is transparent where there is no picture."""
-        return decoded(self.stage.evaluate("(canvas) => canvas.toDataURL()"))
+        return pixels_of(self.stage)
 
     def halves(self):
         """The pictures left and right of the middle line."""
@@ -107,6 +110,10 @@ class Screen:
 
     def picture(self):
         return trimmed(self.pixels())
+
+
+def pixels_of(canvas):
+    return decoded(canvas.evaluate("(canvas) => canvas.toDataURL()"))
 
 
 def decoded(url):

@@ -34,6 +34,12 @@ LAGS = """async (timeline, count) => {
   }
   return lags;
 }"""
+HIDE_AND_LISTEN = """(audio) => {
+  window.requestAnimationFrame = () => 0;  // as in a hidden tab
+  window.jumps = [];
+  const { get, set } = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+  Object.defineProperty(audio, "currentTime", { get, set: (to) => (jumps.push(to), set.call(audio, to)) });
+}"""
 IS_AHEAD = """() => Math.abs(
   document.querySelector(".timeline").ariaValueNow - document.querySelector(".picture").dataset.frame) > 15"""
 PRESS_A = """(stage) => {
@@ -62,7 +68,6 @@ def test_every_seek_and_every_frame_played_is_right_on_both_sides(screen_of, fil
         screen.go_to(frame)
         screen.keys(key)
     expect(screen.button("Undo")).to_have_attribute("title", "Undo the out point (Ctrl+Z)")
-    audio = screen.page.locator("audio")
     for key, direction in (("l", 1), ("j", -1)):
         screen.keys(key)
         seen = screen.stage.evaluate(RECORD, 30)
@@ -72,7 +77,19 @@ def test_every_seek_and_every_frame_played_is_right_on_both_sides(screen_of, fil
         frames = [frame for frame, _ in seen]
         assert set(frames) <= set(range(20, 40))
         assert np.median(np.diff(frames) * direction % 20) < 10
-    assert audio.evaluate("({ played }) => [played.start(0), played.end(0)]") == pytest.approx([0.8, 1.6], abs=0.3)
+
+
+def test_the_sound_loops_between_in_and_out_in_a_hidden_tab_too(screen_of, tmp_path):
+    screen = screen_of(save_video(tmp_path / "film.mp4", numbered_frames(250), sound="aac"))
+    expect(screen.button("Sound")).to_have_attribute("aria-pressed", "true")
+    for frame, key in ((20, "i"), (39, "o")):
+        screen.go_to(frame)
+        screen.keys(key)
+    expect(screen.button("Undo")).to_have_attribute("title", "Undo the out point (Ctrl+Z)")
+    screen.page.locator("audio").evaluate(HIDE_AND_LISTEN)
+    screen.keys("l")
+    screen.page.wait_for_function("jumps.length > 2", polling=100)
+    assert screen.page.evaluate("jumps.slice(0, 3)") == pytest.approx([0.8] * 3)
 
 
 def test_playback_keeps_to_the_sound_and_a_key_marks_the_frame_that_is_seen(screen_of, film):
@@ -94,11 +111,10 @@ def test_cuts_are_edited_on_the_timeline_and_by_key(screen_of, film):
     screen = screen_of(film)
 
     def expect_shots(*starts):
-        for _ in range(600):
-            if (found := tuple(frames.start for frames, _ in read_snapshot(screen.project).shots)) == starts:
-                break
-            screen.page.wait_for_timeout(50)
-        assert found == starts
+        screen.wait_until(
+            lambda: read_snapshot(screen.project).shots,
+            lambda shots: tuple(frames.start for frames, _ in shots) == starts,
+        )
 
     screen.keys("Shift+ArrowRight", "c")
     expect_shots(0, 25)

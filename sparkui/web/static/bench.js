@@ -39,6 +39,8 @@ export class Bench extends EventTarget {
     super();
     Object.assign(this, { server, film, audio: root.querySelector("audio"), scores: new Scores(this) });
     this.playhead = new Playhead(times, film.fps, () => this.#moved(), () => this.#rested());
+    // A hidden tab gets no animation frames, and its sound would run on past the out point.
+    this.audio.addEventListener("timeupdate", () => this.playhead.tick());
     this.feed = new Feed(server, (loaded) => this.#arrived(loaded));
     this.stage = new Stage(root.querySelector(".stage"), () => this.#viewChanged());
     this.timeline = new Timeline(this, root.querySelector(".timeline"));

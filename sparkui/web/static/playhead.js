@@ -12,6 +12,7 @@ export class Playhead {
   range = null; // the [start, stop] to play within, or null for all
   sound = null; // an audio element to play along, whose clock is then followed
   #seconds = 0;
+  #tickedAt = 0;
   #resting;
   #animation;
 
@@ -43,15 +44,20 @@ export class Playhead {
     if (this.frame < start || this.frame >= stop || atEnd) this.frame = speed > 0 ? start : stop - 1;
     this.speed = speed;
     this.#jump((this.#time(this.frame) + (speed < 0 ? this.#time(this.frame + 1) : this.#time(this.frame))) / 2);
-    let before = performance.now();
-    const tick = () => {
-      const now = performance.now();
-      this.#animation = requestAnimationFrame(tick);
-      this.#advance((now - before) / 1000);
-      before = now;
+    this.#tickedAt = performance.now();
+    const animate = () => {
+      this.#animation = requestAnimationFrame(animate);
+      this.tick();
     };
-    this.#animation = requestAnimationFrame(tick);
+    this.#animation = requestAnimationFrame(animate);
     this.onMove();
+  }
+
+  /** Catches up with the clock, if it is playing. It does so by itself at every animation frame. */
+  tick() {
+    const before = this.#tickedAt;
+    this.#tickedAt = performance.now();
+    if (this.speed) this.#advance((this.#tickedAt - before) / 1000);
   }
 
   /** Returns the frames that will be shown after this one. */

@@ -57,3 +57,15 @@ Deno.test("the sound's clock is followed while it plays, and the screen's while 
   wait(200);
   assert.equal(playhead.frame, 7);
 });
+
+Deno.test("a tick between animation frames keeps the sound in the range, and does nothing while paused", () => {
+  const [playhead] = playing(STEADY);
+  const sound = { duration: 1, readyState: 4, paused: false, pause() {}, play: () => Promise.resolve() };
+  Object.assign(playhead, { sound, range: [2, 5] }).play();
+  sound.currentTime = 0.51;
+  playhead.tick();
+  assert.equal(sound.currentTime, 0.2);
+  playhead.seek(0);
+  playhead.tick();
+  assert.deepEqual([playhead.frame, playhead.speed], [0, 0]);
+});
