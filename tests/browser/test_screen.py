@@ -11,7 +11,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from films import gray, numbered_frames, pan, read_video, save_video
 from playwright.sync_api import expect
-from screen import decoded
+from screen import pixels_of
 from skimage import data
 
 from sparkui.jobs.queue import Queue
@@ -21,6 +21,7 @@ pytestmark = pytest.mark.browser
 
 STEPS = ["Prepare", "Keyframes", "Propagate", "Finish", "Export"]
 # Controls that lie outside the window or under another, and panels that would have to be scrolled.
+TRANSITIONS_ENDED = "!document.getAnimations().some((each) => each instanceof CSSTransition)"
 OUT_OF_SIGHT = """(scope) => {
   const all = [...document.querySelectorAll(scope)].filter((part) => part.checkVisibility());
   const controls = all.flatMap((part) => [...part.querySelectorAll("button, summary, select, input, a")]);
@@ -85,8 +86,7 @@ def test_a_film_becomes_a_1080p_mp4_by_the_prominent_button_alone(screen):
     expect(prominent(screen)).to_have_text(["Export 1080p MP4"])
     expect(page.locator("#needs")).to_contain_text("Mended: black bars, flicker")
     expect(done(screen)).to_have_text(STEPS[:3])
-    page.wait_for_timeout(1000)  # for the thumbnails, which announce nothing
-    assert decoded(screen.timeline.evaluate("(canvas) => canvas.toDataURL()"))[54, 4:60, 0].min() > 20  # no bars
+    screen.wait_until(lambda: pixels_of(screen.timeline)[54, 4:60, 0], lambda row: row.min() > 20)  # no bars
     prominent(screen).click()
     expect(prominent(screen)).to_have_text(["Download"])
     expect(prominent(screen)).to_have_attribute("href", re.compile(r"/print-lite-x4-1080p\.mp4$"))
@@ -111,7 +111,8 @@ def test_everything_is_in_sight_and_accessible(screen, width, height):
     page.set_viewport_size({"width": width, "height": height})
 
     def look(scope, with_axe=True):
-        page.wait_for_timeout(300)  # for Gradio's transitions
+        page.wait_for_timeout(300)  # for Gradio to draw what was opened
+        page.wait_for_function(TRANSITIONS_ENDED)
         faults.update(page.evaluate(OUT_OF_SIGHT, scope), serious_faults(page) if with_axe and width < 2000 else ())
 
     expect(screen.button("print.mp4")).to_be_visible()

@@ -24,7 +24,7 @@ def test_a_missing_film_is_relinked_on_enter_and_another_only_when_confirmed(scr
     expect(screen.button("Relink")).to_be_visible(timeout=20_000)
     path.fill(str(save_video(tmp_path / "other.mp4", 255 - numbered_frames(12))))
     path.press("Enter")
-    expect(said).to_contain_text("not the film that this project was made from", timeout=20_000)
+    expect(said).to_contain_text("not the film that this project was made from")
     expect(screen.button("Relink anyway")).to_be_visible()
     path.fill(str(moved))
     path.press("Enter")
@@ -56,13 +56,13 @@ def test_a_renamed_take_stays_in_the_comparison_and_a_deleted_one_gives_no_raw_e
     page.locator("#takes label", has_text="First").click()
     page.get_by_label("Name", exact=True).fill("Soft")
     screen.press("Rename")
-    expect(side).to_have_value("take:Soft", timeout=20_000)
+    expect(side).to_have_value("take:Soft")
     expect(page.get_by_role("radio", name="Soft")).to_be_checked()
     page.locator("#takes label", has_text="Second").click()
     screen.press("Delete")
     expect(page.locator("#takes label")).to_have_count(2)
     screen.press("Delete")
-    expect(page.locator("#takes-notice")).to_contain_text("Choose a take in the list", timeout=20_000)
+    expect(page.locator("#takes-notice")).to_contain_text("Choose a take in the list")
     assert list(screen.project.read().takes) == ["Soft", "Third"]
 
 
@@ -73,7 +73,7 @@ def test_clearing_asks_first_and_spares_other_projects(screen_of, video, tmp_pat
         perform(project, Propagate(take=project.read().take.with_settings(engine="bypass")), quiet)
     screen.press("Queue…")
     screen.press("Clear this project's…")
-    expect(screen.page.locator("#rendered-work")).to_contain_text("holds 12 rendered frames", timeout=20_000)
+    expect(screen.page.locator("#rendered-work")).to_contain_text("holds 12 rendered frames")
     assert list(screen.project.cache.glob("segments/*"))
     usage = screen.page.locator("#cache-usage")
     expect(usage).to_contain_text("Rendered work takes")  # or its first text would pass for the change
@@ -92,7 +92,7 @@ def test_a_model_file_is_tried_before_it_is_taken_and_can_be_forgotten(screen_of
     for name, words in (("junk.pth", "not a kind of upscaler"), ("mine.pth", "now among the upscalers")):
         page.get_by_label("Weights that you have").fill(str(tmp_path / name))
         page.keyboard.press("Enter")
-        expect(said).to_contain_text(words, timeout=60_000)
+        expect(said).to_contain_text(words)
     page.get_by_role("group", name="mine").get_by_text("Remove").click()
     expect(said).to_contain_text("no longer among the upscalers")
     assert [file.relative_to(home).as_posix() for file in home.rglob("*.pth")] == ["models/forgotten/mine.pth"]

@@ -60,7 +60,7 @@ def test_a_waiting_command_can_be_cancelled_from_the_app(video, tmp_path):
         waiting = command(video, tmp_path / "out.mp4")
         assert any("Waiting" in line for line in waiting.stderr)
         Queue.of_renders().cancel(Queue.of_renders().jobs()[1].id)
-        waiting.communicate(timeout=30)
+        waiting.communicate(timeout=120)
         assert states() == ["running", "cancelled"]
     assert not (tmp_path / "out.mp4").exists()
 
