@@ -63,7 +63,7 @@ def new_screen(browser, app, faults, downloads):
     # Gradio logs an error for each request that leaving a page breaks off, as any reload may.
     context.add_init_script("addEventListener('beforeunload', () => (console.error = () => {}))")
     context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda message: message.type == "error" and faults.append(message))
+    context.on("console", lambda message: message.type == "error" and faults.append((message, message.location)))
     context.on("request", lambda request: address in request.url or faults.append(request.url))
 
     def new_screen():

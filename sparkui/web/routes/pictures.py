@@ -61,7 +61,8 @@ def add_pictures(router: APIRouter, open_project: Open) -> None:
     @router.get("/thumbnails/{frame}.jpeg")
     def thumbnail(project: str, frame: int) -> Response:
         film = open_project(project).film.only_cropped
-        film.time(frame)
+        if frame not in range(len(film.source)):  # a page may not know yet that the film has become shorter
+            return nothing()
         return jpeg(prepared_proxy(film, frame), film.source.color, THUMBNAIL_SIDE)
 
     @router.get("/versions/{name}.jpeg")
