@@ -35,7 +35,7 @@ def make_viewer() -> gr.HTML:
     return gr.HTML(
         ViewerState().model_dump(),
         start=None,
-        reasons={},
+        reasons=None,
         done=[],
         # The template must not depend on properties, or each update would reset the canvases.
         html_template=_with_icons((STATIC / "viewer.html").read_text(encoding="utf-8")),

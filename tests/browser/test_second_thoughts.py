@@ -46,6 +46,18 @@ def test_no_part_of_a_refused_crop_is_saved(screen_of, video):
     expect(screen.page.locator("#cropping-notice")).to_be_hidden()
 
 
+def test_no_control_is_offered_before_it_has_the_projects_value(screen_of, video):
+    screen, held = screen_of(video, scale=2), []
+    screen.page.route("**/gradio_api/run/*", lambda route: held.append(route))
+    screen.page.reload()
+    screen.wait_for(0)
+    screen.wait_until(lambda: held, bool)
+    expect(screen.page.locator("#side")).to_be_hidden()
+    screen.page.unroute("**/gradio_api/run/*")
+    screen.tab("Propagate")
+    assert screen.page.get_by_label("×2").is_checked()
+
+
 def test_a_renamed_take_stays_in_the_comparison_and_a_deleted_one_gives_no_raw_error(screen_of, video):
     screen = screen_of(video)
     for name in ("First", "Second", "Third"):

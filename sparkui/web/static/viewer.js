@@ -31,7 +31,10 @@ export function mount(element, props, watch, redraw) {
     });
   };
   watch("start", start);
-  watch("reasons", () => explain(props.reasons));
+  watch("reasons", () => {
+    document.body.classList.add("filled"); // they first come with the project's values for all the controls
+    explain(props.reasons);
+  });
   watch("done", () => markSteps(props.done));
   connectDialogs();
   start();
@@ -117,7 +120,7 @@ async function download(bench, path) {
 
 /** Gives disabled controls tooltips with the reasons, as Gradio's have none of their own. */
 function explain(reasons) {
-  for (const [id, reason] of Object.entries(reasons)) {
+  for (const [id, reason] of Object.entries(reasons ?? {})) {
     Object.assign(document.getElementById(id) ?? {}, { title: reason, ariaDescription: reason });
   }
 }
