@@ -19,6 +19,7 @@ Guide = NDArray[np.uint8]
 
 LONGEST_SIDE = 384  # finer flow than this costs more than it gives
 SHORTEST_SIDE = 32  # the flow's coarsest level needs room for a patch
+CLEAR_WIN, GRAIN_LEVELS = 2, 6  # a flow is given up where its mismatch is so many times the camera's, and so much more
 
 
 class Motion:
@@ -63,8 +64,9 @@ class Motion:
         moved = warp(first, chained)
         refined = _compose(self._estimate(guide, moved), chained)
         # Where something is hidden in the origin, refining finds false matches.
-        better = _mismatch(guide, warp(first, refined)) < _mismatch(guide, moved)
-        return chained + blur(better.astype(np.float32), 1)[..., None] * (refined - chained)
+        before, after = _mismatch(guide, moved), _mismatch(guide, warp(first, refined))
+        flow = chained + blur((after < before).astype(np.float32), 1)[..., None] * (refined - chained)
+        return _without_trails(flow, np.minimum(before, after), guide, first)
 
     def _estimate(self, guide: Guide, origin: Guide) -> Flow:
         flow = self._estimator.calc(guide, origin, None)  # type: ignore[call-overload]  # the stubs demand a first guess
@@ -116,6 +118,25 @@ def _invert(flow: Flow) -> Flow:
     for _ in range(2):
         inverse = -warp(flow, inverse, cv2.INTER_LINEAR)
     return inverse
+
+
+def _without_trails(flow: Flow, mismatch: Plane, guide: Guide, origin: Guide) -> Flow:
+    """Return the flow with the camera's motion wherever that fits far better.
+
+    A chain gives the background that someone uncovers the flow of that person, and so their color and paint.
+    """
+    camera = _camera_motion(flow)
+    # A narrow win is no proof: one dark coat looks much like another that stood in its place.
+    gain = mismatch - CLEAR_WIN * _mismatch(guide, warp(origin, camera, cv2.INTER_LINEAR))
+    return cv2.copyTo(camera, (blur(gain, 4) > GRAIN_LEVELS).view(np.uint8), flow)
+
+
+def _camera_motion(flow: Flow) -> Flow:
+    """Return the affine motion that most of the picture shares."""
+    positions = grid(Size.of(flow))
+    here, offsets = (each[4::8, 4::8].reshape(-1, 2) for each in (positions, flow))
+    matrix, _ = cv2.estimateAffine2D(here, here + offsets, ransacReprojThreshold=1, maxIters=200)
+    return flow if matrix is None else cv2.transform(positions, matrix) - positions
 
 
 def _mismatch(guide: Guide, moved: Guide) -> Plane:

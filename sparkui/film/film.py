@@ -31,7 +31,7 @@ from sparkui.project.settings import Shot
 from sparkui.project.takes import Take
 
 LARGEST_SHORT_SIDE = 1440
-REVISION = 3  # raise it when reading, analysis or rendering would give other results, to retire cached ones
+REVISION = 4  # raise it when reading, analysis or rendering would give other results, to retire cached ones
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from films import pan
 from skimage import data
 
 from engines.contract import SCALES, EngineConfig, Request
-from engines.imaging.motion import Motion, stretch
+from engines.imaging.motion import Motion, stretch, warp
 from engines.imaging.pixels import Size, blur, luma, psnr, resize
 from engines.imaging.softness import measure_softness
 from engines.lite import LITE, LiteOptions
@@ -46,6 +46,18 @@ def scan(count=5):
 def test_tracks_follow_a_pan_both_ways(origin, onward, shift):
     *_, flow = Motion(worn(pictures(pan(data.astronaut(), 9, step=3)))).track(origin, onward)
     assert np.median(stretch(flow, Size(96, 64)), axis=(0, 1)) == pytest.approx((shift, 0), abs=0.1)
+
+
+@pytest.mark.parametrize("pan_speed", [0, 2])
+def test_the_ground_that_a_runner_has_crossed_is_not_taken_for_the_runner(pan_speed):
+    frames = np.stack([data.astronaut()[20:148, n * pan_speed : n * pan_speed + 256] for n in range(18)])
+    for number, frame in enumerate(frames):
+        frame[24:104, 8 + 10 * number : 48 + 10 * number] = data.coffee()[250:330, 300:340] // 2
+    runner = np.pad(np.ones((80, 40), np.float32), ((24, 24), (8, 208)))
+    *_, flow = Motion(worn(pictures(frames))).track(0, range(1, 18))
+    followed = warp(runner, flow)
+    assert followed[30:98, 182:214].mean() > 0.8
+    assert followed[24:104, 60:165].mean() < 0.05
 
 
 @pytest.mark.parametrize("method", [restore, upscale])
