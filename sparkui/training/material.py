@@ -40,7 +40,7 @@ class Footage:
     crop: Size
     degradation: Degradation
     wear: Sequence[Wear] = ()
-    makes_scenes: bool = False  # clips are made up from photographs
+    is_for_small_network: bool = False  # which knows no objects, and learns from made-up and upturned scenes too
     for_scoring: bool = False  # the user's pairs alone are used, if there are any
 
     @cached_property
@@ -51,7 +51,8 @@ class Footage:
         odds = np.array([self._weight(clip, frames) for clip in self.clips])
         clip = self.clips[random.choice(len(odds), p=odds / odds.sum())]
         if clip.match and (self.for_scoring or random.random() > DEGRADED):
-            return _users_pair(clip, clip.match, frames, self.crop, random)
+            pair = _users_pair(clip, clip.match, frames, self.crop, random)
+            return _varied(pair, random) if self.is_for_small_network and not self.for_scoring else pair
         if clip.length > 1 or frames == 1:
             return self.degrade(_cut(clip, frames, self.crop, random), random)
         layers = make_layers(self.photographs, side := min(self.crop), frames, 1, random)
@@ -68,7 +69,7 @@ class Footage:
         return _measured(as_levels(wear_out(degraded.astype(np.float32), self.wear, random)), truth, scanned)
 
     def _weight(self, clip: Clip, frames: int) -> float:
-        return clip.length if clip.length > 1 else PICTURE_WEIGHT * (frames == 1 or self.makes_scenes)
+        return clip.length if clip.length > 1 else PICTURE_WEIGHT * (frames == 1 or self.is_for_small_network)
 
 
 class _Photographs(Sequence[Photograph]):
@@ -125,6 +126,13 @@ def _users_pair(clip: Clip, match: Match, frames: int, crop: Size, random: Gener
     truth = [cv2.transform(good[at], grade) for at in run]
     scanned = [resize(picture, box.size) for picture in truth]
     return _measured(*(np.array([to_levels(each, deep=False) for each in part]) for part in (poor, truth, scanned)))
+
+
+def _varied(pair: Pair, random: Generator) -> Pair:
+    """Return a pair that may be reversed and upside down. It is never mirrored: a tape's smear runs one way."""
+    onward, down = random.choice((1, -1), 2)
+    source, truth, scanned = (np.ascontiguousarray(part[::onward, ::down]) for part in pair[:3])
+    return Pair(source, truth, scanned, pair.softness)
 
 
 def _fit_grade(good: list[Picture], poor: list[Picture]) -> Picture:

@@ -1,6 +1,7 @@
 """Curating footage, degrading it, and pairing two copies."""
 
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -88,6 +89,10 @@ def test_each_kind_of_wear_is_in_the_source_alone_and_has_its_own_shape(good):
     assert np.ptp(marks("flicker")) > 2
 
 
+def is_turned(pair, other, onward, down):
+    return all(np.array_equal(one[::onward, ::down], two) for one, two in zip(pair[:3], other[:3], strict=True))
+
+
 def test_a_poor_copy_is_matched_in_time_place_and_tone(tmp_path):
     frames = pan(data.astronaut(), 24, scale=4, step=5)
     for number, frame in enumerate(frames):  # or a shift could stand in for another frame
@@ -105,5 +110,12 @@ def test_a_poor_copy_is_matched_in_time_place_and_tone(tmp_path):
     pair = Footage([clip], SIDE, "scan", for_scoring=True).pair(19, np.random.default_rng(0))
     assert pair.scale == 2
     assert psnr(pair.source, pair.scanned) > 33
+    plain, varied = (Footage([clip], SIDE, "scan", is_for_small_network=small) for small in (False, True))
+    turns = set()
+    for seed in range(12):
+        one, other = (footage.pair(3, np.random.default_rng(seed)) for footage in (plain, varied))
+        (turn,) = (turn for turn in product((1, -1), repeat=2) if is_turned(one, other, *turn))
+        turns.add(turn)
+    assert len(turns) > 2
     (unmatched,) = match_clips(clips, save_video(tmp_path / "other.mp4", pan(data.coffee(), 12, 2)), 64, quiet)
     assert unmatched.fault == "not found in the poor copy"
