@@ -91,6 +91,14 @@ def stretch(flow: Flow, size: Size) -> Flow:
     return cv2.resize(cv2.transform(flow, factors), size)
 
 
+def camera_motion(flow: Flow, spacing: int, **fitting: Any) -> Flow:
+    """Return the affine motion that most points share, of those `spacing` apart. `fitting` goes to OpenCV."""
+    positions, some = grid(Size.of(flow)), slice(spacing // 2, None, spacing)
+    here, offsets = (each[some, some].reshape(-1, 2) for each in (positions, flow))
+    matrix, _ = cv2.estimateAffine2D(here, here + offsets, **fitting)
+    return flow if matrix is None else cv2.transform(positions, matrix) - positions
+
+
 def normalize_exposure(brightness: Plane) -> NDArray[np.uint8]:
     """Return 8-bit levels at a standard exposure for OpenCV's flow, because old film flickers."""
     gain = 50 / (brightness.std() + 0.02)
@@ -125,18 +133,10 @@ def _without_trails(flow: Flow, mismatch: Plane, guide: Guide, origin: Guide) ->
 
     A chain gives the background that someone uncovers the flow of that person, and so their color and paint.
     """
-    camera = _camera_motion(flow)
+    camera = camera_motion(flow, spacing=8, ransacReprojThreshold=1, maxIters=200)
     # A narrow win is no proof: one dark coat looks much like another that stood in its place.
     gain = mismatch - CLEAR_WIN * _mismatch(guide, warp(origin, camera, cv2.INTER_LINEAR))
     return cv2.copyTo(camera, (blur(gain, 4) > GRAIN_LEVELS).view(np.uint8), flow)
-
-
-def _camera_motion(flow: Flow) -> Flow:
-    """Return the affine motion that most of the picture shares."""
-    positions = grid(Size.of(flow))
-    here, offsets = (each[4::8, 4::8].reshape(-1, 2) for each in (positions, flow))
-    matrix, _ = cv2.estimateAffine2D(here, here + offsets, ransacReprojThreshold=1, maxIters=200)
-    return flow if matrix is None else cv2.transform(positions, matrix) - positions
 
 
 def _mismatch(guide: Guide, moved: Guide) -> Plane:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.imaging.motion import Flow, grid, normalize_exposure
+from engines.imaging.motion import Flow, camera_motion, grid, normalize_exposure
 from engines.imaging.pixels import Picture, Plane, Size, blur, luma, resize
 
 Agreement = NDArray[np.uint8]
@@ -79,7 +79,7 @@ def _looking_back(frames: Sequence[Plane]) -> Agreement:
             guess = _joined(ladder[-1], ladders[halfway][:rung][-1]) if rung else np.zeros_like(grid(size))
             free = _joined(estimator.calc(guides[index], _warp(guides[origin], guess), None), guess)
             # So coarse a flow is dragged along by whatever moves, and the camera's own motion explains the rest better.
-            flows = (free, _camera_motion(free))
+            flows = (free, camera_motion(free, 2 * CELL, method=cv2.LMEDS))
             by_free, by_camera = (_agreeing(frame, frames[origin], flow, forgiven) for flow in flows)
             share = cv2.resize((by_free > by_camera).astype(np.float32), size)[..., None]
             ladder.append(flows[1] + share * (free - flows[1]))
@@ -94,13 +94,6 @@ def _agreeing(frame: Plane, origin: Plane, flow: Flow, forgiven: Plane) -> Plane
     light = blur(difference, 2)
     error = resize((difference - light) ** 2 + LIGHT_ERROR * (light - light.mean()) ** 2, cells)
     return resize(_warp(np.ones_like(frame), flow, cv2.BORDER_CONSTANT), cells) / (1 + (error / forgiven) ** 2)
-
-
-def _camera_motion(flow: Flow) -> Flow:
-    places, some = grid(Size.of(flow)), np.s_[CELL :: 2 * CELL, CELL :: 2 * CELL]
-    starts, ends = places[some].reshape(-1, 2), (places[some] + flow[some]).reshape(-1, 2)
-    affine = cv2.estimateAffine2D(starts, ends, method=cv2.LMEDS)[0]
-    return flow if affine is None else cv2.transform(places, affine - np.eye(2, 3))
 
 
 def _joined(first: Flow, then: Flow) -> Flow:

@@ -20,8 +20,8 @@ from sparkui.project.folder import list_projects
 pytestmark = pytest.mark.browser
 
 STEPS = ["Prepare", "Keyframes", "Propagate", "Finish", "Export"]
-# Controls that lie outside the window or under another, and panels that would have to be scrolled.
 TRANSITIONS_ENDED = "!document.getAnimations().some((each) => each instanceof CSSTransition)"
+# Controls that lie outside the window or under another, and panels that would have to be scrolled.
 OUT_OF_SIGHT = """(scope) => {
   const all = [...document.querySelectorAll(scope)].filter((part) => part.checkVisibility());
   const controls = all.flatMap((part) => [...part.querySelectorAll("button, summary, select, input, a")]);
